@@ -1,0 +1,88 @@
+package audit
+
+// Report is the result of a scan. Its JSON form is the json report format.
+type Report struct {
+	Findings []Finding `json:"findings"`
+	Summary  Summary   `json:"summary"`
+	// Errors lists what was not analysed in full. A report with errors is not a clean scan.
+	Errors []Error `json:"errors"`
+}
+
+// Finding is one rule that fired on one call.
+type Finding struct {
+	ID       string   `json:"id"`
+	Severity Severity `json:"severity"`
+	// File is relative to the working directory, with forward slashes.
+	File string `json:"file"`
+	// Line counts from 1.
+	Line int `json:"line"`
+	// Column counts UTF-16 units from 0.
+	Column int `json:"column"`
+	// Snippet is the call's source line, cut around the call to at most 200 characters.
+	Snippet string `json:"snippet"`
+	// SnippetColumn is the column at which Snippet begins.
+	SnippetColumn int `json:"snippetColumn"`
+	// SuggestedFix is a sentence, which lines of code may follow.
+	SuggestedFix string `json:"suggestedFix"`
+	Message      string `json:"message"`
+	// Fingerprint identifies the finding wherever its line moves.
+	Fingerprint string `json:"fingerprint"`
+	Flows       []Flow `json:"flows"`
+}
+
+// Flow is a traced path from one parameter of one tool to a finding's call.
+type Flow struct {
+	// Kind is shell, program, code, launch, option or env.
+	Kind  string `json:"kind"`
+	Tool  string `json:"tool"`
+	Param string `json:"param"`
+	// Steps begins at the handler and ends at the call.
+	Steps []Step `json:"steps"`
+}
+
+// Step is one place that a flow passes. Its position is counted as a Finding's.
+type Step struct {
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Column int    `json:"column"`
+	Note   string `json:"note"`
+}
+
+// Summary counts what a scan read and found.
+type Summary struct {
+	FilesScanned int `json:"filesScanned"`
+	FilesSkipped int `json:"filesSkipped"`
+	// Suppressed counts the findings that pragmas removed.
+	Suppressed int `json:"suppressed"`
+	// Baselined counts the findings that the baseline already held.
+	Baselined int `json:"baselined"`
+	// Handlers counts the tools, prompts, resources and routes that take input.
+	Handlers   int            `json:"handlers"`
+	DurationMs int64          `json:"durationMs"`
+	BySeverity SeverityCounts `json:"bySeverity"`
+}
+
+// SeverityCounts counts a report's findings.
+type SeverityCounts struct {
+	Low      int `json:"LOW"`
+	Medium   int `json:"MEDIUM"`
+	High     int `json:"HIGH"`
+	Critical int `json:"CRITICAL"`
+}
+
+// Error says why a file was not analysed, or not in full.
+type Error struct {
+	File    string `json:"file"`
+	Message string `json:"message"`
+}
+
+// Severity ranks a finding.
+type Severity string
+
+// The severities, lowest first.
+const (
+	Low      Severity = "LOW"
+	Medium   Severity = "MEDIUM"
+	High     Severity = "HIGH"
+	Critical Severity = "CRITICAL"
+)

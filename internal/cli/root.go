@@ -1,0 +1,44 @@
+// Package cli holds the commands of the three programs.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+)
+
+const exitUsage = 2
+
+// exitError ends the program with a code of the command's choosing. A nil err prints nothing.
+type exitError struct {
+	code int
+	err  error
+}
+
+func (e *exitError) Error() string { return fmt.Sprintf("exit %d: %v", e.code, e.err) }
+
+// Shellguard runs the shellguard program and returns its exit code.
+func Shellguard(args []string) int {
+	root := &cobra.Command{
+		Use:   "shellguard",
+		Short: "Find and stop command injection in MCP servers",
+	}
+	return execute(root, args)
+}
+
+func execute(root *cobra.Command, args []string) int {
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetArgs(args)
+	err := root.Execute()
+	if err == nil {
+		return 0
+	}
+	exit := &exitError{code: exitUsage, err: err}
+	errors.As(err, &exit)
+	if exit.err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", root.Name(), exit.err)
+	}
+	return exit.code
+}
