@@ -75,14 +75,3 @@ type Error struct {
 	File    string `json:"file"`
 	Message string `json:"message"`
 }
-
-// Severity ranks a finding.
-type Severity string
-
-// The severities, lowest first.
-const (
-	Low      Severity = "LOW"
-	Medium   Severity = "MEDIUM"
-	High     Severity = "HIGH"
-	Critical Severity = "CRITICAL"
-)

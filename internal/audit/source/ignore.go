@@ -1,0 +1,133 @@
+package source
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/git-pkgs/gitignore"
+)
+
+// globs holds the user's own patterns of what to skip.
+type globs []string
+
+func parseGlobs(patterns []string) (globs, error) {
+	var parsed globs
+	for _, pattern := range patterns {
+		glob := strings.TrimSuffix(filepath.ToSlash(pattern), "/")
+		if glob == "" || !doublestar.ValidatePattern(glob) {
+			return nil, fmt.Errorf("%q is not a valid glob", pattern)
+		}
+		if !strings.Contains(glob, "/") {
+			glob = "**/" + glob
+		}
+		parsed = append(parsed, path.Clean(glob))
+	}
+	return parsed, nil
+}
+
+// match takes a file's absolute path, and its names from the working directory and from the scanned folder.
+func (g globs) match(absolute, name, inRoot string) bool {
+	return slices.ContainsFunc(g, func(glob string) bool {
+		switch {
+		case filepath.IsAbs(glob):
+			return doublestar.MatchUnvalidated(glob, filepath.ToSlash(absolute))
+		case strings.HasPrefix(glob, "../"):
+			return doublestar.MatchUnvalidated(glob, name)
+		}
+		// A name that leaves the working directory passes folders that are no part of the scan.
+		return doublestar.MatchUnvalidated(glob, inRoot) ||
+			!strings.HasPrefix(name, "../") && doublestar.MatchUnvalidated(glob, name)
+	})
+}
+
+// gitRules holds the .gitignore patterns in force in one folder. The zero value, for a folder
+// outside a work tree, ignores nothing. A user's global excludes are left out, so that a
+// checkout scans alike on every machine.
+type gitRules struct {
+	matcher *gitignore.Matcher
+	// folder is relative to the top of the work tree.
+	folder string
+}
+
+func newWorkTree() gitRules { return gitRules{matcher: gitignore.New("")} }
+
+func (r gitRules) ignores(base string, isDir bool) bool {
+	return r.matcher != nil && r.matcher.MatchPath(path.Join(r.folder, base), isDir)
+}
+
+func (r gitRules) enter(base string) gitRules {
+	return gitRules{r.matcher, path.Join(r.folder, base)}
+}
+
+// load adds the patterns of the .gitignore in dir. One that cannot be read only makes the scan wider.
+func (r gitRules) load(dir string) {
+	if r.matcher == nil {
+		return
+	}
+	file := filepath.Join(dir, ".gitignore")
+	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
+		return // git follows no link here either
+	}
+	if data, err := readRegular(file); err == nil {
+		r.matcher.AddPatterns(data, r.folder)
+	}
+}
+
+// inheritedRules returns the rules that the folders above dir put on it. Where those
+// leave nothing of dir it returns none, since a folder that was asked for is read.
+func inheritedRules(dir string) gitRules {
+	top := WorkTree(dir)
+	if top == "" {
+		return gitRules{}
+	}
+	rules := newWorkTree()
+	if top == dir {
+		return rules
+	}
+	for base := range strings.SplitSeq(relative(top, dir), "/") {
+		rules.load(top)
+		rules, top = rules.enter(base), filepath.Join(top, base)
+	}
+	const anyName = "\x00" // matched by wildcards alone
+	if rules.ignores(anyName, false) {
+		return gitRules{}
+	}
+	return rules
+}
+
+// WorkTree returns the top of the git work tree that holds the absolute path dir, or "".
+func WorkTree(dir string) string {
+	for {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+		parent := filepath.Dir(dir)
+		if parent == dir {
+			return ""
+		}
+		dir = parent
+	}
+}
+
+func isDependencyFolder(base string) bool {
+	return base == "node_modules" || base == "vendor" || base == ".venv" || base == "site-packages"
+}
+
+// isVirtualEnvironment tells by a folder's entries, since people give these any name.
+func isVirtualEnvironment(entries []fs.DirEntry) bool {
+	return holds(entries, "pyvenv.cfg") || holds(entries, "conda-meta")
+}
+
+// holds searches entries that are sorted by name.
+func holds(entries []fs.DirEntry, base string) bool {
+	_, found := slices.BinarySearchFunc(entries, base, func(entry fs.DirEntry, base string) int {
+		return strings.Compare(entry.Name(), base)
+	})
+	return found
+}

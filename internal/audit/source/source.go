@@ -1,0 +1,166 @@
+// Package source finds the files of a scan, reads them as text, and maps
+// between byte offsets and the positions that reports show.
+package source
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxFileSize is the size in bytes of the largest file that is read.
+const MaxFileSize = 32 << 20
+
+var (
+	errTooLarge   = fmt.Errorf("larger than the limit of %d MiB", MaxFileSize>>20)
+	errNotRegular = errors.New("not a regular file")
+)
+
+// Language selects a front end. Manifests have none.
+type Language string
+
+// The languages. TypeScript counts as JavaScript.
+const (
+	JavaScript Language = "JavaScript"
+	Python     Language = "Python"
+	Go         Language = "Go"
+)
+
+// Entry is one file of a Tree.
+type Entry struct {
+	// Path is absolute.
+	Path string
+	// Name is relative to the working directory, with forward slashes.
+	Name     string
+	Language Language
+	Size     int64
+	// Dependency is true inside node_modules, vendor or a virtual environment.
+	Dependency bool
+	// Named is true for a file that was itself one of the paths to scan.
+	Named bool
+}
+
+// Error says why a path could not be walked.
+type Error struct {
+	// Name is spelled as an Entry's.
+	Name    string
+	Message string
+}
+
+// Tree is what a walk found.
+type Tree struct {
+	// Files holds the source files, sorted by Name.
+	Files []Entry
+	// Manifests holds the package.json, tsconfig*.json, jsconfig.json, go.mod and pyproject.toml
+	// files in and above the scanned paths, sorted by Name.
+	Manifests []Entry
+	// Skipped counts the source files that were passed over. A skipped folder is not entered, and adds nothing.
+	Skipped int
+	Errors  []Error
+
+	overlay map[string][]byte
+}
+
+// Read returns the file at an absolute path as valid UTF-8 without a byte-order mark.
+// An error does not repeat the path. Read is safe for concurrent use.
+func (t *Tree) Read(path string) (string, error) {
+	data, ok := t.overlay[path]
+	if !ok {
+		var err error
+		if data, err = readRegular(path); err != nil {
+			return "", withoutPath(err)
+		}
+	}
+	if len(data) > MaxFileSize {
+		return "", errTooLarge
+	}
+	return Decode(data)
+}
+
+// Decode turns UTF-8, or UTF-16 with a byte-order mark, into valid UTF-8. Other bytes become U+FFFD.
+func Decode(data []byte) (string, error) {
+	text, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), unicode.UTF8.NewDecoder()), data)
+	return string(text), err
+}
+
+// readRegular returns at most one byte more than MaxFileSize.
+func readRegular(path string) ([]byte, error) {
+	// Without O_NONBLOCK, opening a FIFO waits for a writer.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, errNotRegular
+	case info.Size() > MaxFileSize:
+		return nil, errTooLarge
+	}
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	_, err = data.ReadFrom(io.LimitReader(file, MaxFileSize+1))
+	return data.Bytes(), err
+}
+
+func withoutPath(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
+
+// LanguageOf returns the language that a file's name stands for, or "" if it is not source.
+func LanguageOf(path string) Language {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs":
+		if !isDeclaration(path) {
+			return JavaScript
+		}
+	case ".py":
+		return Python
+	case ".go":
+		return Go
+	}
+	return ""
+}
+
+func isDeclaration(path string) bool {
+	return strings.HasSuffix(path, ".d.ts") || strings.HasSuffix(path, ".d.mts") || strings.HasSuffix(path, ".d.cts")
+}
+
+// scriptLanguage returns the language of the interpreter that text names after #!.
+func scriptLanguage(text string) Language {
+	line, _, _ := strings.Cut(text, "\n")
+	if !strings.HasPrefix(line, "#!") {
+		return ""
+	}
+	for word := range strings.FieldsSeq(line[2:]) {
+		switch strings.TrimRight(filepath.Base(word), "0123456789.") {
+		case "node", "nodejs", "deno", "bun", "tsx", "ts-node", "zx":
+			return JavaScript
+		case "python", "pypy", "uv":
+			return Python
+		}
+	}
+	return ""
+}
+
+func isManifest(base string) bool {
+	switch base {
+	case "package.json", "jsconfig.json", "go.mod", "pyproject.toml":
+		return true
+	}
+	return strings.HasPrefix(base, "tsconfig") && strings.HasSuffix(base, ".json")
+}
