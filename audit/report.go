@@ -75,3 +75,10 @@ type Error struct {
 	File    string `json:"file"`
 	Message string `json:"message"`
 }
+
+func (e Error) Error() string {
+	if e.File == "" {
+		return e.Message
+	}
+	return e.File + ": " + e.Message
+}

@@ -143,3 +143,6 @@ func orEmpty[T any](list []T) []T {
 	}
 	return list
 }
+
+// WorkTree returns the top of the git work tree that holds the absolute path dir, or "" if none does.
+func WorkTree(dir string) string { return source.WorkTree(dir) }

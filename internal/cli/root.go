@@ -7,6 +7,8 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+
+	"github.com/mcp-shellguard/shellguard/internal/report"
 )
 
 const exitUsage = 2
@@ -25,11 +27,29 @@ func Shellguard(args []string) int {
 		Use:   "shellguard",
 		Short: "Find and stop command injection in MCP servers",
 	}
+	root.AddCommand(scanCommand(root.Name(), report.Text))
+	root.AddCommand(rulesCommand())
+	root.AddCommand(versionCommand())
+	return execute(root, args)
+}
+
+// Audit runs the mcp-shellguard-audit program and returns its exit code.
+func Audit(args []string) int {
+	root := &cobra.Command{
+		Use:               "mcp-shellguard-audit",
+		Short:             "Find command injection in MCP servers",
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+	}
+	root.AddCommand(scanCommand(root.Name(), report.Markdown), versionCommand())
 	return execute(root, args)
 }
 
 func execute(root *cobra.Command, args []string) int {
 	root.SilenceErrors, root.SilenceUsage = true, true
+	root.Version = programVersion()
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())
+	})
 	root.SetArgs(args)
 	err := root.Execute()
 	if err == nil {

@@ -1,0 +1,87 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/mcp-shellguard/shellguard/audit"
+)
+
+// Verdict says in one line what a scan found, and whether it was complete.
+func Verdict(r *audit.Report) string {
+	var verdict string
+	switch {
+	case len(r.Findings) > 0:
+		verdict = countFindings(r.Findings)
+	case len(r.Errors) > 0:
+		return fmt.Sprintf("The scan is incomplete (%s), with no findings in what could be analysed.", count(len(r.Errors), "error"))
+	case r.Summary.Baselined > 0:
+		return "No new findings."
+	default:
+		return "No findings."
+	}
+	if len(r.Errors) > 0 {
+		verdict += fmt.Sprintf(" The scan is incomplete (%s).", count(len(r.Errors), "error"))
+	}
+	return verdict
+}
+
+func countFindings(findings []audit.Finding) string {
+	bySeverity := map[audit.Severity]int{}
+	calls, reached := map[string]bool{}, map[string]bool{}
+	for _, f := range findings {
+		bySeverity[f.Severity]++
+		at := position(f.File, f.Line, f.Column)
+		calls[at] = true
+		if len(f.Flows) > 0 {
+			reached[at] = true
+		}
+	}
+	var parts []string
+	for _, severity := range []audit.Severity{audit.Critical, audit.High, audit.Medium, audit.Low} {
+		if n := bySeverity[severity]; n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, strings.ToLower(string(severity))))
+		}
+	}
+	flows := "No flow from input was found."
+	if len(reached) > 0 {
+		flows = "Input reaches " + count(len(reached), "call") + "."
+	}
+	return fmt.Sprintf("%s on %s: %s. %s", count(len(findings), "finding"), count(len(calls), "call"), strings.Join(parts, ", "), flows)
+}
+
+// coverage says how much was read and left out, or nothing where no file was read.
+func coverage(s audit.Summary) string {
+	if s.FilesScanned == 0 {
+		return ""
+	}
+	took := fmt.Sprintf("%d ms", s.DurationMs)
+	if s.DurationMs >= 1000 {
+		took = fmt.Sprintf("%.1f s", float64(s.DurationMs)/1000)
+	}
+	text := fmt.Sprintf("Scanned %s with %s in %s.", count(s.FilesScanned, "file"), count(s.Handlers, "input handler"), took)
+	var leftOut []string
+	if s.FilesSkipped > 0 {
+		leftOut = append(leftOut, count(s.FilesSkipped, "skipped file"))
+	}
+	if s.Suppressed > 0 {
+		leftOut = append(leftOut, count(s.Suppressed, "finding")+" under pragmas")
+	}
+	if s.Baselined > 0 {
+		leftOut = append(leftOut, count(s.Baselined, "finding")+" in the baseline")
+	}
+	if len(leftOut) > 0 {
+		text += " Left out: " + strings.Join(leftOut, ", ") + "."
+	}
+	if s.Handlers == 0 {
+		text += " Without a handler, no flow can be traced."
+	}
+	return text
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

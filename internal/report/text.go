@@ -1,0 +1,157 @@
+package report
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/clipperhouse/displaywidth"
+
+	"github.com/mcp-shellguard/shellguard/audit"
+)
+
+const ellipsis = "..."
+
+// callee matches what the carets underline: the name that a call begins with.
+var callee = regexp.MustCompile(`^(?:new )?[\pL\pN_$]+(?:\??\.[\pL\pN_$]+)*`)
+
+func renderText(r *audit.Report, opts Options) string {
+	p := &page{Options: opts}
+	calls, low := groupByCall(r.Findings)
+	for _, c := range calls {
+		p.call(c)
+		p.line()
+	}
+	for _, f := range low {
+		p.line(label(f), span{plain, " " + position(f.File, f.Line, f.Column) + ": " + f.Message})
+	}
+	if len(low) > 0 {
+		p.line()
+	}
+	for _, failure := range r.Errors {
+		p.line(span{red, "error"}, span{plain, ": " + failure.Error()})
+	}
+	if len(r.Errors) > 0 {
+		p.line()
+	}
+
+	verdict := span{bold, Verdict(r)}
+	if len(r.Findings)+len(r.Errors) == 0 {
+		verdict.style = green
+	}
+	p.paragraph(nil, verdict, 0)
+	if text := coverage(r.Summary); text != "" {
+		p.paragraph(nil, span{plain, text}, 0)
+	}
+	if len(calls) > 0 {
+		p.paragraph(nil, span{faint, "To learn about a rule: shellguard rules " + calls[0][0].ID}, 0)
+	}
+	return p.out.String()
+}
+
+func label(f audit.Finding) span {
+	return span{severityStyles[f.Severity], string(f.Severity) + "[" + f.ID + "]"}
+}
+
+// block writes the lines of one call beside a gutter as wide as its line number.
+type block struct {
+	*page
+	gutter int
+}
+
+func (p *page) call(c call) {
+	first := c[0]
+	b := block{p, len(strconv.Itoa(first.Line))}
+	b.paragraph([]span{label(first), {bold, ": "}}, span{bold, first.Message}, b.gutter+1)
+	b.line(spaces(b.gutter), span{blue, "--> "}, span{plain, position(first.File, first.Line, first.Column)})
+	b.excerpt(first)
+	b.flows(first.Flows)
+	for _, f := range c[1:] {
+		lead := append(b.key(bold, "also"), label(f), span{plain, ": "})
+		if f.Severity == audit.Low {
+			b.line(append(lead, span{plain, f.Message})...)
+		} else {
+			b.paragraph(lead, span{plain, f.Message}, b.hang())
+		}
+		b.flows(f.Flows)
+	}
+	for _, fix := range c.fixes() {
+		b.paragraph(b.key(green, "help"), span{plain, fix.sentence}, b.hang())
+		b.code(fix.code, b.hang()+2)
+	}
+}
+
+// key begins a note. Every name has four letters, so that the notes line up.
+func (b block) key(s style, name string) []span {
+	return []span{spaces(b.gutter), {blue, " = "}, {s, name}, {plain, ": "}}
+}
+
+func (b block) hang() int { return b.gutter + len(" = also: ") }
+
+func (b block) excerpt(f audit.Finding) {
+	if f.Snippet == "" {
+		return
+	}
+	before, from := splitAtColumn(f.Snippet, f.Column-f.SnippetColumn)
+	before, from = fit(Visible(before), Visible(from), b.Width-b.gutter-len(" | "))
+	b.line(spaces(b.gutter), span{blue, " |"})
+	b.line(span{blue, strconv.Itoa(f.Line) + " | "}, span{plain, before + from})
+	carets := strings.Repeat("^", max(width(callee.FindString(from)), 1))
+	b.line(spaces(b.gutter), span{blue, " | "}, spaces(width(before)), span{severityStyles[f.Severity], carets})
+}
+
+// splitAtColumn cuts text after a number of UTF-16 units. A column outside the text cuts at its start.
+func splitAtColumn(text string, column int) (before, from string) {
+	for i, r := range text {
+		if column <= 0 {
+			return text[:i], text[i:]
+		}
+		column -= utf16.RuneLen(r)
+	}
+	return "", text
+}
+
+// fit cuts a source line to room columns, since the terminal's own wrapping would part it from its carets.
+func fit(before, from string, room int) (string, string) {
+	if room < minWrapWidth || width(before+from) <= room {
+		return before, from
+	}
+	if keep := max(room-width(from), room/4); width(before) > keep {
+		drop := width(before) - keep + len(ellipsis)
+		for clusters := displaywidth.StringGraphemes(before); drop > 0 && clusters.Next(); drop -= clusters.Width() {
+			before = before[len(clusters.Value()):]
+		}
+		before = ellipsis + before
+	}
+	return before, displaywidth.TruncateString(from, room-width(before), ellipsis)
+}
+
+func (b block) flows(flows []audit.Flow) {
+	shown, rest := pickTraces(flows)
+	for _, flow := range shown {
+		b.paragraph(b.key(yellow, "flow"), span{bold, describeFlow(flow, backticked)}, b.hang())
+		b.steps(flow.Steps)
+	}
+	if len(rest) > 0 {
+		b.paragraph(b.key(yellow, "flow"), span{plain, listFlows(rest, backticked)}, b.hang())
+	}
+}
+
+func backticked(name string) string { return "`" + name + "`" }
+
+func (b block) steps(steps []audit.Step) {
+	widest := 0
+	for _, step := range steps {
+		widest = max(widest, width(position(step.File, step.Line, step.Column)))
+	}
+	for _, step := range steps {
+		at := position(step.File, step.Line, step.Column)
+		lead := []span{spaces(b.hang()), {faint, at}, spaces(widest - width(at) + 2)}
+		indent := b.hang() + widest + 2
+		if b.Width-indent < minWrapWidth {
+			indent = b.hang() + 2
+		}
+		b.paragraph(lead, span{plain, step.Note}, indent)
+	}
+}
