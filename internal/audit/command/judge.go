@@ -1,0 +1,257 @@
+package command
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
+)
+
+// Judge returns the input holes of inv that can become more than data, at most once for each
+// hole and kind. A hole that is shell syntax is reported as nothing else.
+func Judge(inv Invocation) []Injection {
+	j := newJudge()
+	j.launch = inv.Launch
+	argv := j.encodeArgv(inv.Argv)
+	for _, v := range inv.Env {
+		j.variable(j.encode(v.Name), j.encode(v.Value))
+	}
+	if !slices.ContainsFunc(j.slots, func(s slot) bool { return s.live }) {
+		return nil
+	}
+	if inv.Shell {
+		j.script(posix, strings.Join(argv, " "), nil)
+	} else {
+		j.run(argv, "")
+	}
+	if inv.Launch {
+		j.freeArguments(inv.Argv)
+	}
+	return j.results()
+}
+
+// ShellScript returns the script if argv hands one to a shell on this host, as sh -c, cmd /c
+// and powershell -Command do, also behind wrappers such as sudo.
+func ShellScript(argv []Word) (Text, bool) {
+	j := newJudge()
+	j.run(j.encodeArgv(argv), "")
+	if !j.sawScript {
+		return nil, false
+	}
+	return j.decode(j.firstScript), true
+}
+
+// A judge works on plain strings in which each hole is one private-use character, a mark,
+// that indexes slots. So a shell parser and the strings package can work on text with holes.
+type judge struct {
+	slots  []slot
+	found  []Injection
+	launch bool
+
+	// fuel is the number of bytes left to look at: scripts that repeat "$@" grow exponentially.
+	fuel  int
+	depth int
+
+	sawScript   bool
+	firstScript string
+}
+
+// A slot is a hole at one place, after the shells that it has passed.
+type slot struct {
+	Hole
+	origin *Hole
+	// live is true for input that can be more than a number.
+	live bool
+}
+
+const (
+	firstMark = 0xF0000
+	// opaque is the mark of unknown text that is no hole, such as the value of $HOME.
+	opaque = string(rune(firstMark))
+
+	maxDepth = 32
+	maxBytes = 4 << 20
+)
+
+var (
+	numeric = charset.Digits.Union(charset.Of("-."))
+	letters = charset.Alnum.Without(charset.Digits)
+	blanks  = charset.Of(" \t")
+)
+
+func newJudge() *judge { return &judge{slots: make([]slot, 1, 8), fuel: maxBytes} }
+
+func isMark(r rune) bool    { return r >= firstMark }
+func hasMark(s string) bool { return strings.ContainsFunc(s, isMark) }
+
+// mark adds a slot and returns the character that stands for it.
+func (j *judge) mark(s slot) string {
+	r := rune(firstMark + len(j.slots))
+	if r > utf8.MaxRune {
+		return opaque
+	}
+	j.slots = append(j.slots, s)
+	return string(r)
+}
+
+// input returns the live slot that r stands for.
+func (j *judge) input(r rune) (slot, bool) {
+	if !isMark(r) {
+		return slot{}, false
+	}
+	s := j.slots[r-firstMark]
+	return s, s.live
+}
+
+// leading returns the live slot with which word begins.
+func (j *judge) leading(word string) (slot, bool) {
+	r, _ := utf8.DecodeRuneInString(word)
+	return j.input(r)
+}
+
+// inputs yields the offset and slot of each live mark in text.
+func (j *judge) inputs(text string) func(func(int, slot) bool) {
+	return func(yield func(int, slot) bool) {
+		for i, r := range text {
+			if s, ok := j.input(r); ok && !yield(i, s) {
+				return
+			}
+		}
+	}
+}
+
+func (j *judge) encode(text Text) string {
+	var b strings.Builder
+	for _, part := range text {
+		if h := part.Hole; h != nil {
+			b.WriteString(j.mark(slot{*h, h, h.Input && h.Chars.Without(numeric) != charset.Set{}}))
+			continue
+		}
+		b.WriteString(strings.Map(func(r rune) rune {
+			if isMark(r) {
+				return utf8.RuneError
+			}
+			return r
+		}, part.Literal))
+	}
+	return b.String()
+}
+
+// encodeArgv writes repeated input twice: an option can take the first as its value, but not the second.
+func (j *judge) encodeArgv(words []Word) []string {
+	argv := make([]string, 0, len(words)+1)
+	for _, w := range words {
+		argv = append(argv, j.encode(w.Text))
+		if w.Many && slices.ContainsFunc(w.Text, func(p Part) bool { return p.Hole != nil && p.Hole.Input }) {
+			argv = append(argv, j.encode(w.Text))
+		}
+	}
+	return argv
+}
+
+func (j *judge) decode(s string) Text {
+	text := Text{}
+	for s != "" {
+		i := strings.IndexFunc(s, isMark)
+		if i < 0 {
+			return append(text, Part{Literal: s})
+		}
+		if i > 0 {
+			text = append(text, Part{Literal: s[:i]})
+		}
+		r, size := utf8.DecodeRuneInString(s[i:])
+		hole := j.slots[r-firstMark].origin
+		if hole == nil {
+			hole = &Hole{Chars: charset.All}
+		}
+		text = append(text, Part{Hole: hole})
+		s = s[i+size:]
+	}
+	return text
+}
+
+// enter reports whether there is room to look at size more bytes, one level deeper.
+// If so, the caller must leave.
+func (j *judge) enter(size int) bool {
+	if j.fuel -= size + 1; j.fuel < 0 || j.depth >= maxDepth {
+		return false
+	}
+	j.depth++
+	return true
+}
+
+func (j *judge) leave() { j.depth-- }
+
+// giveUp reports the input in text, because what was not looked at cannot be called safe.
+func (j *judge) giveUp(text string) {
+	for _, s := range j.inputs(text) {
+		j.report(Option, s, "", "", "in a command too long or too deeply nested to follow")
+	}
+}
+
+func (j *judge) report(kind Kind, s slot, program, abuse, reason string) {
+	j.found = append(j.found, Injection{Kind: kind, Hole: s.origin, Program: program, Abuse: abuse, Reason: reason})
+}
+
+// freeArguments reports the arguments of a launch whose program could be anything, an interpreter included.
+func (j *judge) freeArguments(argv []Word) {
+	if len(argv) == 0 {
+		return
+	}
+	program := j.encode(argv[0].Text)
+	name, known := lookup(program)
+	if known != nil {
+		return
+	}
+	_, chosen := j.leading(program)
+	for i, w := range argv[1:] {
+		if s, ok := j.leading(j.encode(w.Text)); ok && (w.Many || chosen || name == "" && i == 0) {
+			j.report(Launch, s, name, "", "as free arguments of the server's command")
+		}
+	}
+}
+
+func (j *judge) results() []Injection {
+	type key struct {
+		hole *Hole
+		kind Kind
+	}
+	var out []Injection
+	shell := map[*Hole]bool{}
+	for _, in := range j.found {
+		if in.Kind == Shell {
+			shell[in.Hole] = true
+		}
+	}
+	index := map[key]int{}
+	for _, in := range j.found {
+		if shell[in.Hole] && in.Kind != Shell {
+			continue
+		}
+		if j.launch {
+			if in.Kind == Option && in.Abuse == "" {
+				continue // an argument of a fixed server does not choose what runs
+			}
+			in.Kind = Launch
+		}
+		k := key{in.Hole, in.Kind}
+		if i, seen := index[k]; !seen {
+			index[k] = len(out)
+			out = append(out, in)
+		} else if in.Kind == Option && out[i].Abuse == "" && in.Abuse != "" {
+			out[i] = in
+		}
+	}
+	return out
+}
+
+// listed reports whether name is one of the space-separated words of list.
+func listed(list, name string) bool {
+	for word := range strings.FieldsSeq(list) {
+		if word == name {
+			return true
+		}
+	}
+	return false
+}
