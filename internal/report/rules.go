@@ -28,7 +28,7 @@ func RuleList(opts Options) string {
 		p.paragraph([]span{{severityStyles[rule.Severity], severity}, {plain, id}}, span{plain, rule.Title}, len(severity+id))
 	}
 	p.line()
-	p.line(span{faint, "To learn about a rule: shellguard rules ID"})
+	p.line(span{faint, "More on a rule: shellguard rules ID"})
 	return p.out.String()
 }
 

@@ -9,21 +9,21 @@ import (
 
 // Verdict says in one line what a scan found, and whether it was complete.
 func Verdict(r *audit.Report) string {
-	var verdict string
 	switch {
+	case len(r.Findings) > 0 && len(r.Errors) > 0:
+		return countFindings(r.Findings) + " " + incomplete(r)
 	case len(r.Findings) > 0:
-		verdict = countFindings(r.Findings)
+		return countFindings(r.Findings)
 	case len(r.Errors) > 0:
-		return fmt.Sprintf("The scan is incomplete (%s), with no findings in what could be analysed.", count(len(r.Errors), "error"))
+		return incomplete(r)
 	case r.Summary.Baselined > 0:
 		return "No new findings."
-	default:
-		return "No findings."
 	}
-	if len(r.Errors) > 0 {
-		verdict += fmt.Sprintf(" The scan is incomplete (%s).", count(len(r.Errors), "error"))
-	}
-	return verdict
+	return "No findings."
+}
+
+func incomplete(r *audit.Report) string {
+	return fmt.Sprintf("The scan is incomplete (%s), so findings may be missing.", count(len(r.Errors), "error"))
 }
 
 func countFindings(findings []audit.Finding) string {

@@ -36,16 +36,20 @@ func renderText(r *audit.Report, opts Options) string {
 		p.line()
 	}
 
-	verdict := span{bold, Verdict(r)}
-	if len(r.Findings)+len(r.Errors) == 0 {
-		verdict.style = green
+	switch {
+	case len(r.Findings) > 0:
+		p.paragraph(nil, span{bold, countFindings(r.Findings)}, 0)
+	case len(r.Errors) == 0:
+		p.line(span{green, Verdict(r)})
 	}
-	p.paragraph(nil, verdict, 0)
+	if len(r.Errors) > 0 {
+		p.paragraph(nil, span{red, incomplete(r)}, 0)
+	}
 	if text := coverage(r.Summary); text != "" {
 		p.paragraph(nil, span{plain, text}, 0)
 	}
 	if len(calls) > 0 {
-		p.paragraph(nil, span{faint, "To learn about a rule: shellguard rules " + calls[0][0].ID}, 0)
+		p.line(span{faint, "More on a rule: shellguard rules " + calls[0][0].ID})
 	}
 	return p.out.String()
 }
@@ -99,6 +103,7 @@ func (b block) excerpt(f audit.Finding) {
 	b.line(span{blue, strconv.Itoa(f.Line) + " | "}, span{plain, before + from})
 	carets := strings.Repeat("^", max(width(callee.FindString(from)), 1))
 	b.line(spaces(b.gutter), span{blue, " | "}, spaces(width(before)), span{severityStyles[f.Severity], carets})
+	b.line(spaces(b.gutter), span{blue, " |"})
 }
 
 // splitAtColumn cuts text after a number of UTF-16 units. A column outside the text cuts at its start.

@@ -39,7 +39,7 @@ type Rule struct {
 	Flow  bool
 	CWE   int
 	Title string
-	// Explanation is one paragraph of plain text.
+	// Explanation is one paragraph, with code in backticks.
 	Explanation string
 	// Examples has one entry for each language that the rule applies to.
 	Examples []Example

@@ -7,10 +7,10 @@ var flowCatalog = []Rule{
 		Flow:     true,
 		CWE:      78,
 		Title:    "Input reaches a shell",
-		Explanation: "Input becomes part of a line that a shell parses, directly or through sh -c, cmd /c or " +
-			"powershell -Command. Whoever can steer the model can then run any command as the server's user. " +
-			"Double quotes, JSON.stringify and lists of forbidden characters do not prevent it. Pass the " +
-			"input as one argument of a fixed program.",
+		Explanation: "Input becomes part of a line that a shell parses, directly or through `sh -c`, `cmd /c` or " +
+			"`powershell -Command`. Whoever can steer the model can then run any command as the server's " +
+			"user. Double quotes, `JSON.stringify` and lists of forbidden characters do not prevent it. Pass " +
+			"the input as one argument of a fixed program.",
 		Examples: []Example{{
 			Language: "JavaScript",
 			Before: "server.tool(\"size\", { folder: z.string() }, async ({ folder }) => {\n" +
@@ -80,9 +80,9 @@ def lint(linter: Literal["flake8", "pylint"]):
 		Flow:     true,
 		CWE:      94,
 		Title:    "Input is run as code",
-		Explanation: "Input becomes part of a program's text: in eval, vm or Python's exec, or in the script of python " +
-			"-c, node -e or osascript -e. Node's vm is no sandbox. Keep the code constant, and hand it the " +
-			"input as data.",
+		Explanation: "Input becomes part of a program's text: in `eval`, `vm` or Python's `exec`, or in the script of " +
+			"`python -c`, `node -e` or `osascript -e`. Node's `vm` is no sandbox. Keep the code constant, and " +
+			"hand it the input as data.",
 		Examples: []Example{{
 			Language: "JavaScript",
 			Before: "server.tool(\"count\", { text: z.string() }, async ({ text }) => {\n" +
@@ -118,9 +118,9 @@ def parse(text: str):
 		CWE:      78,
 		Title:    "Input configures an MCP stdio client",
 		Explanation: "An MCP stdio client starts whatever command it is given, before any handshake. Input that " +
-			"reaches its command, arguments or environment runs code on this host. Allowing only npx or uvx " +
-			"does not help, since their arguments name the code to run. Let input choose among servers that " +
-			"the operator has configured.",
+			"reaches its command, arguments or environment runs code on this host. Allowing only `npx` or " +
+			"`uvx` does not help, since their arguments name the code to run. Let input choose among servers " +
+			"that the operator has configured.",
 		Examples: []Example{{
 			Language: "JavaScript",
 			Before: `server.tool("connect", { name: z.string() }, async ({ name }) => {
@@ -159,10 +159,10 @@ mcp.AddTool(server, &mcp.Tool{Name: "connect"}, func(ctx context.Context, _ *mcp
 		Flow:     true,
 		CWE:      88,
 		Title:    "Input can become a dangerous option",
-		Explanation: "Input can begin an argument with -, and this program has options that run code or write files, " +
-			"such as git's --upload-pack and --output, or tar's --to-command. Neither quoting nor avoiding " +
-			"the shell prevents it. End the options before the input with --, or with --end-of-options before " +
-			"a git revision, or refuse a leading dash.",
+		Explanation: "Input can begin an argument with `-`, and this program has options that run code or write files, " +
+			"such as git's `--upload-pack` and `--output`, or tar's `--to-command`. Neither quoting nor " +
+			"avoiding the shell prevents it. End the options before the input with `--`, or with " +
+			"`--end-of-options` before a git revision, or refuse a leading dash.",
 		Examples: []Example{{
 			Language: "JavaScript",
 			Before: `server.tool("log", { ref: z.string() }, async ({ ref }) => {
@@ -195,8 +195,8 @@ def log(ref: str):
 		Flow:     true,
 		CWE:      454,
 		Title:    "Input controls the environment",
-		Explanation: "Input names a variable of a new process, or sets one that loads code, such as LD_PRELOAD, " +
-			"NODE_OPTIONS or PATH. That runs code even where the program and its arguments are fixed. Set " +
+		Explanation: "Input names a variable of a new process, or sets one that loads code, such as `LD_PRELOAD`, " +
+			"`NODE_OPTIONS` or `PATH`. That runs code even where the program and its arguments are fixed. Set " +
 			"only variables with fixed, harmless names.",
 		Examples: []Example{{
 			Language: "JavaScript",
@@ -234,9 +234,9 @@ def now(zone: str):
 		Flow:     true,
 		CWE:      88,
 		Title:    "Input can become an option",
-		Explanation: "Input can begin an argument with -, so the program may read it as an option. No option of this " +
+		Explanation: "Input can begin an argument with `-`, so the program may read it as an option. No option of this " +
 			"program is known to run code or write files, but one may exist. End the options before the input " +
-			"with --, or refuse a leading dash.",
+			"with `--`, or refuse a leading dash.",
 		Examples: []Example{{
 			Language: "JavaScript",
 			Before: `server.tool("lines", { file: z.string() }, async ({ file }) => {

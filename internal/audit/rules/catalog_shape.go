@@ -6,9 +6,9 @@ var shapeCatalog = []Rule{
 		Severity: "CRITICAL",
 		CWE:      78,
 		Title:    "Shell command built from a template",
-		Explanation: "exec hands its whole string to a shell, so any ; | or $(...) in an interpolated value runs as a " +
-			"command. Double quotes around the value do not stop $(...). Pass the program and its arguments " +
-			"separately, and no shell is involved.",
+		Explanation: "`exec` hands its whole string to a shell, so any `;` `|` or `$(...)` in an interpolated value " +
+			"runs as a command. Double quotes around the value do not stop `$(...)`. Pass the program and its " +
+			"arguments separately, and no shell is involved.",
 		Examples: []Example{{
 			Language: "JavaScript",
 			Before:   "exec(`git log ${ref}`);",
@@ -20,8 +20,9 @@ var shapeCatalog = []Rule{
 		Severity: "CRITICAL",
 		CWE:      78,
 		Title:    "Shell command that is not a constant",
-		Explanation: "exec hands its string to a shell, and this one is computed at run time. Whoever controls a part " +
-			"of it can add commands. Pass the program and its arguments separately, and no shell is involved.",
+		Explanation: "`exec` hands its string to a shell, and this one is computed at run time. Whoever controls a " +
+			"part of it can add commands. Pass the program and its arguments separately, and no shell is " +
+			"involved.",
 		Examples: []Example{{
 			Language: "JavaScript",
 			Before:   `exec("du -sh " + folder);`,
@@ -33,8 +34,8 @@ var shapeCatalog = []Rule{
 		Severity: "CRITICAL",
 		CWE:      78,
 		Title:    "Synchronous shell command that is not a constant",
-		Explanation: "execSync hands its string to a shell, and this one is computed at run time. Whoever controls a " +
-			"part of it can add commands. execFileSync takes the arguments as a list and starts no shell.",
+		Explanation: "`execSync` hands its string to a shell, and this one is computed at run time. Whoever controls a " +
+			"part of it can add commands. `execFileSync` takes the arguments as a list and starts no shell.",
 		Examples: []Example{{
 			Language: "JavaScript",
 			Before:   "execSync(`wc -l ${file}`);",
@@ -46,7 +47,7 @@ var shapeCatalog = []Rule{
 		Severity: "CRITICAL",
 		CWE:      95,
 		Title:    "Text run as code",
-		Explanation: "eval, and Python's exec, run text with all the rights of the server, which include starting " +
+		Explanation: "`eval`, and Python's `exec`, run text with all the rights of the server, which include starting " +
 			"processes. Parse data with a parser for its format, and choose behaviour from a table of " +
 			"functions.",
 		Examples: []Example{{
@@ -64,9 +65,9 @@ var shapeCatalog = []Rule{
 		Severity: "CRITICAL",
 		CWE:      95,
 		Title:    "Function built from text",
-		Explanation: "The Function constructor compiles text as eval does. The result cannot see local variables, but " +
-			"it reaches process, and through that child_process. Write the functions in the source and choose " +
-			"among them by name.",
+		Explanation: "The `Function` constructor compiles text as `eval` does. The result cannot see local variables, " +
+			"but it reaches `process`, and through that `child_process`. Write the functions in the source " +
+			"and choose among them by name.",
 		Examples: []Example{{
 			Language: "JavaScript",
 			Before:   "const pick = new Function(\"row\", `return row.${field}`);",
@@ -79,7 +80,7 @@ var shapeCatalog = []Rule{
 		CWE:      78,
 		Title:    "Program that is not a constant",
 		Explanation: "The program to start is computed at run time. No shell is needed to abuse that: whoever chooses " +
-			"the program can choose sh. Take it from a fixed set.",
+			"the program can choose `sh`. Take it from a fixed set.",
 		Examples: []Example{{
 			Language: "JavaScript",
 			Before:   `spawn(formatter, ["--version"]);`,
@@ -103,8 +104,8 @@ exec.Command(program, "-l", ".").Run()`,
 		Severity: "HIGH",
 		CWE:      78,
 		Title:    "execFile of a program that is not a constant",
-		Explanation: "execFile starts no shell, but here the program itself is computed at run time, and whoever " +
-			"chooses it can choose sh. Take it from a fixed set.",
+		Explanation: "`execFile` starts no shell, but here the program itself is computed at run time, and whoever " +
+			"chooses it can choose `sh`. Take it from a fixed set.",
 		Examples: []Example{{
 			Language: "JavaScript",
 			Before:   `execFile(manager, ["outdated"]);`,
@@ -116,9 +117,9 @@ exec.Command(program, "-l", ".").Run()`,
 		Severity: "HIGH",
 		CWE:      78,
 		Title:    "Shell option turned on",
-		Explanation: "With the shell option, the command is a line for a shell to parse. Node joins the argument list " +
-			"with spaces and quotes nothing, so the list only looks safe. Drop the option, and do pipes and " +
-			"globs in code.",
+		Explanation: "With the `shell` option, the command is a line for a shell to parse. Node joins the argument " +
+			"list with spaces and quotes nothing, so the list only looks safe. Drop the option, and do pipes " +
+			"and globs in code.",
 		Examples: []Example{{
 			Language: "JavaScript",
 			Before:   `spawn("ls", ["-l", folder], { shell: true });`,
@@ -134,10 +135,10 @@ exec.Command(program, "-l", ".").Run()`,
 		Severity: "HIGH",
 		CWE:      78,
 		Title:    "Process started outside child_process, or a dynamic shell string",
-		Explanation: "In JavaScript this marks Deno.run, Deno.Command, Bun.spawn and Bun.spawnSync, which start " +
-			"processes past any check that is built around child_process. In Python and Go it marks a " +
-			"computed string that is given to a shell, as by os.system or sh -c. Start a fixed program with a " +
-			"list of arguments.",
+		Explanation: "In JavaScript this marks `Deno.run`, `Deno.Command`, `Bun.spawn` and `Bun.spawnSync`, which " +
+			"start processes past any check that is built around `child_process`. In Python and Go it marks a " +
+			"computed string that is given to a shell, as by `os.system` or `sh -c`. Start a fixed program " +
+			"with a list of arguments.",
 		Examples: []Example{{
 			Language: "JavaScript",
 			Before:   "Bun.spawn([\"sh\", \"-c\", `du -sh ${folder}`]);",
@@ -157,9 +158,9 @@ exec.Command(program, "-l", ".").Run()`,
 		Severity: "MEDIUM",
 		CWE:      88,
 		Title:    "Fixed program with computed arguments",
-		Explanation: "There is no shell and the program is fixed, but it reads an argument that begins with - as an " +
-			"option. Put -- before such values, or take them from a fixed set. This rule looks at the call " +
-			"alone: option_injection and unchecked_argument say whether input really gets there.",
+		Explanation: "There is no shell and the program is fixed, but it reads an argument that begins with `-` as an " +
+			"option. Put `--` before such values, or take them from a fixed set. This rule looks at the call " +
+			"alone: `option_injection` and `unchecked_argument` say whether input really gets there.",
 		Examples: []Example{{
 			Language: "JavaScript",
 			Before:   `spawn("git", ["log", order]);`,
@@ -183,9 +184,9 @@ exec.Command("git", "log", flag).Run()`,
 		Severity: "LOW",
 		CWE:      770,
 		Title:    "No maxBuffer",
-		Explanation: "exec and execFile collect a command's output in memory. Without maxBuffer the limit is Node's " +
-			"default of 1 MiB, past which the command is killed and its output cut short. Set the limit that " +
-			"this command needs.",
+		Explanation: "`exec` and `execFile` collect a command's output in memory. Without `maxBuffer` the limit is " +
+			"Node's default of 1 MiB, past which the command is killed and its output cut short. Set the " +
+			"limit that this command needs.",
 		Examples: []Example{{
 			Language: "JavaScript",
 			Before:   `execFile("git", ["status"]);`,
