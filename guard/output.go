@@ -1,0 +1,60 @@
+package guard
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"hash"
+	"io"
+	"regexp"
+)
+
+// cappedWriter passes on a number of bytes, and fails with a code at the first one more.
+type cappedWriter struct {
+	to        io.Writer
+	remaining int64
+	overflow  Code
+}
+
+func (w *cappedWriter) Write(data []byte) (int, error) {
+	n, err := w.to.Write(data[:min(int64(len(data)), w.remaining)])
+	w.remaining -= int64(n)
+	if err == nil && n < len(data) {
+		err = w.overflow
+	}
+	return n, err
+}
+
+type hashingWriter struct {
+	io.Writer
+	hash hash.Hash
+}
+
+func newHashingWriter(to io.Writer) hashingWriter {
+	if to == nil {
+		to = io.Discard
+	}
+	h := sha256.New()
+	return hashingWriter{io.MultiWriter(to, h), h}
+}
+
+func (w hashingWriter) sum() string { return hex.EncodeToString(w.hash.Sum(nil)) }
+
+// tailWriter keeps the end of what passes through it.
+type tailWriter struct {
+	to   io.Writer
+	tail []byte
+}
+
+func (w *tailWriter) Write(data []byte) (int, error) {
+	const kept = 8 << 10
+	w.tail = append(w.tail, data[max(0, len(data)-kept):]...)
+	w.tail = w.tail[max(0, len(w.tail)-kept):]
+	return w.to.Write(data)
+}
+
+// The kernel tells nobody what it refused, so a refusal is known by how programs report one.
+var refusalWords = regexp.MustCompile(`(?i)permission denied|not permitted|\b(EACCES|EPERM|EAI_AGAIN)\b|` +
+	`name resolution|could not resolve|couldn't connect|not a git repository|error while loading shared|` +
+	`cannot find (module|package)|no module named|cannot run|not found`)
+
+func (w *tailWriter) soundsRefused() bool { return refusalWords.Match(w.tail) }

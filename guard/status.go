@@ -1,0 +1,124 @@
+package guard
+
+import (
+	"fmt"
+
+	"github.com/mcp-shellguard/shellguard/internal/sandbox"
+)
+
+// Status is what a tool's commands really run under on this machine.
+type Status struct {
+	Limits
+	// Confined is false under [Options.Unconfined], and where the machine cannot confine, in which case calls fail.
+	Confined    bool `json:"confined"`
+	LandlockABI int  `json:"landlockAbi,omitempty"`
+	// Layers are those in force, out of "allowlist", "clean-environment", "timeout", "output-caps", "landlock",
+	// "seccomp", "no-new-privs", "no-capabilities", "rlimits" and "cgroup".
+	Layers       []string      `json:"layers"`
+	CgroupActive bool          `json:"cgroupActive"`
+	CgroupLimits *CgroupLimits `json:"cgroupLimits,omitempty"`
+	// Notes say why a layer is missing.
+	Notes []string `json:"notes"`
+}
+
+// CgroupLimits hold for a command and all that it starts, together.
+type CgroupLimits struct {
+	MemoryMaxBytes int64   `json:"memoryMaxBytes"`
+	CPUs           float64 `json:"cpus"`
+	MaxTasks       int     `json:"maxTasks"`
+}
+
+// Status reports on a registered tool, or with an empty name on the [Standard] profile.
+func (g *Guard) Status(toolName string) (*Status, error) {
+	profile := Standard
+	if toolName != "" {
+		t, err := g.registry.find(toolName)
+		if err != nil {
+			return nil, err
+		}
+		profile = t.Profile
+	}
+	l := g.limitsFor(profile)
+	status := &Status{
+		Limits: l.public(profile), Notes: []string{},
+		Layers: []string{"allowlist", "clean-environment", "timeout", "output-caps"},
+	}
+	if reason := g.whyUnconfined(); reason != "" {
+		status.FDBudget, status.Notes = 0, []string{reason}
+		return status, nil
+	}
+	support, _ := sandbox.Probe()
+	status.Confined, status.LandlockABI = true, support.LandlockABI
+	status.Layers = append(status.Layers, "landlock", "seccomp", "no-new-privs", "no-capabilities", "rlimits")
+	if l.MemoryBytes == 0 {
+		status.Notes = []string{fmt.Sprintf("the %s profile limits neither memory, CPU nor tasks", profile)}
+	} else if _, err := g.cgroup(); err != nil {
+		status.Notes = []string{fmt.Sprintf("no cgroup: %v; an rlimit holds each process to %d MB, and CPU and tasks have no limit", err, l.MemoryBytes>>20)}
+	} else {
+		status.CgroupActive, status.CgroupLimits = true, &CgroupLimits{l.MemoryBytes, l.CPUs, l.Tasks}
+		status.Layers = append(status.Layers, "cgroup")
+	}
+	return status, nil
+}
+
+// whyUnconfined is empty where commands are confined.
+func (g *Guard) whyUnconfined() string {
+	if g.unconfined {
+		return "confinement is turned off"
+	}
+	if _, err := sandbox.Probe(); err != nil {
+		return err.Error()
+	}
+	return ""
+}
+
+// A Tier rates how well a tool is guarded. Higher is safer.
+type Tier string
+
+// The tiers.
+const (
+	TierLow      Tier = "LOW"      // not registered
+	TierMedium   Tier = "MEDIUM"   // registered with no patterns
+	TierHigh     Tier = "HIGH"     // patterns, but confinement or the replay window is off
+	TierCritical Tier = "CRITICAL" // patterns, confinement and the replay window
+)
+
+// Trust is a tool's tier, with why it is that and what would raise it.
+type Trust struct {
+	Tier             Tier     `json:"tier"`
+	Reasons          []string `json:"reasons"`
+	ImprovementHints []string `json:"improvementHints"`
+}
+
+// Trust rates a tool by what is really in force.
+func (g *Guard) Trust(toolName string) Trust {
+	t, err := g.registry.find(toolName)
+	if err != nil {
+		return Trust{TierLow, []string{"the tool is not registered, so its calls are denied"}, []string{"register it with argsPatterns"}}
+	}
+	trust := Trust{Tier: g.tierOf(t), ImprovementHints: []string{}}
+	note := func(holds bool, ifHolds, ifNot, hint string) {
+		if holds {
+			trust.Reasons = append(trust.Reasons, ifHolds)
+			return
+		}
+		trust.Reasons, trust.ImprovementHints = append(trust.Reasons, ifNot), append(trust.ImprovementHints, hint)
+	}
+	note(len(t.patterns) > 0, "every argument must match a pattern", "any arguments are allowed",
+		"add argsPatterns that spell out the options and values that the tool needs")
+	unconfined := g.whyUnconfined()
+	note(unconfined == "", "commands are confined by Landlock and seccomp", unconfined,
+		"run confined, on Linux 5.19 or later with Landlock; `shellguard doctor` checks a machine")
+	note(g.replay != nil, "the replay window is on", "the replay window is off", "turn the replay window on")
+	return trust
+}
+
+func (g *Guard) tierOf(t *tool) Tier {
+	switch {
+	case len(t.patterns) == 0:
+		return TierMedium
+	case g.replay == nil || g.whyUnconfined() != "":
+		return TierHigh
+	}
+	return TierCritical
+}

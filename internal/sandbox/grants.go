@@ -1,0 +1,126 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Grants is what a command may reach beyond the system's files and its private folder. Every path is absolute and has
+// no link in it; one that has gained a link by the time of a run fails that run.
+type Grants struct {
+	Read, Write, Exec []string
+	Network           bool
+
+	// searchPath lets the command find by name the programs that it may start.
+	searchPath []string
+}
+
+// AllowRead grants reading files or folders, which must exist.
+func (g *Grants) AllowRead(paths ...string) error { return appendReal(&g.Read, paths) }
+
+// AllowWrite grants reading and writing files or folders, which must exist.
+func (g *Grants) AllowWrite(paths ...string) error { return appendReal(&g.Write, paths) }
+
+// AllowExec grants starting programs, each a name, a path or a folder of programs.
+func (g *Grants) AllowExec(names ...string) error {
+	for _, name := range names {
+		if info, err := os.Stat(name); err == nil && info.IsDir() && filepath.Base(name) != name {
+			if err := g.allowProgramFolder(name); err != nil {
+				return err
+			}
+			continue
+		}
+		program, err := FindProgram(name)
+		if err != nil {
+			return err
+		}
+		g.AllowProgram(program)
+	}
+	return nil
+}
+
+func (g *Grants) allowProgramFolder(folder string) error {
+	if err := appendReal(&g.Exec, []string{folder}); err != nil {
+		return err
+	}
+	g.searchPath = append(g.searchPath, g.Exec[len(g.Exec)-1])
+	// The programs in it need the system's dynamic loader, which the shell names.
+	if loader, err := RealPath(elfLoader("/bin/sh")); err == nil {
+		g.Exec = unique(append(g.Exec, loader))
+	}
+	return nil
+}
+
+// AllowProgram grants starting a program, and reading what belongs to it.
+func (g *Grants) AllowProgram(p Program) {
+	g.Exec = unique(slices.Concat(g.Exec, p.exec))
+	g.Read = unique(slices.Concat(g.Read, p.read))
+	g.searchPath = unique(slices.Concat(g.searchPath, p.searchPath))
+}
+
+// Explain says what was granted, for a user whose command has failed.
+func (g Grants) Explain() string {
+	list := func(paths []string, always string) string { return strings.Join(append(unique(paths), always), ", ") }
+	network := "off"
+	if g.Network {
+		network = "on"
+	}
+	return fmt.Sprintf("  read:    %s\n  write:   %s\n  exec:    %s\n  network: %s",
+		list(g.Read, "system libraries"), list(g.Write, "its private $HOME"), strings.Join(g.Exec, ", "), network)
+}
+
+func appendReal(to *[]string, paths []string) error {
+	for _, path := range paths {
+		resolved, err := RealPath(path)
+		if err != nil {
+			return err
+		}
+		*to = append(slices.Clip(*to), resolved)
+	}
+	return nil
+}
+
+// RealPath resolves links and ".." as the kernel would, and makes the path absolute.
+func RealPath(path string) (string, error) {
+	if path == "" {
+		return "", errors.New("a path is empty")
+	}
+	full := path
+	if !filepath.IsAbs(path) {
+		cwd, err := os.Getwd()
+		if err != nil {
+			return "", err
+		}
+		// Join would cancel "link/.." by its spelling.
+		full = cwd + string(filepath.Separator) + path
+	}
+	resolved, err := filepath.EvalSymlinks(full)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if err != nil {
+		return "", fmt.Errorf("%q: %w", path, err)
+	}
+	return resolved, nil
+}
+
+// Inside reports whether path is folder or lies below it. Both are real paths.
+func Inside(folder, path string) bool {
+	relative, err := filepath.Rel(folder, path)
+	return err == nil && relative != ".." && !strings.HasPrefix(relative, ".."+string(filepath.Separator))
+}
+
+// ExpandHome replaces a leading "~" with the home folder, for paths from files that no shell has read.
+func ExpandHome(path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		if home, err := os.UserHomeDir(); err == nil {
+			return home + path[1:]
+		}
+	}
+	return path
+}

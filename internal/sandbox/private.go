@@ -1,0 +1,95 @@
+package sandbox
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// AlwaysAllowedEnv names the variables that need no grant.
+var AlwaysAllowedEnv = []string{"LANG", "LC_ALL", "TZ"}
+
+// CheckEnvNames refuses what can't be the name of a variable.
+func CheckEnvNames(names ...string) error {
+	for _, name := range names {
+		if before, _, hasValue := strings.Cut(name, "="); hasValue {
+			return fmt.Errorf("give the name %q alone, and set its value in the environment", before)
+		}
+		if name == "" || strings.ContainsRune(name, 0) {
+			return fmt.Errorf("%q is not the name of a variable", name)
+		}
+	}
+	return nil
+}
+
+// InheritedEnv picks the named and the always allowed variables out of this process's environment.
+func InheritedEnv(names []string) map[string]string {
+	env := map[string]string{}
+	for _, name := range slices.Concat(AlwaysAllowedEnv, names) {
+		if value, ok := os.LookupEnv(name); ok {
+			env[name] = value
+		}
+	}
+	return env
+}
+
+func (s *Spec) environ(private string) []string {
+	env := platformEnv(private)
+	env["PATH"] = strings.Join(unique(slices.Concat(s.Grants.searchPath, systemSearchPath())), string(os.PathListSeparator))
+	maps.Copy(env, s.Env)
+	pairs := make([]string, 0, len(env))
+	for name, value := range env {
+		pairs = append(pairs, name+"="+value)
+	}
+	slices.Sort(pairs)
+	return pairs
+}
+
+func makePrivateFolder() (string, error) {
+	parent, err := filepath.Abs(os.TempDir())
+	if err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(parent, "shellguard-")
+}
+
+func removePrivateFolder(path string) {
+	if syscall.Rmdir(path) == nil || os.RemoveAll(path) == nil {
+		return
+	}
+	// The command made a folder that its owner can't list or empty.
+	if root, err := os.OpenRoot(path); err == nil {
+		unlockFolders(root)
+		root.Close()
+	}
+	_ = os.RemoveAll(path)
+}
+
+func unlockFolders(root *os.Root) {
+	entries, _ := fs.ReadDir(root.FS(), ".")
+	for _, entry := range entries {
+		if !entry.IsDir() || root.Chmod(entry.Name(), 0o700) != nil {
+			continue
+		}
+		if child, err := root.OpenRoot(entry.Name()); err == nil {
+			unlockFolders(child)
+			child.Close()
+		}
+	}
+}
+
+// unique drops repeats and keeps the order.
+func unique(items []string) []string {
+	kept := make([]string, 0, len(items))
+	for _, item := range items {
+		if !slices.Contains(kept, item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,269 @@
+//go:build linux && (amd64 || arm64)
+
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// descriptors are closed together.
+type descriptors []int
+
+func (d *descriptors) close() {
+	for _, fd := range *d {
+		unix.Close(fd)
+	}
+	*d = nil
+}
+
+// keep takes a descriptor over. One below 3, which a host that closed its stdio gets, is moved up so that the child's
+// redirections can't overwrite it.
+func (d *descriptors) keep(fd int) (int, error) {
+	if fd < 3 {
+		moved, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 3)
+		unix.Close(fd)
+		if err != nil {
+			return -1, err
+		}
+		fd = moved
+	}
+	*d = append(*d, fd)
+	return fd, nil
+}
+
+func pipe(readEnd, writeEnd *descriptors) (ends [2]int, err error) {
+	if err := unix.Pipe2(ends[:], unix.O_CLOEXEC); err != nil {
+		return ends, fmt.Errorf("making a pipe: %w", err)
+	}
+	var writeErr error
+	ends[0], err = readEnd.keep(ends[0])
+	ends[1], writeErr = writeEnd.keep(ends[1])
+	return ends, errors.Join(err, writeErr)
+}
+
+// A process is the leader of a confined process group, which seccomp lets no member leave.
+type process struct {
+	pid, pidfd int
+	outputs    [2]int
+	cgroup     *cgroup
+	held       descriptors
+
+	mutex sync.Mutex
+	// ended is set before the leader is reaped, after which its id may become another's.
+	ended bool
+}
+
+func runConfined(ctx context.Context, spec *Spec, private string) (Exit, error) {
+	p := &process{outputs: [2]int{-1, -1}}
+	defer p.held.close()
+	if spec.Cgroup != nil && spec.Limits.MemoryBytes > 0 {
+		var err error
+		if p.cgroup, err = spec.Cgroup.create(spec.Limits); err != nil {
+			return Exit{}, err
+		}
+		defer p.cgroup.remove()
+	}
+	if err := p.start(spec, private); err != nil {
+		return Exit{}, err
+	}
+	defer context.AfterFunc(ctx, func() { p.signal(-p.pid, unix.SIGKILL) })()
+	if spec.Signals != nil {
+		done := make(chan struct{})
+		defer close(done)
+		go p.forward(spec.Signals, done)
+	}
+
+	copyErr := p.copyOutput([2]io.Writer{spec.Stdout, spec.Stderr})
+	p.end()
+	status, err := reap(p.pid)
+	if err != nil {
+		return Exit{PID: p.pid}, fmt.Errorf("waiting for the command: %w", err)
+	}
+	p.awaitGroup()
+	exit := exitOf(p.pid, status)
+	switch {
+	case copyErr != nil:
+		return exit, copyErr
+	case p.cgroup != nil && p.cgroup.ranOutOfMemory():
+		return exit, ErrOutOfMemory
+	case exit.Signal == unix.SIGKILL:
+		return exit, context.Cause(ctx)
+	}
+	return exit, nil
+}
+
+func (p *process) start(spec *Spec, private string) error {
+	var childOnly descriptors
+	defer childOnly.close()
+	support, _ := Probe()
+	rules, err := newRuleset(support, spec.Grants.Network)
+	if err != nil {
+		return err
+	}
+	childOnly = append(childOnly, rules.fd)
+	if err := rules.grant(spec.Grants, private); err != nil {
+		return err
+	}
+	lifeline, err := pipe(&p.held, &p.held)
+	if err != nil {
+		return err
+	}
+
+	t := newTable()
+	t.leadSession(lifeline)
+	t.resetSignals()
+	if err := t.changeDirectory(spec.Dir); err != nil {
+		return err
+	}
+	rules.grantOwnProcFiles(t)
+	t.enterLandlock(rules)
+	if !spec.InheritStdio {
+		stdio, err := p.openStdio(&childOnly)
+		if err != nil {
+			return err
+		}
+		t.redirect(stdio)
+	}
+	t.limit(unix.RLIMIT_CORE, 0)
+	if spec.Limits.OpenFiles > 0 {
+		t.limit(unix.RLIMIT_NOFILE, uint64(spec.Limits.OpenFiles))
+	}
+	cgroupFD := noCgroup
+	if p.cgroup != nil {
+		cgroupFD = p.cgroup.fd
+	} else if spec.Limits.MemoryBytes > 0 {
+		// RLIMIT_AS would count the address space that Node and Go only reserve.
+		t.limit(unix.RLIMIT_DATA, uint64(spec.Limits.MemoryBytes))
+	}
+	t.dropPrivileges(support, spec.Grants.Network)
+	if err := t.execute(spec.argv(), spec.environ(private)); err != nil {
+		return err
+	}
+	if p.pid, p.pidfd, err = t.start(cgroupFD); err != nil {
+		return err
+	}
+	p.held = append(p.held, p.pidfd)
+	return nil
+}
+
+func (p *process) openStdio(childOnly *descriptors) (stdio [3]int, err error) {
+	// Not an empty pipe, which rg would search instead of the folder.
+	null, err := unix.Open(os.DevNull, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return stdio, fmt.Errorf("opening %s: %w", os.DevNull, err)
+	}
+	if stdio[0], err = childOnly.keep(null); err != nil {
+		return stdio, err
+	}
+	for i := range p.outputs {
+		ends, err := pipe(&p.held, childOnly)
+		if err != nil {
+			return stdio, err
+		}
+		p.outputs[i], stdio[i+1] = ends[0], ends[1]
+	}
+	return stdio, nil
+}
+
+func (p *process) signal(target int, signal syscall.Signal) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if !p.ended {
+		_ = unix.Kill(target, signal)
+	}
+}
+
+func (p *process) forward(signals <-chan os.Signal, done <-chan struct{}) {
+	for {
+		select {
+		case signal := <-signals:
+			p.signal(p.pid, signal.(syscall.Signal))
+		case <-done:
+			return
+		}
+	}
+}
+
+// end kills whatever is left of the group.
+func (p *process) end() {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.ended {
+		return
+	}
+	p.ended = true
+	_ = unix.Kill(-p.pid, unix.SIGKILL)
+	if p.cgroup != nil {
+		p.cgroup.kill()
+	}
+}
+
+var copyBuffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
+// copyOutput copies until the leader has exited and the pipes are empty. It doesn't wait for their end, which a
+// grandchild could put off.
+func (p *process) copyOutput(to [2]io.Writer) error {
+	buffer := copyBuffers.Get().(*[64 << 10]byte)
+	defer copyBuffers.Put(buffer)
+	watched := []unix.PollFd{
+		{Fd: int32(p.outputs[0]), Events: unix.POLLIN},
+		{Fd: int32(p.outputs[1]), Events: unix.POLLIN},
+		{Fd: int32(p.pidfd), Events: unix.POLLIN},
+	}
+	leader, timeout := &watched[2], -1
+	for {
+		ready, err := unix.Poll(watched, timeout)
+		if errors.Is(err, unix.EINTR) {
+			continue
+		}
+		if err != nil || ready == 0 {
+			return err
+		}
+		if leader.Revents != 0 {
+			p.end()
+			leader.Fd, timeout = -1, 0
+		}
+		for i, writer := range to {
+			if watched[i].Revents == 0 {
+				continue
+			}
+			n, err := unix.Read(p.outputs[i], buffer[:])
+			switch {
+			case n > 0:
+				_, err = writer.Write(buffer[:n])
+			case n == 0:
+				watched[i].Fd = -1
+			}
+			if err != nil && !errors.Is(err, unix.EINTR) {
+				return err
+			}
+		}
+	}
+}
+
+// The killed can run no more code of their own, but they stay visible until their new parent reaps them, which some
+// containers' first process never does.
+const groupExitWait = 250 * time.Millisecond
+
+func (p *process) awaitGroup() {
+	for pause, waited := 50*time.Microsecond, time.Duration(0); waited < groupExitWait; pause *= 2 {
+		// Orphans come to this process where it is a container's first.
+		for reaped := 1; reaped > 0; {
+			reaped, _ = unix.Wait4(-p.pid, nil, unix.WNOHANG, nil)
+		}
+		if unix.Kill(-p.pid, 0) != nil {
+			return
+		}
+		time.Sleep(pause)
+		waited += pause
+	}
+}

@@ -1,0 +1,124 @@
+//go:build linux && (amd64 || arm64)
+
+package sandbox
+
+import (
+	"fmt"
+	"math"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// Probe confines a trial process, once, and reports what the kernel offers. Its error wraps ErrUnavailable.
+func Probe() (Support, error) { return probe() }
+
+var probe = sync.OnceValues(func() (Support, error) {
+	abi, err := landlockABI()
+	if err != nil {
+		return Support{}, fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	support := Support{LandlockABI: abi}
+	rules, err := newRuleset(support, false)
+	if err != nil {
+		return Support{}, fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	defer unix.Close(rules.fd)
+	t := newTable()
+	t.enterLandlock(rules)
+	t.dropPrivileges(support, false)
+	if err := t.try(noCgroup); err != nil {
+		return Support{}, fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	return support, nil
+})
+
+const sigsetSize = 8
+
+// resetSignals gives every signal its default action, also those that this process ignores, and unblocks them.
+func (t *table) resetSignals() {
+	s := step{name: "resetting signals"}
+	zeroes := address(t, new([4]uint64))
+	for signal := unix.Signal(1); signal <= 64; signal++ {
+		if signal != unix.SIGKILL && signal != unix.SIGSTOP {
+			t.call(s, unix.SYS_RT_SIGACTION, uintptr(signal), zeroes, 0, sigsetSize)
+		}
+	}
+	t.call(s, unix.SYS_RT_SIGPROCMASK, unix.SIG_SETMASK, zeroes, 0, sigsetSize)
+}
+
+// leadSession makes the child lead a process group, and ties that group's life to a pipe whose two ends only this
+// process holds. When either closes, as when this process is killed, the kernel sends the other's owner SIGKILL. Unlike
+// PR_SET_PDEATHSIG, that reaches grandchildren and doesn't depend on the life of a thread.
+func (t *table) leadSession(lifeline [2]int) {
+	s := step{name: "starting a session"}
+	const ownerIsGroup = 2 // F_OWNER_PGRP
+	owner := &struct{ kind, id int32 }{kind: ownerIsGroup}
+	t.call(s, unix.SYS_SETSID)
+	t.storeResult(address(t, &owner.id))
+	for _, end := range lifeline {
+		t.call(s, unix.SYS_FCNTL, uintptr(end), unix.F_SETOWN_EX, address(t, owner))
+		t.call(s, unix.SYS_FCNTL, uintptr(end), unix.F_SETSIG, uintptr(unix.SIGKILL))
+		t.call(s, unix.SYS_FCNTL, uintptr(end), unix.F_SETFL, unix.O_ASYNC)
+	}
+}
+
+func (t *table) changeDirectory(dir string) error {
+	path, err := syscall.BytePtrFromString(dir)
+	t.call(step{name: fmt.Sprintf("entering %q", dir)}, unix.SYS_CHDIR, address(t, path))
+	return err
+}
+
+func (t *table) enterLandlock(rules ruleset) {
+	t.call(step{"no_new_privs", true}, unix.SYS_PRCTL, unix.PR_SET_NO_NEW_PRIVS, 1)
+	t.call(step{"Landlock", true}, unix.SYS_LANDLOCK_RESTRICT_SELF, uintptr(rules.fd))
+}
+
+// redirect makes three descriptors, none of them below 3, the child's stdio.
+func (t *table) redirect(stdio [3]int) {
+	for target, source := range stdio {
+		t.call(step{name: "connecting stdio"}, unix.SYS_DUP3, uintptr(source), uintptr(target))
+	}
+}
+
+// limit lowers a resource's soft and hard limits, but never tries to raise the hard one.
+func (t *table) limit(resource int, value uint64) {
+	var current unix.Rlimit
+	if unix.Getrlimit(resource, &current) == nil {
+		value = min(value, current.Max)
+	}
+	t.call(step{"setting an rlimit", true}, unix.SYS_PRLIMIT64, 0, uintptr(resource), address(t, &unix.Rlimit{Cur: value, Max: value}))
+}
+
+func (t *table) dropPrivileges(support Support, network bool) {
+	t.call(step{"close_range", true}, unix.SYS_CLOSE_RANGE, 3, math.MaxUint32)
+	// Under no_new_privs, execve gives root no capability back.
+	header := &unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
+	t.call(step{"dropping capabilities", true}, unix.SYS_CAPSET, address(t, header), address(t, new([2]unix.CapUserData)))
+
+	s := step{"seccomp", true}
+	filter := seccompFilter(support, network)
+	for i := range filter {
+		if filter[i].Code == loadLeaderPID {
+			t.call(s, unix.SYS_GETPID)
+			t.storeResult(address(t, &filter[i].K))
+		}
+	}
+	program := &unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
+	t.call(s, unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, address(t, program))
+}
+
+func (t *table) execute(argv, env []string) error {
+	argPointers, err := syscall.SlicePtrFromStrings(argv)
+	if err != nil {
+		return fmt.Errorf("an argument holds NUL: %w", err)
+	}
+	envPointers, err := syscall.SlicePtrFromStrings(env)
+	if err != nil {
+		return fmt.Errorf("a variable holds NUL: %w", err)
+	}
+	t.call(step{name: fmt.Sprintf("starting %q", argv[0])}, unix.SYS_EXECVE,
+		address(t, argPointers[0]), address(t, &argPointers[0]), address(t, &envPointers[0]))
+	return nil
+}

@@ -1,0 +1,52 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// A version manager's shim starts a dozen programs to choose one. Granting those would grant a shell, so the manager
+// is asked once, with "NAME which PROGRAM", and its answer runs instead.
+var versionManagers = []struct{ name, rootVariable, defaultRoot, shims string }{
+	{"pyenv", "PYENV_ROOT", "~/.pyenv", "shims"},
+	{"nodenv", "NODENV_ROOT", "~/.nodenv", "shims"},
+	{"rbenv", "RBENV_ROOT", "~/.rbenv", "shims"},
+	{"asdf", "ASDF_DATA_DIR", "~/.asdf", "shims"},
+	{"mise", "MISE_DATA_DIR", "~/.local/share/mise", "shims"},
+	{"volta", "VOLTA_HOME", "~/.volta", "bin"},
+}
+
+const versionManagerTimeout = 30 * time.Second
+
+// behindShim gives the program that a shim would choose, and any other path unchanged. The manager runs unconfined, so
+// it is found from the operator's environment alone, never from path, which an MCP caller may have chosen.
+func behindShim(path string) (string, error) {
+	for _, manager := range versionManagers {
+		root := os.Getenv(manager.rootVariable)
+		if root == "" {
+			root = ExpandHome(manager.defaultRoot)
+		}
+		name := filepath.Base(path)
+		if filepath.Dir(path) != filepath.Join(root, manager.shims) || name == manager.name {
+			continue
+		}
+		program, err := exec.LookPath(filepath.Join(root, "bin", manager.name))
+		if err != nil {
+			program = manager.name
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), versionManagerTimeout)
+		answer, err := exec.CommandContext(ctx, program, "which", name).Output()
+		cancel()
+		if err != nil {
+			return "", fmt.Errorf("%q is a shim, and `%s which %s` failed (%w): name the real program instead",
+				path, manager.name, name, err)
+		}
+		return lookPath(strings.TrimSpace(string(answer)))
+	}
+	return path, nil
+}
