@@ -43,11 +43,11 @@ func countFindings(findings []audit.Finding) string {
 			parts = append(parts, fmt.Sprintf("%d %s", n, strings.ToLower(string(severity))))
 		}
 	}
-	flows := "No flow from input was found."
+	flows := "None has a flow from input."
 	if len(reached) > 0 {
-		flows = "Input reaches " + count(len(reached), "call") + "."
+		flows = fmt.Sprintf("Input reaches %d of %s.", len(reached), count(len(calls), "call"))
 	}
-	return fmt.Sprintf("%s on %s: %s. %s", count(len(findings), "finding"), count(len(calls), "call"), strings.Join(parts, ", "), flows)
+	return fmt.Sprintf("%s: %s. %s", count(len(findings), "finding"), strings.Join(parts, ", "), flows)
 }
 
 // coverage says how much was read and left out, or nothing where no file was read.
