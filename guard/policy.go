@@ -124,7 +124,7 @@ func (l *policyLoader) decode() (*policyFile, error) {
 		return nil, l.errorAt(line, "%s", explainDecodeError(syntaxErr))
 	}
 	if err != nil {
-		return nil, l.errorAt(1, "%s", printable(err.Error()))
+		return nil, l.errorAt(1, "%s", sandbox.Printable(err.Error()))
 	}
 	if file.Version != policyVersion {
 		return nil, l.errorAt(lineOf(l.text, 0, "version"), "this release reads policies that say `version = %d`", policyVersion)

@@ -5,11 +5,12 @@ import (
 	"iter"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/mcp-shellguard/shellguard/internal/sandbox"
 )
 
 // A policyKey is a table header or a key, with where it stands.
@@ -140,18 +141,5 @@ func explainDecodeError(err *toml.DecodeError) string {
 	if strings.Contains(message, "escape") {
 		message += `; write a pattern in single quotes, as '^\d+$'`
 	}
-	return printable(message)
-}
-
-// printable escapes what a terminal would act on.
-func printable(text string) string {
-	var escaped strings.Builder
-	for _, r := range text {
-		if strconv.IsPrint(r) {
-			escaped.WriteRune(r)
-		} else {
-			escaped.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return escaped.String()
+	return sandbox.Printable(message)
 }

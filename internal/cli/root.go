@@ -29,6 +29,9 @@ func Shellguard(args []string) int {
 	}
 	root.AddCommand(scanCommand(root.Name(), report.Text))
 	root.AddCommand(rulesCommand())
+	root.AddCommand(runCommand())
+	root.AddCommand(doctorCommand())
+	root.AddCommand(wrapCommand())
 	root.AddCommand(versionCommand())
 	return execute(root, args)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -65,13 +66,28 @@ func (g *Grants) AllowProgram(p Program) {
 
 // Explain says what was granted, for a user whose command has failed.
 func (g Grants) Explain() string {
-	list := func(paths []string, always string) string { return strings.Join(append(unique(paths), always), ", ") }
+	list := func(paths []string, always ...string) string {
+		return Printable(strings.Join(append(unique(paths), always...), ", "))
+	}
 	network := "off"
 	if g.Network {
 		network = "on"
 	}
 	return fmt.Sprintf("  read:    %s\n  write:   %s\n  exec:    %s\n  network: %s",
-		list(g.Read, "system libraries"), list(g.Write, "its private $HOME"), strings.Join(g.Exec, ", "), network)
+		list(g.Read, "system libraries"), list(g.Write, "its private $HOME"), list(g.Exec), network)
+}
+
+// Printable escapes what a terminal would act on.
+func Printable(text string) string {
+	var escaped strings.Builder
+	for _, r := range text {
+		if strconv.IsPrint(r) {
+			escaped.WriteRune(r)
+		} else {
+			escaped.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return escaped.String()
 }
 
 func appendReal(to *[]string, paths []string) error {
