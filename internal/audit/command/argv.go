@@ -218,6 +218,7 @@ func (r *reader) read() {
 		word := r.args[0]
 		r.args = r.args[1:]
 		switch {
+		case word == "" && r.operand == inlineCode: // the empty suffix of BSD's sed -i ''
 		case r.optionsEnded || len(word) < 2 || word[0] != '-':
 			r.readOperand(word)
 		case word == "--" || word == "--end-of-options":

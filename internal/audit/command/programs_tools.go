@@ -17,14 +17,14 @@ var (
 		names: "run create", abuse: "--volume", flags: containerFlags, loads: "--entrypoint", operand: image, lastOperand: 1,
 	}
 	containerExec = program{names: "exec", abuse: "--privileged", flags: containerFlags, lastOperand: 1}
+	containerLogs = program{names: "logs rm rmi", flags: dockerFlags + " -t"}
 	compose       = program{
-		names: "compose", abuse: "--file", flags: composeFlags, subcommands: []program{containerRun, containerExec},
+		names: "compose", abuse: "--file", flags: composeFlags, subcommands: []program{containerRun, containerExec, containerLogs},
 	}
 	containerCommands = []program{
-		containerRun, containerExec, compose,
+		containerRun, containerExec, containerLogs, compose,
 		{names: "build buildx", abuse: "--output", flags: "-q --quiet --pull --push --load --rm --force-rm"},
 		{names: "save export", abuse: "--output"},
-		{names: "logs rm rmi", flags: dockerFlags + " -t"},
 		{names: "*", flags: composeFlags + " --force --size --digests"},
 	}
 )
@@ -41,6 +41,10 @@ var containerTools = []program{
 		flags: `-A --all-namespaces --all -i --stdin -t --tty -w --watch --force --follow --previous --timestamps --wait
 			--show-labels --ignore-not-found --all-containers --overwrite -R --recursive --rm -q --quiet --dry-run --now
 			--server-side --insecure-skip-tls-verify --ignore-daemonsets --delete-emptydir-data --containers --minify`,
+		subcommands: []program{{
+			names: "logs", abuse: "--kubeconfig", loads: "--kubeconfig",
+			flags: "-f --follow -p --previous --timestamps --all-containers --prefix",
+		}},
 	},
 	{
 		names: "helm", abuse: "--post-renderer", loads: "--post-renderer --kubeconfig",

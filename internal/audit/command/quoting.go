@@ -286,5 +286,6 @@ func (l *line) scan() {
 		}
 		before = r
 	}
+	started = started && c == d.bare // where a quote stays open, the extent of its word is unknown
 	endCommand()
 }

@@ -77,7 +77,7 @@ func (l *line) walk(root syntax.Node) {
 		case *syntax.Word:
 			l.expand(n, unquoted)
 		case *syntax.Assign:
-			return !l.assign(n)
+			return !l.assign(n, false)
 		case *syntax.ArithmCmd, *syntax.ArithmExp, *syntax.LetClause, *syntax.CStyleLoop:
 			if node == root && len(l.around) > 0 && l.around[len(l.around)-1] == arithmetic {
 				return true
@@ -104,7 +104,9 @@ func (l *line) statement(s *syntax.Stmt, stdin string) (stdout string) {
 	case nil:
 	case *syntax.CallExpr:
 		for _, a := range cmd.Assigns {
-			l.walk(a)
+			if !l.assign(a, true) {
+				l.walk(a)
+			}
 		}
 		var argv []string
 		for _, w := range cmd.Args {
@@ -155,7 +157,7 @@ func (l *line) redirect(r *syntax.Redirect) (text string, ok bool) {
 }
 
 // assign judges a plain assignment, and reports whether a was one.
-func (l *line) assign(a *syntax.Assign) bool {
+func (l *line) assign(a *syntax.Assign, beforeCommand bool) bool {
 	if a.Value == nil || a.Index != nil {
 		return false
 	}
@@ -169,7 +171,7 @@ func (l *line) assign(a *syntax.Assign) bool {
 		return true
 	}
 	l.variable(a.Name.Value, words[0])
-	if len(words) > 1 {
+	if beforeCommand && len(words) > 1 {
 		if s, ok := l.leading(words[1]); ok {
 			l.report(Program, s, "", "", "in an unquoted assignment, where a space starts the command")
 		}
