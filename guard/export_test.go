@@ -1,0 +1,18 @@
+package guard
+
+import (
+	"testing"
+	"time"
+)
+
+// StretchTimeout keeps a slow machine from meeting a profile's timeout in a test of its other limits.
+func StretchTimeout(t *testing.T, profile Profile) {
+	original := profiles[profile]
+	stretched := original
+	stretched.timeout = 5 * time.Minute
+	profiles[profile] = stretched
+	t.Cleanup(func() { profiles[profile] = original })
+}
+
+// Record enters a call in the window without running it.
+func (w *ReplayWindow) Record(call Call) { w.observe(call.Hash(), func(bool) bool { return true }) }

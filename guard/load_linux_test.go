@@ -1,0 +1,154 @@
+package guard_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/mcp-shellguard/shellguard/guard"
+)
+
+// actorProcesses counts the processes that run the actor, and this process's unreaped children.
+func actorProcesses() (count int) {
+	for _, folder := range must(filepath.Glob("/proc/[0-9]*")) {
+		program, _ := os.Readlink(folder + "/exe")
+		stat, _ := os.ReadFile(folder + "/stat")
+		if program == actor || strings.Contains(string(stat), ") Z "+strconv.Itoa(os.Getpid())+" ") {
+			count++
+		}
+	}
+	return count
+}
+
+func TestManyCallsLeaveNothingBehind(t *testing.T) {
+	calls := int64(10_000)
+	if testing.Short() {
+		calls = 500
+	}
+	temp := t.TempDir()
+	t.Setenv("TMPDIR", temp)
+	guard.StretchTimeout(t, guard.Strict)
+	g := actorGuard(t, guard.Entry{Profile: guard.Strict}, guard.Options{})
+	succeeds(t, g, act("nothing"))
+	descriptors := func() int { return len(must(os.ReadDir("/proc/self/fd"))) }
+	descriptorsBefore, goroutinesBefore := descriptors(), runtime.NumGoroutine()
+
+	one := func(i int64) (got, want error) {
+		call, ctx, pause := act("echo", strconv.FormatInt(i, 10)), t.Context(), time.Duration(1+i%5000)*time.Microsecond
+		switch i % 16 {
+		case 0, 1:
+			call, want = act("daemon", "stay"), guard.CodeTimeout
+			call.Timeout = pause
+		case 2, 3:
+			var cancel func()
+			ctx, cancel = context.WithCancel(ctx)
+			defer time.AfterFunc(pause, cancel).Stop()
+			call, want = act("sleep"), context.Canceled
+		case 4:
+			call, want = act("flood", "stdout", "9999999"), guard.CodeStdoutLimit
+		case 5:
+			call, want = act("flood", "stderr", "9999999"), guard.CodeStderrLimit
+		case 6:
+			call = act("litter")
+		case 7:
+			call, want = act("echo", strings.Repeat("x", 200<<10)), guard.CodeStartFailed
+			if os.Getpagesize() > 4096 { // an argument may be 32 pages long
+				want = nil
+			}
+		}
+		result, err := g.Exec(ctx, call)
+		if err == nil && (result.ExitCode != 0 || call.Args[0] == "echo" && result.Stdout != call.Args[1]) {
+			t.Errorf("call %d gave %+v", i, result)
+		}
+		return err, want
+	}
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range 32 {
+		workers.Go(func() {
+			for i := next.Add(1); i <= calls && !t.Failed(); i = next.Add(1) {
+				if got, want := one(i); !errors.Is(got, want) {
+					t.Errorf("call %d: got %v, want %v", i, got, want)
+				}
+			}
+		})
+	}
+	workers.Wait()
+
+	if processes, folders := actorProcesses(), must(os.ReadDir(temp)); processes > 0 || len(folders) > 0 || descriptors() > descriptorsBefore {
+		t.Errorf("left %d processes, %d folders and %d descriptors", processes, len(folders), descriptors()-descriptorsBefore)
+	}
+	eventually(t, "the goroutines ended", func() bool { return runtime.NumGoroutine() <= goroutinesBefore })
+}
+
+func TestSpawnKeepsMemoryFlat(t *testing.T) {
+	bothModes(t, guard.Entry{Profile: guard.Permissive}, func(t *testing.T, g *guard.Guard) {
+		var before, after runtime.MemStats
+		received := 0
+		runtime.ReadMemStats(&before)
+		must(g.Spawn(t.Context(), act("flood", "stdout", strconv.Itoa(100<<20)), writerFunc(func(data []byte) error {
+			received += len(data)
+			return nil
+		}), nil))
+		runtime.ReadMemStats(&after)
+		if allocated := after.TotalAlloc - before.TotalAlloc; received != 100<<20 || allocated > 1<<20 {
+			t.Errorf("allocated %d bytes to pass on %d", allocated, received)
+		}
+	})
+}
+
+// BenchmarkStart takes the ways of running /bin/true in turns, so that a change in load falls on all alike, and compares
+// their medians.
+func BenchmarkStart(b *testing.B) {
+	needSandbox(b)
+	root := b.TempDir()
+	g := newGuard(b, guard.Entry{ToolName: "true", Executable: "/bin/true"}, guard.Options{Roots: []string{root}})
+	plain := func(program string, args ...string) func() {
+		return func() {
+			cmd := exec.Command(program, args...)
+			cmd.Env = []string{}
+			must(cmd.Output())
+		}
+	}
+	ways := map[string]func(){
+		"guard":  func() { succeeds(b, g, guard.Call{ToolName: "true"}) },
+		"osexec": plain("/bin/true"),
+	}
+	if bwrap, err := exec.LookPath("bwrap"); err == nil {
+		ways["bwrap"] = plain(bwrap, "--unshare-all", "--die-with-parent", "--new-session", "--ro-bind", "/usr", "/usr",
+			"--symlink", "usr/bin", "/bin", "--symlink", "usr/lib", "/lib", "--symlink", "usr/lib64", "/lib64",
+			"--dev", "/dev", "--tmpfs", "/tmp", "--ro-bind", root, root, "/bin/true")
+	}
+	times := map[string][]time.Duration{}
+	for b.Loop() {
+		for name, run := range ways {
+			// The kernel tidies up after a run in the background. In a row of runs, each way pays for its own.
+			for range 10 {
+				started := time.Now()
+				run()
+				times[name] = append(times[name], time.Since(started))
+			}
+		}
+	}
+	median := func(name string) float64 {
+		return float64(slices.Sorted(slices.Values(times[name]))[len(times[name])/2])
+	}
+	b.ReportMetric(0, "ns/op")
+	for name := range ways {
+		b.ReportMetric(median(name)/1e3, name+"-µs")
+	}
+	b.ReportMetric(median("guard")/median("osexec"), "guard/osexec")
+	if ways["bwrap"] != nil {
+		b.ReportMetric(median("bwrap")/median("guard"), "bwrap/guard")
+	}
+}
