@@ -259,6 +259,10 @@ func TestConfineReachingTheGuard(t *testing.T) {
 		})
 	}
 	succeeds(t, g, act("signal-own"))
+	succeeds(t, g, act("run", actor, "kill-child"))
+	if got := succeeds(t, g, act("kill-child")); got != "signal: killed" {
+		t.Errorf("a command's own child ended with %q", got)
+	}
 }
 
 func TestConfineEnvironment(t *testing.T) {

@@ -3,15 +3,22 @@
 package sandbox
 
 import (
-	"maps"
 	"math"
 	"slices"
 
 	"golang.org/x/sys/unix"
 )
 
-// A verdict is a piece of classic BPF that ends in a return on every path.
-type verdict []unix.SockFilter
+// An assembler builds a classic BPF filter from its end backwards: all jumps go forward, so every target is known by the
+// time that it is used. The kernel compiles the filter at each start, at about half a microsecond an instruction, which
+// is why it is built to be short.
+type assembler struct {
+	reversed []unix.SockFilter
+	returns  map[uint32]label
+}
+
+// A label is an instruction's distance from the end.
+type label int
 
 // Offsets in struct seccomp_data.
 const (
@@ -20,76 +27,103 @@ const (
 	offsetArgs   = 16
 )
 
-// loadLeaderPID is the instruction whose operand the child replaces with its own process id.
-const loadLeaderPID = unix.BPF_LDX | unix.BPF_IMM
+const allBits = math.MaxUint32
 
-func statement(code uint16, k uint32) verdict { return verdict{{Code: code, K: k}} }
+func (a *assembler) emit(instruction unix.SockFilter) label {
+	a.reversed = append(a.reversed, instruction)
+	return label(len(a.reversed) - 1)
+}
 
-func load(offset uint32) verdict { return statement(unix.BPF_LD|unix.BPF_W|unix.BPF_ABS, offset) }
+func (a *assembler) distanceTo(target label) uint8 {
+	distance := len(a.reversed) - 1 - int(target)
+	if distance > math.MaxUint8 {
+		panic("sandbox: the seccomp filter has outgrown BPF's jumps")
+	}
+	return uint8(distance)
+}
 
-// loadArg loads an argument's low half, which is all that the kernel reads of those that the filter looks at.
-func loadArg(index uint32) verdict { return load(offsetArgs + 8*index) }
-
-var allow = statement(unix.BPF_RET, unix.SECCOMP_RET_ALLOW)
-
-func refuse(errno unix.Errno) verdict {
-	return statement(unix.BPF_RET, unix.SECCOMP_RET_ERRNO|uint32(errno))
+// do emits an instruction that next follows.
+func (a *assembler) do(code uint16, k uint32, next label) label {
+	if distance := a.distanceTo(next); distance > 0 {
+		a.emit(unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JA, K: uint32(distance)})
+	}
+	return a.emit(unix.SockFilter{Code: code, K: k})
 }
 
 // branch compares the accumulator with k.
-func branch(comparison uint16, k uint32, then, otherwise verdict) verdict {
-	code := unix.BPF_JMP | comparison
-	if len(then) <= math.MaxUint8 {
-		return slices.Concat(verdict{{Code: code, K: k, Jf: uint8(len(then))}}, then, otherwise)
-	}
-	skip := statement(unix.BPF_JMP|unix.BPF_JA, uint32(len(then)))
-	return slices.Concat(verdict{{Code: code, K: k, Jt: 1}}, skip, then, otherwise)
+func (a *assembler) branch(comparison uint16, k uint32, then, otherwise label) label {
+	return a.emit(unix.SockFilter{Code: unix.BPF_JMP | comparison, K: k, Jt: a.distanceTo(then), Jf: a.distanceTo(otherwise)})
 }
 
-// ifArg takes then where the argument's bits under mask equal one of the values.
-func ifArg(index, mask uint32, values []uint32, then, otherwise verdict) verdict {
-	code := loadArg(index)
+func (a *assembler) finish(action uint32) label {
+	if _, ok := a.returns[action]; !ok {
+		a.returns[action] = a.emit(unix.SockFilter{Code: unix.BPF_RET, K: action})
+	}
+	return a.returns[action]
+}
+
+func (a *assembler) refuse(errno unix.Errno) label {
+	return a.finish(unix.SECCOMP_RET_ERRNO | uint32(errno))
+}
+
+func (a *assembler) load(offset uint32, next label) label {
+	return a.do(unix.BPF_LD|unix.BPF_W|unix.BPF_ABS, offset, next)
+}
+
+// loadArg loads an argument's low half, which is all that the kernel reads of those that the filter looks at.
+func (a *assembler) loadArg(index uint32, next label) label { return a.load(offsetArgs+8*index, next) }
+
+// ifAmong takes then where the accumulator is one of the values.
+func (a *assembler) ifAmong(values []uint32, then, otherwise label) label {
+	for values = slices.Sorted(slices.Values(values)); len(values) > 0; {
+		run := 1
+		for run < len(values) && values[run] == values[run-1]+1 {
+			run++
+		}
+		if run == 1 {
+			otherwise = a.branch(unix.BPF_JEQ, values[0], then, otherwise)
+		} else {
+			otherwise = a.branch(unix.BPF_JGE, values[0], a.branch(unix.BPF_JGT, values[run-1], otherwise, then), otherwise)
+		}
+		values = values[run:]
+	}
+	return otherwise
+}
+
+// ifArg takes then where an argument's bits under mask equal one of the values.
+func (a *assembler) ifArg(index, mask uint32, values []uint32, then, otherwise label) label {
+	test := a.ifAmong(values, then, otherwise)
 	if mask != allBits {
-		code = append(code, statement(unix.BPF_ALU|unix.BPF_AND, mask)...)
+		test = a.do(unix.BPF_ALU|unix.BPF_AND, mask, test)
 	}
-	for i, value := range values {
-		jump := unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ, K: value, Jt: uint8(len(values) - 1 - i)}
-		if i == len(values)-1 {
-			jump.Jf = uint8(len(then))
-		}
-		code = append(code, jump)
-	}
-	return slices.Concat(code, then, otherwise)
+	return a.loadArg(index, test)
 }
 
-const allBits = math.MaxUint32
+// ifInBitmap is ifAmong for many small values, at two instructions for each 32. It overwrites the accumulator.
+func (a *assembler) ifInBitmap(values []uint32, then, otherwise label) label {
+	words := make([]uint32, slices.Max(values)/32+1)
+	for _, value := range values {
+		words[value/32] |= 1 << (value % 32)
+	}
+	// Read upwards: with the value's word in X, shift it by the value's place in it.
+	test := a.branch(unix.BPF_JSET, 1, then, otherwise)
+	test = a.do(unix.BPF_ALU|unix.BPF_RSH|unix.BPF_X, 0, test)
+	test = a.do(unix.BPF_LDX|unix.BPF_MEM, 0, test)
+	test = a.do(unix.BPF_MISC|unix.BPF_TXA, 0, test)
+	test = a.do(unix.BPF_ST, 0, test)
+	test = a.do(unix.BPF_ALU|unix.BPF_AND, 31, test)
+	next := otherwise
+	for i, word := range slices.Backward(words) {
+		next = a.do(unix.BPF_LDX|unix.BPF_IMM, word, a.branch(unix.BPF_JGE, uint32(i+1)*32, next, test))
+	}
+	return next
+}
 
-// compile builds a binary search over runs of system call numbers with the same verdict. The kernel translates and
-// analyses the filter at every start, so its length and depth are paid for by every command.
-func compile(verdicts map[uint32]verdict, fallback verdict) verdict {
-	type run struct {
-		first   uint32
-		verdict verdict
-	}
-	var runs []run
-	for number := range slices.Max(slices.Collect(maps.Keys(verdicts))) + 2 {
-		v, ok := verdicts[number]
-		if !ok {
-			v = fallback
-		}
-		if len(runs) == 0 || !slices.Equal(runs[len(runs)-1].verdict, v) {
-			runs = append(runs, run{number, v})
-		}
-	}
-	var search func([]run) verdict
-	search = func(runs []run) verdict {
-		if len(runs) == 1 {
-			return runs[0].verdict
-		}
-		middle := len(runs) / 2
-		return branch(unix.BPF_JGE, runs[middle].first, search(runs[middle:]), search(runs[:middle]))
-	}
-	// Another architecture's calls have other numbers.
-	foreign := statement(unix.BPF_RET, unix.SECCOMP_RET_KILL_PROCESS)
-	return slices.Concat(load(offsetArch), branch(unix.BPF_JEQ, auditArch, slices.Concat(load(offsetNumber), search(runs)), foreign))
+// index gives a label's place in the finished program.
+func (a *assembler) index(l label) int { return len(a.reversed) - 1 - int(l) }
+
+func (a *assembler) program() []unix.SockFilter {
+	program := slices.Clone(a.reversed)
+	slices.Reverse(program)
+	return program
 }

@@ -42,6 +42,11 @@ type table struct {
 	steps []step
 	// pinned keeps what the rows point to alive and off the stack, which could move.
 	pinned []unsafe.Pointer
+	// listener receives the descriptor of the filter's notifications, if it has any. The child then starts out sharing
+	// this process's descriptors, so that it is made among them.
+	listener *int32
+	// opened receives a descriptor that the child opens for itself, and which in that case is this process's to close.
+	opened *int32
 }
 
 func newTable() *table { return &table{rows: make([]row, 0, 96), steps: make([]step, 0, 96)} }
@@ -69,10 +74,13 @@ const noCgroup = -1
 
 // start runs the table in a new process, inside the cgroup with that descriptor.
 func (t *table) start(cgroup int) (pid, pidfd int, err error) {
-	const flags = unix.CLONE_VM | unix.CLONE_VFORK | unix.CLONE_PIDFD
+	flags := uint64(unix.CLONE_VM | unix.CLONE_VFORK | unix.CLONE_PIDFD)
+	if t.listener != nil {
+		flags |= unix.CLONE_FILES
+	}
 	descriptor, failed := new(int32), new(failure)
 	// Docker's default profile refuses clone3, so it is used only for what clone lacks.
-	trap, args := uintptr(unix.SYS_CLONE), [3]uintptr{flags | uintptr(unix.SIGCHLD), 0, address(t, descriptor)}
+	trap, args := uintptr(unix.SYS_CLONE), [3]uintptr{uintptr(flags) | uintptr(unix.SIGCHLD), 0, address(t, descriptor)}
 	if cgroup != noCgroup {
 		extended := &cloneArgs{
 			flags: flags | unix.CLONE_INTO_CGROUP, pidfd: uint64(args[2]),
@@ -92,6 +100,9 @@ func (t *table) start(cgroup int) (pid, pidfd int, err error) {
 	pid = cloneAndWalk(trap, args[0], args[1], args[2], &t.rows[0], failed)
 	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &previous, nil)
 	runtime.KeepAlive(t)
+	if t.listener != nil && t.opened != nil && *t.opened >= 0 {
+		unix.Close(int(*t.opened))
+	}
 
 	if pid < 0 {
 		return 0, 0, fmt.Errorf("making a process: %w", syscall.Errno(-pid))
@@ -100,11 +111,18 @@ func (t *table) start(cgroup int) (pid, pidfd int, err error) {
 		return pid, int(*descriptor), nil
 	}
 	unix.Close(int(*descriptor))
+	t.closeListener()
 	_, _ = reap(pid)
 	if s := t.steps[failed.row]; s.confines {
 		return 0, 0, fmt.Errorf("%w: %s: %w", ErrUnavailable, s.name, failed.errno)
 	}
 	return 0, 0, fmt.Errorf("%s: %w", t.steps[failed.row].name, failed.errno)
+}
+
+func (t *table) closeListener() {
+	if t.listener != nil && *t.listener >= 0 {
+		unix.Close(int(*t.listener))
+	}
 }
 
 // try runs the table in a process that then exits.
@@ -115,6 +133,7 @@ func (t *table) try(cgroup int) error {
 		return err
 	}
 	unix.Close(pidfd)
+	t.closeListener()
 	status, err := reap(pid)
 	if err == nil && status != 0 {
 		err = fmt.Errorf("a trial process ended with code %d", exitOf(pid, status).Code)

@@ -134,8 +134,8 @@ func Inside(folder, path string) bool {
 // ExpandHome replaces a leading "~" with the home folder, for paths from files that no shell has read.
 func ExpandHome(path string) string {
 	if path == "~" || strings.HasPrefix(path, "~/") {
-		if home, err := os.UserHomeDir(); err == nil {
-			return home + path[1:]
+		if homes := homeFolders(); len(homes) > 0 {
+			return homes[0] + path[1:]
 		}
 	}
 	return path

@@ -11,16 +11,21 @@ func HoldsHome(folder string) bool {
 	if filepath.Dir(folder) == folder {
 		return true
 	}
-	// MCP clients start servers with a reduced environment, so $HOME alone is not enough.
-	fromEnv, _ := os.UserHomeDir()
-	homes := []string{fromEnv}
-	if account, err := user.Current(); err == nil {
-		homes = append(homes, account.HomeDir)
-	}
-	for _, home := range homes {
+	for _, home := range homeFolders() {
 		if resolved, err := RealPath(home); err == nil && Inside(folder, resolved) {
 			return true
 		}
 	}
 	return false
+}
+
+// homeFolders gives $HOME and the account's folder: some MCP clients start a server without the former.
+func homeFolders() (homes []string) {
+	if home, err := os.UserHomeDir(); err == nil {
+		homes = append(homes, home)
+	}
+	if account, err := user.Current(); err == nil {
+		homes = append(homes, account.HomeDir)
+	}
+	return homes
 }

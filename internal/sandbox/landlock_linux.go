@@ -26,14 +26,23 @@ const (
 		unix.LANDLOCK_ACCESS_FS_TRUNCATE | unix.LANDLOCK_ACCESS_FS_EXECUTE
 )
 
-// systemFiles are what every command may read. /usr/bin is not among them, because the dynamic loader runs any program
-// that it can read; nor is /etc/passwd.
+// systemFolders and systemFiles are what every command may read. /usr/bin is not among them, because the dynamic
+// loader runs any program that it can read; nor is /etc/passwd.
+var systemFolders = sync.OnceValue(func() (folders []string) {
+	for _, folder := range []string{
+		"/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/share", "/usr/local/lib", "/usr/local/lib64", "/usr/local/share",
+		"/etc/crypto-policies", "/sys/devices/system/cpu",
+	} {
+		// Each rule adds to every start, and most of these are missing or the same as another.
+		_ = appendReal(&folders, []string{folder})
+	}
+	return unique(folders)
+})
+
 var systemFiles = []string{
-	"/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/share", "/usr/local/lib", "/usr/local/lib64", "/usr/local/share",
 	"/etc/ld.so.cache", "/etc/localtime", "/etc/mime.types", "/etc/gitconfig", "/etc/gitattributes",
-	"/etc/ssl/openssl.cnf", "/etc/pki/tls/openssl.cnf", "/etc/crypto-policies",
-	"/dev/zero", "/dev/random", "/dev/urandom",
-	"/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu",
+	"/etc/ssl/openssl.cnf", "/etc/pki/tls/openssl.cnf",
+	"/dev/zero", "/dev/random", "/dev/urandom", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat",
 }
 
 // networkFiles are for looking up names and checking certificates.
@@ -72,7 +81,7 @@ func newRuleset(support Support, network bool) (ruleset, error) {
 	if support.LandlockABI >= 5 {
 		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_IOCTL_DEV
 	}
-	if support.ScopesSignals() {
+	if support.scopesSignals() {
 		attr.Scoped = unix.LANDLOCK_SCOPE_SIGNAL | unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
 	}
 	if support.LandlockABI >= 9 {
@@ -92,8 +101,10 @@ func (r ruleset) grant(grants Grants, private string) error {
 		access, resolve uint64
 	}
 	groups := []group{
-		{systemFiles, accessRead, followLinks},
-		{[]string{"/dev/null", private}, accessWrite, followLinks},
+		{systemFolders(), accessRead, followLinks},
+		{systemFiles, accessRead & fileAccess, followLinks},
+		{[]string{"/dev/null"}, accessWrite & fileAccess, followLinks},
+		{[]string{private}, accessWrite, followLinks},
 		// A command that may write could swap a granted path for a link, and so widen the next run.
 		{grants.Read, accessRead, unix.RESOLVE_NO_SYMLINKS},
 		{grants.Write, accessWrite, unix.RESOLVE_NO_SYMLINKS},
@@ -124,13 +135,14 @@ func (r ruleset) allow(path string, access, resolve uint64) error {
 		return err
 	}
 	defer unix.Close(fd)
-	var info unix.Stat_t
-	if err := unix.Fstat(fd, &info); err != nil {
+	// Trying is cheaper than asking whether it is a folder.
+	if err := r.addRule(fd, access); !errors.Is(err, unix.EINVAL) {
 		return err
 	}
-	if info.Mode&unix.S_IFMT != unix.S_IFDIR {
-		access &= fileAccess
-	}
+	return r.addRule(fd, access&fileAccess)
+}
+
+func (r ruleset) addRule(fd int, access uint64) error {
 	rule := unix.LandlockPathBeneathAttr{Allowed_access: access & r.handled, Parent_fd: int32(fd)}
 	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, uintptr(r.fd), unix.LANDLOCK_RULE_PATH_BENEATH,
 		uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
@@ -151,9 +163,10 @@ func (r ruleset) grantOwnProcFiles(t *table) {
 		return
 	}
 	s := step{name: "granting " + ownStat}
-	rule := &unix.LandlockPathBeneathAttr{Allowed_access: unix.LANDLOCK_ACCESS_FS_READ_FILE}
+	rule := &unix.LandlockPathBeneathAttr{Allowed_access: unix.LANDLOCK_ACCESS_FS_READ_FILE, Parent_fd: -1}
 	path := []byte(ownStat + "\x00")
 	t.call(s, unix.SYS_OPENAT, 0, address(t, &path[0]), unix.O_PATH|unix.O_CLOEXEC)
 	t.storeResult(address(t, &rule.Parent_fd))
 	t.call(s, unix.SYS_LANDLOCK_ADD_RULE, uintptr(r.fd), unix.LANDLOCK_RULE_PATH_BENEATH, address(t, rule))
+	t.opened = &rule.Parent_fd
 }

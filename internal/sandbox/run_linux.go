@@ -53,9 +53,11 @@ func pipe(readEnd, writeEnd *descriptors) (ends [2]int, err error) {
 // A process is the leader of a confined process group, which seccomp lets no member leave.
 type process struct {
 	pid, pidfd int
-	outputs    [2]int
-	cgroup     *cgroup
-	held       descriptors
+	// outputs and listener are -1 where there is none.
+	outputs  [2]int
+	listener int
+	cgroup   *cgroup
+	held     descriptors
 
 	mutex sync.Mutex
 	// ended is set before the leader is reaped, after which its id may become another's.
@@ -63,7 +65,7 @@ type process struct {
 }
 
 func runConfined(ctx context.Context, spec *Spec, private string) (Exit, error) {
-	p := &process{outputs: [2]int{-1, -1}}
+	p := &process{outputs: [2]int{-1, -1}, listener: -1}
 	defer p.held.close()
 	if spec.Cgroup != nil && spec.Limits.MemoryBytes > 0 {
 		var err error
@@ -119,13 +121,14 @@ func (p *process) start(spec *Spec, private string) error {
 	}
 
 	t := newTable()
-	t.leadSession(lifeline)
+	// A session costs a scheduler group, but a mere group would be stopped for reading an inherited terminal.
+	t.leadGroup(lifeline, spec.InheritStdio)
 	t.resetSignals()
 	if err := t.changeDirectory(spec.Dir); err != nil {
 		return err
 	}
 	rules.grantOwnProcFiles(t)
-	t.enterLandlock(rules)
+	t.confine(rules, support, spec.Grants.Network)
 	if !spec.InheritStdio {
 		stdio, err := p.openStdio(&childOnly)
 		if err != nil {
@@ -133,6 +136,7 @@ func (p *process) start(spec *Spec, private string) error {
 		}
 		t.redirect(stdio)
 	}
+	t.closeOthers()
 	t.limit(unix.RLIMIT_CORE, 0)
 	if spec.Limits.OpenFiles > 0 {
 		t.limit(unix.RLIMIT_NOFILE, uint64(spec.Limits.OpenFiles))
@@ -144,7 +148,6 @@ func (p *process) start(spec *Spec, private string) error {
 		// RLIMIT_AS would count the address space that Node and Go only reserve.
 		t.limit(unix.RLIMIT_DATA, uint64(spec.Limits.MemoryBytes))
 	}
-	t.dropPrivileges(support, spec.Grants.Network)
 	if err := t.execute(spec.argv(), spec.environ(private)); err != nil {
 		return err
 	}
@@ -152,6 +155,10 @@ func (p *process) start(spec *Spec, private string) error {
 		return err
 	}
 	p.held = append(p.held, p.pidfd)
+	if t.listener != nil {
+		p.listener = int(*t.listener)
+		p.held = append(p.held, p.listener)
+	}
 	return nil
 }
 
@@ -218,8 +225,9 @@ func (p *process) copyOutput(to [2]io.Writer) error {
 		{Fd: int32(p.outputs[0]), Events: unix.POLLIN},
 		{Fd: int32(p.outputs[1]), Events: unix.POLLIN},
 		{Fd: int32(p.pidfd), Events: unix.POLLIN},
+		{Fd: int32(p.listener), Events: unix.POLLIN},
 	}
-	leader, timeout := &watched[2], -1
+	leader, listener, timeout := &watched[2], &watched[3], -1
 	for {
 		ready, err := unix.Poll(watched, timeout)
 		if errors.Is(err, unix.EINTR) {
@@ -228,9 +236,14 @@ func (p *process) copyOutput(to [2]io.Writer) error {
 		if err != nil || ready == 0 {
 			return err
 		}
+		if listener.Revents&unix.POLLIN != 0 {
+			p.judgeSignal()
+		} else if listener.Revents&unix.POLLHUP != 0 {
+			listener.Fd = -1
+		}
 		if leader.Revents != 0 {
 			p.end()
-			leader.Fd, timeout = -1, 0
+			leader.Fd, listener.Fd, timeout = -1, -1, 0
 		}
 		for i, writer := range to {
 			if watched[i].Revents == 0 {

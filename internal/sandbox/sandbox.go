@@ -88,10 +88,12 @@ func Run(ctx context.Context, spec Spec) (Exit, error) {
 // Support is what the kernel offers.
 type Support struct {
 	LandlockABI int
+	// judgesSignals is set where Landlock doesn't scope signals and this process can be asked about each instead.
+	judgesSignals bool
 }
 
-// ScopesSignals reports whether Landlock keeps signals inside the sandbox. Where it doesn't, seccomp does, more coarsely.
-func (s Support) ScopesSignals() bool { return s.LandlockABI >= 6 }
+// scopesSignals reports whether Landlock keeps signals inside the sandbox. Where it doesn't, seccomp does.
+func (s Support) scopesSignals() bool { return s.LandlockABI >= 6 }
 
 func (s *Spec) argv() []string { return append([]string{s.Program.Path}, s.Args...) }
 

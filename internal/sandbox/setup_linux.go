@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"sync"
@@ -19,20 +20,34 @@ var probe = sync.OnceValues(func() (Support, error) {
 	if err != nil {
 		return Support{}, fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
-	support := Support{LandlockABI: abi}
+	return probeAt(abi)
+})
+
+func probeAt(abi int) (Support, error) {
+	// A process can have only one listener among its filters, and some containers have taken it.
+	support := Support{LandlockABI: abi, judgesSignals: true}
+	if !support.scopesSignals() && tryConfining(support) == nil {
+		return support, nil
+	}
+	support.judgesSignals = false
+	err := tryConfining(support)
+	if err != nil && !errors.Is(err, ErrUnavailable) {
+		err = fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	return support, err
+}
+
+func tryConfining(support Support) error {
 	rules, err := newRuleset(support, false)
 	if err != nil {
-		return Support{}, fmt.Errorf("%w: %w", ErrUnavailable, err)
+		return err
 	}
 	defer unix.Close(rules.fd)
 	t := newTable()
-	t.enterLandlock(rules)
-	t.dropPrivileges(support, false)
-	if err := t.try(noCgroup); err != nil {
-		return Support{}, fmt.Errorf("%w: %w", ErrUnavailable, err)
-	}
-	return support, nil
-})
+	t.confine(rules, support, false)
+	t.closeOthers()
+	return t.try(noCgroup)
+}
 
 const sigsetSize = 8
 
@@ -48,14 +63,19 @@ func (t *table) resetSignals() {
 	t.call(s, unix.SYS_RT_SIGPROCMASK, unix.SIG_SETMASK, zeroes, 0, sigsetSize)
 }
 
-// leadSession makes the child lead a process group, and ties that group's life to a pipe whose two ends only this
+// leadGroup makes the child lead a process group, and ties that group's life to a pipe whose two ends only this
 // process holds. When either closes, as when this process is killed, the kernel sends the other's owner SIGKILL. Unlike
 // PR_SET_PDEATHSIG, that reaches grandchildren and doesn't depend on the life of a thread.
-func (t *table) leadSession(lifeline [2]int) {
-	s := step{name: "starting a session"}
+func (t *table) leadGroup(lifeline [2]int, ownSession bool) {
+	s := step{name: "starting a process group"}
 	const ownerIsGroup = 2 // F_OWNER_PGRP
 	owner := &struct{ kind, id int32 }{kind: ownerIsGroup}
-	t.call(s, unix.SYS_SETSID)
+	if ownSession {
+		t.call(s, unix.SYS_SETSID)
+	} else {
+		t.call(s, unix.SYS_SETPGID, 0, 0)
+	}
+	t.call(s, unix.SYS_GETPID)
 	t.storeResult(address(t, &owner.id))
 	for _, end := range lifeline {
 		t.call(s, unix.SYS_FCNTL, uintptr(end), unix.F_SETOWN_EX, address(t, owner))
@@ -68,11 +88,6 @@ func (t *table) changeDirectory(dir string) error {
 	path, err := syscall.BytePtrFromString(dir)
 	t.call(step{name: fmt.Sprintf("entering %q", dir)}, unix.SYS_CHDIR, address(t, path))
 	return err
-}
-
-func (t *table) enterLandlock(rules ruleset) {
-	t.call(step{"no_new_privs", true}, unix.SYS_PRCTL, unix.PR_SET_NO_NEW_PRIVS, 1)
-	t.call(step{"Landlock", true}, unix.SYS_LANDLOCK_RESTRICT_SELF, uintptr(rules.fd))
 }
 
 // redirect makes three descriptors, none of them below 3, the child's stdio.
@@ -91,22 +106,34 @@ func (t *table) limit(resource int, value uint64) {
 	t.call(step{"setting an rlimit", true}, unix.SYS_PRLIMIT64, 0, uintptr(resource), address(t, &unix.Rlimit{Cur: value, Max: value}))
 }
 
-func (t *table) dropPrivileges(support Support, network bool) {
+func (t *table) closeOthers() {
 	t.call(step{"close_range", true}, unix.SYS_CLOSE_RANGE, 3, math.MaxUint32)
+}
+
+// confine applies every layer but the limits. Later rows are subject to them.
+func (t *table) confine(rules ruleset, support Support, network bool) {
+	t.call(step{"no_new_privs", true}, unix.SYS_PRCTL, unix.PR_SET_NO_NEW_PRIVS, 1)
+	t.call(step{"Landlock", true}, unix.SYS_LANDLOCK_RESTRICT_SELF, uintptr(rules.fd))
 	// Under no_new_privs, execve gives root no capability back.
 	header := &unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
 	t.call(step{"dropping capabilities", true}, unix.SYS_CAPSET, address(t, header), address(t, new([2]unix.CapUserData)))
 
 	s := step{"seccomp", true}
-	filter := seccompFilter(support, network)
-	for i := range filter {
-		if filter[i].Code == loadLeaderPID {
-			t.call(s, unix.SYS_GETPID)
-			t.storeResult(address(t, &filter[i].K))
-		}
+	f := seccompFilter(support, network)
+	if f.leaderAt != 0 {
+		t.call(s, unix.SYS_GETPID)
+		t.storeResult(address(t, &f.program[f.leaderAt].K))
 	}
-	program := &unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
-	t.call(s, unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, address(t, program))
+	program := &unix.SockFprog{Len: uint16(len(f.program)), Filter: &f.program[0]}
+	if !support.judgesSignals {
+		t.call(s, unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, address(t, program))
+		return
+	}
+	const flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+	t.listener = new(int32(-1))
+	t.call(s, unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, address(t, program))
+	t.storeResult(address(t, t.listener))
+	t.call(s, unix.SYS_CLOSE_RANGE, math.MaxUint32, math.MaxUint32, unix.CLOSE_RANGE_UNSHARE)
 }
 
 func (t *table) execute(argv, env []string) error {

@@ -67,6 +67,14 @@ var kernelActions = map[string]func(args []string) error{
 	"signal-own": func([]string) error {
 		return errors.Join(unix.Kill(os.Getpid(), unix.SIGWINCH), unix.Kill(0, unix.SIGWINCH), unix.Kill(-os.Getpid(), unix.SIGWINCH))
 	},
+	"kill-child": func([]string) error {
+		child := exec.Command(os.Args[0], "sleep")
+		if err := errors.Join(child.Start(), child.Process.Kill()); err != nil {
+			return err
+		}
+		_ = child.Wait()
+		return show(child.ProcessState.String(), nil)
+	},
 	"kill-self":   func([]string) error { return unix.Kill(os.Getpid(), unix.SIGKILL) },
 	"own-sigio":   func(a []string) error { _, err := unix.FcntlInt(1, unix.F_SETOWN, number(a[0])); return err },
 	"prlimit":     func(a []string) error { return unix.Prlimit(number(a[0]), unix.RLIMIT_CORE, nil, &unix.Rlimit{}) },
