@@ -1,0 +1,254 @@
+// Package flow follows input from a program's handlers to the calls that start processes or run code.
+//
+// It is an abstract interpreter for the IR, and knows no language. It runs the modules' bodies and
+// collects the handlers that they register, runs each handler on input, and then sweeps the functions
+// that nothing called, with unknown arguments, for more handlers and for sinks.
+package flow
+
+import (
+	"fmt"
+	"hash/maphash"
+	"math"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+)
+
+// Program is the modules of one package.
+type Program struct {
+	Library *ir.Library
+	Modules []*ir.Module
+	// Resolve gives the module that an import names, which may lie outside Modules,
+	// or else the path of an external package, or else nothing.
+	Resolve func(from *ir.Module, specifier string) (*ir.Module, string)
+	// Observe is told of each run of a sink.
+	Observe func(*Call)
+	// Cancelled is asked between roots.
+	Cancelled func() bool
+}
+
+// Result is what an analysis has to say beyond the calls that it observed.
+type Result struct {
+	Handlers int
+	// Limits lists where the analysis stopped short.
+	Limits []Limit
+}
+
+// Limit is a place that was not analysed in full.
+type Limit struct {
+	Site    ir.Site
+	Message string
+}
+
+var (
+	outOfSteps     = fmt.Sprintf("the analysis used up its budget of %d steps", MaxSteps)
+	tooDeep        = fmt.Sprintf("input passes through more than %d nested calls", MaxCallDepth)
+	tooManyImports = fmt.Sprintf("imports are nested more than %d deep", MaxImportDepth)
+)
+
+// settingUp is the rootStart of a module's body. All its objects outlive it, so all count as old.
+const settingUp = math.MaxInt32
+
+type machine struct {
+	context
+	program *Program
+	library *ir.Library
+	own     map[*ir.Module]bool
+	result  Result
+
+	trail  []write
+	merges []merge
+	clock  int32
+	// since is that of the innermost merge.
+	since int32
+	steps int
+	// nesting and importDepth count recursion that has no activation.
+	nesting, importDepth int
+	// sinks and registrations count what makes a run useful.
+	sinks, registrations int
+	symbols              int
+	seed                 maphash.Seed
+
+	modules   map[*ir.Module]*object
+	externals map[string]*external
+	histories map[ir.Node]*history
+	labels    map[*ir.Label]int
+	deadSeen  map[ir.Node]int
+	patterns  map[string]*pattern
+	mutated   map[string]bool
+	methods   map[string][]*function
+	agenda
+}
+
+// context is what belongs to the running root: a module's body, a handler or a swept function.
+type context struct {
+	frame *frame
+	stack *activation
+	// request is the handler's run, if the root is one.
+	request *request
+	// rootStart is the clock when it began.
+	rootStart int32
+	budget    int
+	// dead is set once the current path has ended.
+	dead, inDeadCode bool
+	// undecided counts the open branches; loops and turns measure the running function's loops.
+	undecided, loops, turns int
+}
+
+// agenda is the work that is left.
+type agenda struct {
+	handlers    []*handler
+	handlersRun int
+	registered  map[handlerKey]bool
+	counted     map[handlerKey]bool
+	// timesRegistered is by code, where registered is by closure.
+	timesRegistered map[handlerKey]int
+	toolObjects     []toolObject
+	// servesTools is set once the program has called an SDK to register one.
+	servesTools bool
+	// entries and helpers are the functions to sweep; helpers can only be called from their own module.
+	entries, helpers []*history
+	// functions lists all that have a closure; the first sorted of them have been queued.
+	functions []*history
+	sorted    int
+	// storedInput is set once a handler has left input where another may find it.
+	storedInput bool
+}
+
+func (m *machine) settingUp() bool { return m.rootStart == settingUp }
+
+// Analyse runs the program.
+func Analyse(program *Program) Result {
+	m := &machine{
+		program: program, library: program.Library, seed: maphash.MakeSeed(),
+		own: map[*ir.Module]bool{}, modules: map[*ir.Module]*object{}, externals: map[string]*external{},
+		histories: map[ir.Node]*history{}, labels: map[*ir.Label]int{}, deadSeen: map[ir.Node]int{},
+		patterns: map[string]*pattern{}, mutated: map[string]bool{}, methods: map[string][]*function{},
+		agenda: agenda{registered: map[handlerKey]bool{}, counted: map[handlerKey]bool{}, timesRegistered: map[handlerKey]int{}},
+	}
+	for _, module := range program.Modules {
+		m.own[module] = true
+		for _, name := range module.Mutated {
+			m.mutated[name] = true
+		}
+	}
+	for _, module := range program.Modules {
+		if m.modules[module] == nil && !program.Cancelled() {
+			m.runModule(module)
+		}
+	}
+	for !program.Cancelled() && (m.runNextHandler() || m.sweepEntry() || m.presumeTools() || m.sweepHelper()) {
+		continue
+	}
+	m.runDispatchers()
+	if m.storedInput {
+		for m.handlersRun = 0; !program.Cancelled() && m.runNextHandler(); {
+			continue
+		}
+	}
+	m.sweepAgain()
+	m.result.Handlers = len(m.counted)
+	return m.result
+}
+
+func (m *machine) enqueue(h *history) { m.functions = append(m.functions, h) }
+
+// sortNewFunctions queues the functions that have got their first closure since the last call.
+func (m *machine) sortNewFunctions() {
+	for _, h := range m.functions[m.sorted:] {
+		switch code := h.sample.code; {
+		case !m.own[code.Module]:
+		case code.Local && !code.Exported:
+			m.helpers = append(m.helpers, h)
+		default:
+			m.entries = append(m.entries, h)
+		}
+	}
+	m.sorted = len(m.functions)
+}
+
+// sweepEntry runs the next function that nothing has called and that others may.
+func (m *machine) sweepEntry() bool {
+	m.sortNewFunctions()
+	for len(m.entries) > 0 {
+		h := m.entries[0]
+		m.entries = m.entries[1:]
+		if h.runs == 0 {
+			m.sweep(h.sample)
+			return true
+		}
+	}
+	return false
+}
+
+// sweepHelper takes the last declared first, since a function tends to follow those that it calls.
+func (m *machine) sweepHelper() bool {
+	for len(m.helpers) > 0 {
+		h := m.helpers[len(m.helpers)-1]
+		m.helpers = m.helpers[:len(m.helpers)-1]
+		if h.runs == 0 {
+			m.sweep(h.sample)
+			return true
+		}
+	}
+	return false
+}
+
+// sweepAgain covers the callers that weren't seen of a function with a sink: those that were
+// skipped, and a library's users.
+func (m *machine) sweepAgain() {
+	for _, h := range m.functions {
+		code := h.sample.code
+		if h.ownSink && m.own[code.Module] && (h.skipped || code.Exported && len(m.handlers) == 0) {
+			m.sweep(h.sample)
+		}
+	}
+}
+
+func (m *machine) sweep(f *function) {
+	m.root(ir.Site{Module: f.code.Module, Pos: f.code.Pos}, nil, func() {
+		c := unknownArguments()
+		if load := f.state.load; load != nil {
+			load.run(c)
+			return
+		}
+		if f.class != nil {
+			m.construct(f, c)
+			return
+		}
+		if f.code.This != nil {
+			c.this = m.receiverFor(f)
+		}
+		m.runAndCount(f, c, false)
+	})
+}
+
+// root runs code that may or may not be run, at any time after the modules have loaded.
+func (m *machine) root(at ir.Site, r *request, body func()) {
+	m.open()
+	m.context = context{rootStart: m.clock, budget: m.steps + MaxSteps, request: r}
+	m.stack = &activation{module: at.Module, start: at.Pos}
+	body()
+	m.dead = false
+	for _, w := range m.trail {
+		m.storedInput = m.storedInput || w.cell.born < m.rootStart && tainted(w.cell.value)
+	}
+	m.next(nil)
+	m.close(nil)
+	m.checkBudget(at)
+}
+
+func (m *machine) checkBudget(at ir.Site) {
+	if m.exhausted() {
+		m.complain(at, outOfSteps)
+	}
+}
+
+// complain notes a limit, once for each module and message.
+func (m *machine) complain(at ir.Site, message string) {
+	for _, l := range m.result.Limits {
+		if l.Site.Module == at.Module && l.Message == message {
+			return
+		}
+	}
+	m.result.Limits = append(m.result.Limits, Limit{at, message})
+}

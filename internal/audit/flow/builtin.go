@@ -1,0 +1,218 @@
+package flow
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+)
+
+// builtin implements an ir.Builtin. Its subject is c.this.
+type builtin func(m *machine, c *call) value
+
+var builtins [ir.BuiltinCount]builtin
+
+// The tables are filled in late, since their functions refer back to them.
+func init() {
+	for _, table := range []map[ir.Builtin]builtin{valueBuiltins(), textBuiltins(), listBuiltins(), objectBuiltins()} {
+		for name, run := range table {
+			builtins[name] = run
+		}
+	}
+}
+
+func (m *machine) runBuiltin(model ir.Model, outer *call) value {
+	c := *outer
+	c.text = model.Text
+	if at := model.Subject - 1; at >= 0 {
+		c.this = m.arg(outer, at)
+		if at < len(c.args) && !slices.ContainsFunc(c.args[:at], func(v value) bool { return !isPlain(v) }) {
+			c.args = slices.Concat(c.args[:at], dropFirst(c.args[at:]))
+		}
+	}
+	c.this = orUnknown(c.this)
+	m.steps += 2
+	return builtins[model.Builtin](m, &c)
+}
+
+func gives(v value) builtin { return func(*machine, *call) value { return v } }
+
+func valueBuiltins() map[ir.Builtin]builtin {
+	return map[ir.Builtin]builtin{
+		ir.Identity:    func(_ *machine, c *call) value { return c.this },
+		ir.GivesNumber: gives(anyNumber),
+		ir.GivesBool:   gives(anyBool),
+		ir.GivesPath:   func(m *machine, c *call) value { return m.global(c.text) },
+		ir.Truthy:      func(m *machine, c *call) value { return m.truth(c.this).value() },
+		ir.Opaque: func(m *machine, c *call) value {
+			m.handOver(c, nil)
+			return unknown
+		},
+		ir.Exit: func(m *machine, _ *call) value {
+			m.dead = true
+			return nil
+		},
+		ir.Assert: func(m *machine, c *call) value {
+			m.assume(m.truth(c.this).pass)
+			return ir.Undefined
+		},
+		ir.Require: (*machine).require,
+		ir.NewSymbol: func(m *machine, c *call) value {
+			name, _ := stringOf(c.this)
+			if c.text == "" {
+				m.symbols++
+				name += strconv.Itoa(m.symbols)
+			}
+			return &ir.Const{Kind: ir.Symbol, Text: "\x00symbol " + name}
+		},
+		ir.NewRegexp:   (*machine).newRegexp,
+		ir.Lookup:      (*machine).lookUp,
+		ir.Decode:      (*machine).decode,
+		ir.Encode:      func(m *machine, c *call) value { return m.encode(c) },
+		ir.BuildSchema: func(m *machine, c *call) value { return m.buildSchema(nil, c) },
+
+		ir.Bind: func(m *machine, c *call) value {
+			if c.text == "plain" {
+				return &bound{callee: c.this, args: c.args, named: c.named}
+			}
+			return &bound{callee: mapAlts(c.this, unbind), this: m.arg(c, 0), args: dropFirst(c.args)}
+		},
+		ir.CallWith: func(m *machine, c *call) value {
+			if c.text == "plain" {
+				return m.call(c.this, &call{node: c.node, args: c.args, named: c.named})
+			}
+			return m.call(mapAlts(c.this, unbind), &call{node: c.node, this: m.arg(c, 0), args: dropFirst(c.args)})
+		},
+		ir.ApplyWith: func(m *machine, c *call) value {
+			return m.call(mapAlts(c.this, unbind), &call{node: c.node, this: m.arg(c, 0), args: m.itemsOf(m.arg(c, 1))})
+		},
+		ir.NewPromise: (*machine).newPromise,
+		ir.Then: func(m *machine, c *call) value {
+			if next := keep(m.arg(c, 0), notNull); next != nil {
+				return orUnknown(m.maybe(func() value { return m.callback(next, c.this) }))
+			}
+			return c.this
+		},
+		ir.Catch: func(m *machine, c *call) value {
+			return join(c.this, keep(m.maybe(func() value { return m.callback(m.arg(c, 0), unknown) }), notNull))
+		},
+		ir.Once:     (*machine).once,
+		ir.RunLast:  (*machine).runLast,
+		ir.Decorate: (*machine).decorate,
+	}
+}
+
+func (m *machine) require(c *call) value {
+	return orUnknown(mapAlts(c.this, func(v value) value {
+		if specifier, ok := stringOf(v); ok {
+			return m.load(specifier)
+		}
+		return unknown
+	}))
+}
+
+func (m *machine) newRegexp(c *call) value {
+	source, ok := c.this.(*ir.Const)
+	if !ok {
+		return unknown
+	}
+	if source.Kind == ir.Regexp {
+		return source
+	}
+	flags, _ := stringOf(m.arg(c, 0))
+	return &ir.Const{Kind: ir.Regexp, Text: flags + c.text + "/" + source.Text}
+}
+
+func (m *machine) lookUp(c *call) value {
+	if class, ok := m.arg(c, 0).(*function); ok && class.class != nil {
+		return m.receiverFor(&function{home: class.prototype})
+	}
+	return orUnknown(m.passOn(c.all()...))
+}
+
+// decode gives what parsing the subject as JSON does.
+func (m *machine) decode(c *call) value {
+	if r := m.request; r != nil && r.handler.model == m.library.Dispatcher && len(holesIn(c.this)) == 0 {
+		return m.inputFor(r, r.handler.model.Inputs[0], "")
+	}
+	return orUnknown(mapAlts(c.this, func(v value) value {
+		if h, ok := v.(*hole); ok && h.source.named {
+			parsed := m.derive(h, unlimited)
+			parsed.source.named = true
+			return parsed
+		}
+		if _, ok := v.(*envelope); ok {
+			return v
+		}
+		return orUnknown(m.passOn(v))
+	}))
+}
+
+func (m *machine) newPromise(c *call) value {
+	var result value
+	resolve := &native{func(c *call) value {
+		result = join(result, m.arg(c, 0))
+		return ir.Undefined
+	}}
+	m.callback(c.this, resolve, &native{func(*call) value { return ir.Undefined }})
+	// What resolves it may also be a callback that hasn't run.
+	m.dead = false
+	if some(result, isCode) || tainted(result) {
+		return result
+	}
+	return join(result, unknown)
+}
+
+// once models the wrappers in which a bundler keeps each module until it is first imported.
+func (m *machine) once(c *call) value {
+	body := c.this
+	if wrapper, ok := body.(*object); ok && len(wrapper.fields) > 0 {
+		body = wrapper.fields[0].cell.value
+	}
+	var record *object
+	isModule := c.text == "module"
+	load := &native{func(*call) value {
+		if record == nil && !m.inDeadCode {
+			record = m.newModuleRecord()
+			m.runBundled(body, record)
+		}
+		if record == nil || !isModule {
+			return unknown
+		}
+		return m.recognise(record.ownValue("exports"))
+	}}
+	if f, ok := body.(*function); ok {
+		f.state.load = load
+	}
+	return load
+}
+
+func (m *machine) runLast(c *call) value {
+	body := m.arg(c, -1)
+	inner := &call{this: c.this, args: m.itemsOf(m.arg(c, 0))}
+	if c.text == "steps" {
+		// A state machine: each turn sees the variables that the turns before wrote.
+		inner.args = []value{unknown}
+		var result value
+		for range 3 {
+			result = join(result, m.maybe(func() value { return m.call(body, inner) }))
+		}
+		return orUnknown(m.passOn(result))
+	}
+	return m.call(body, inner)
+}
+
+// decorate applies no decorator, but takes a method for a tool where one is named as if it made one.
+func (m *machine) decorate(c *call) value {
+	target := m.arg(c, 0)
+	name, isMethod := stringOf(m.arg(c, 1))
+	if !isMethod {
+		return target
+	}
+	eachElement(m.itemsOf(c.this), func(decorator value) {
+		if registers, ok := first[*native](decorator); ok {
+			m.callback(registers, unbind(m.get(target, name)))
+		}
+	})
+	return unknown
+}

@@ -1,0 +1,111 @@
+package flow
+
+import "github.com/mcp-shellguard/shellguard/internal/audit/ir"
+
+func objectBuiltins() map[ir.Builtin]builtin {
+	return map[ir.Builtin]builtin{
+		ir.NewMap:      func(m *machine, c *call) value { return m.fromEntries(mapObject, c) },
+		ir.FromEntries: func(m *machine, c *call) value { return m.fromEntries(recordObject, c) },
+		ir.Keys: func(m *machine, c *call) value {
+			return m.newList(m.entriesOf(c.this, func(key, _ value) value { return key }))
+		},
+		ir.Values: func(m *machine, c *call) value {
+			return m.newList(m.entriesOf(c.this, func(_, v value) value { return v }))
+		},
+		ir.Entries: func(m *machine, c *call) value { return m.newList(m.entriesOf(c.this, m.pair)) },
+		ir.GetKey:  (*machine).getKey,
+		ir.SetKey: func(m *machine, c *call) value {
+			if h, ok := c.this.(*hole); !ok || h.source.named {
+				m.set(c.this, m.arg(c, 0), m.arg(c, 1))
+			}
+			return c.this
+		},
+		ir.HasKey:         func(m *machine, c *call) value { return m.contains(c.this, m.arg(c, 0)).value() },
+		ir.Merge:          (*machine).mergeInto,
+		ir.DefineProperty: (*machine).defineProperty,
+		ir.DefineGetters:  (*machine).defineGetters,
+		ir.Inherit: func(m *machine, c *call) value {
+			if o := m.writable(c.this); o != nil {
+				o.inherit(m.arg(c, 0))
+			}
+			return c.this
+		},
+		ir.Derive: func(m *machine, c *call) value {
+			o := m.newObject(recordObject)
+			o.inherit(c.this)
+			return o
+		},
+	}
+}
+
+func (m *machine) fromEntries(kind objectKind, c *call) value {
+	o := m.newObject(kind)
+	if _, isInput := c.this.(*hole); isInput || isRecord(c.this) {
+		m.spread(o, c.this)
+	} else {
+		eachElement(m.itemsOf(c.this), func(entry value) { m.set(o, m.get(entry, "0"), m.get(entry, "1")) })
+	}
+	if c.named != nil {
+		m.spread(o, c.named)
+	}
+	return o
+}
+
+func (m *machine) getKey(c *call) value {
+	key := m.arg(c, 0)
+	if class, ok := key.(*function); ok && class.class != nil && !isRecord(c.this) {
+		return m.lookUp(c)
+	}
+	v := m.index(c.this, key)
+	if !isRecord(c.this) && !tainted(c.this) {
+		// A client's get, as likely as a map's: what it gives was read from somewhere.
+		m.handOver(c, nil)
+		v = unknown
+	}
+	if fallback := m.arg(c, 1); notNull(fallback) && nullness(v, false).canPass && !isCode(fallback) {
+		return join(keep(v, notNull), fallback)
+	}
+	return v
+}
+
+func (m *machine) mergeInto(c *call) value {
+	o := m.writable(c.this)
+	if o == nil {
+		return join(c.this, m.passOn(c.all()...))
+	}
+	eachElement(c.all(), func(from value) { m.spread(o, from) })
+	return c.this
+}
+
+func (m *machine) defineProperty(c *call) value {
+	descriptor, ok := m.arg(c, 1).(*object)
+	if !ok {
+		return c.this
+	}
+	if get := descriptor.ownValue("get"); get != nil {
+		m.set(c.this, m.arg(c, 0), &getter{get})
+	} else if v := descriptor.ownValue("value"); v != nil {
+		m.set(c.this, m.arg(c, 0), v)
+	}
+	return c.this
+}
+
+// defineGetters takes a target and an object of functions, or only the latter.
+func (m *machine) defineGetters(c *call) value {
+	target, getters := m.writable(c.this), m.arg(c, 0)
+	if !isRecord(getters) {
+		target, getters = m.newObject(recordObject), c.this
+	}
+	table, ok := getters.(*object)
+	if !ok || target == nil {
+		return c.this
+	}
+	if e, ok := m.recognise(table).(*external); ok {
+		target.inherit(e)
+		return e
+	}
+	for _, f := range table.fields {
+		m.setField(target, f.name, &getter{f.cell.value}, true)
+	}
+	return target
+}

@@ -1,0 +1,293 @@
+package flow
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
+	"github.com/mcp-shellguard/shellguard/internal/audit/command"
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+)
+
+func textBuiltins() map[ir.Builtin]builtin {
+	return map[ir.Builtin]builtin{
+		ir.ToText:     (*machine).toTextOrEncoded,
+		ir.SameText:   (*machine).sameText,
+		ir.Substring:  func(m *machine, c *call) value { return m.substring(c.this) },
+		ir.Replace:    func(m *machine, c *call) value { return m.replace(c, false) },
+		ir.ReplaceAll: func(m *machine, c *call) value { return m.replace(c, true) },
+		ir.Split:      (*machine).split,
+		ir.ShellSplit: func(m *machine, c *call) value { return m.newList(m.splitWords(c.this, whiteSpace, true)) },
+		ir.ShellQuote: func(m *machine, c *call) value { return m.shellQuote(c.this) },
+		ir.Recode:     func(m *machine, c *call) value { return m.recode(c.this, m.pattern("/"+c.text).alphabet) },
+		ir.Check: func(m *machine, c *call) value {
+			return passesIf(limit(c.this, m.checkedLimits(c.text))).value()
+		},
+		ir.CheckNot: func(m *machine, c *call) value {
+			return passesIf(limit(c.this, m.checkedLimits(c.text))).not().value()
+		},
+		ir.Test:        func(m *machine, c *call) value { v, _, _ := m.search(c); return v.value() },
+		ir.Match:       (*machine).match,
+		ir.StartsWith:  func(m *machine, c *call) value { return m.startsWith(c.this, m.arg(c, 0)).value() },
+		ir.PathJoin:    func(m *machine, c *call) value { return m.joinItems(c.args, ir.Str("/")) },
+		ir.PathResolve: (*machine).resolvePath,
+		ir.ParseURL:    (*machine).parseURL,
+		ir.Printf:      func(m *machine, c *call) value { return m.printf(c) },
+	}
+}
+
+// checkedLimits gives the limits that a pattern in a table stands for; none stands for a number.
+func (m *machine) checkedLimits(pattern string) limits {
+	if pattern == "" {
+		return limits{only: anyNumber}
+	}
+	return m.pattern("/" + pattern).matched
+}
+
+var encodings = map[string]charset.Set{
+	"base64":    charset.Alnum.Union(charset.Of("+/=")),
+	"base64url": charset.Alnum.Union(charset.Of("-_")),
+	"hex":       charset.Digits.Union(charset.Range('a', 'f')),
+}
+
+func (m *machine) toTextOrEncoded(c *call) value {
+	name, _ := stringOf(m.arg(c, 0))
+	if alphabet, ok := encodings[name]; ok {
+		return m.recode(c.this, alphabet)
+	}
+	if builder, ok := c.this.(*object); ok && c.text == "builder" {
+		return m.joinItems(m.itemsOf(builder), emptyText)
+	}
+	return m.toText(c.this)
+}
+
+// recode gives v in an encoding with the given alphabet.
+func (m *machine) recode(v value, alphabet charset.Set) value {
+	var u unionBuilder
+	for _, h := range holesIn(v) {
+		if h, ok := m.refreshHole(h).(*hole); ok {
+			u.add(m.derive(h, limits{chars: alphabet, noDash: h.noDash}), nil)
+		}
+	}
+	if len(u.alts) == 0 && !dynamic(v) {
+		return anyConst
+	}
+	return orUnknown(u.value())
+}
+
+func (m *machine) sameText(c *call) value {
+	change := map[string]func(string) string{"lower": strings.ToLower, "upper": strings.ToUpper, "trim": strings.TrimSpace}[c.text]
+	return mapAlts(c.this, func(v value) value {
+		if text, ok := stringOf(v); ok && change != nil {
+			return ir.Str(change(text))
+		}
+		if !isTextual(v) {
+			return orUnknown(m.passOn(v))
+		}
+		return v
+	})
+}
+
+// substring gives some part of the string v.
+func (m *machine) substring(v value) value {
+	return mapAlts(v, func(v value) value {
+		if s, ok := v.(*sequence); ok && tainted(s) {
+			return m.passOn(s)
+		}
+		switch v := m.refresh(v).(type) {
+		case *hole:
+			return m.derive(v, limits{chars: v.chars})
+		case *object:
+			return orUnknown(m.passOn(v))
+		}
+		if dynamic(v) {
+			return unknown
+		}
+		return anyConst
+	})
+}
+
+func (m *machine) shellQuote(v value) value {
+	return mapAlts(v, func(v value) value {
+		if isList(v) {
+			return m.joinItems(mapElements(m.itemsOf(v), func(word value) value { return m.quoteWord(m.toText(word)) }), ir.Str(" "))
+		}
+		return m.quoteWord(m.toText(v))
+	})
+}
+
+func (m *machine) quoteWord(v value) value {
+	return orUnknown(m.mapText(v, func(v value) value {
+		switch v := v.(type) {
+		case *hole:
+			quoted := m.derive(v, v.limits)
+			quoted.escaping = v.escaping
+			quoted.escaping.Word = true
+			return quoted
+		case *ir.Const:
+			if charset.Of(v.Text).Without(charset.Alnum.Union(charset.Of("@%+=:,./-_"))) != (charset.Set{}) {
+				return ir.Str("'" + strings.ReplaceAll(v.Text, "'", `'\''`) + "'")
+			}
+		}
+		return v
+	}))
+}
+
+// encode gives the subject as JSON, or with Text as a quoted literal, whose quote it names.
+func (m *machine) encode(c *call) value {
+	quote := `"`
+	if c.text != "" {
+		quote = c.text
+	}
+	return m.quoteLiteral(c.this, quote, c.pos())
+}
+
+func (m *machine) quoteLiteral(v value, quote string, pos ir.Pos) value {
+	var inside unionBuilder
+	for _, h := range holesIn(v) {
+		if h, ok := m.refreshHole(h).(*hole); ok {
+			escaped := m.derive(h, limits{chars: h.chars.Without(charset.Range(0, 31)), noDash: h.noDash})
+			escaped.escaping = command.Escaping{Backslashed: charset.Of(quote + `\`)}
+			inside.add(m.mark(escaped, pos, "quoted as a string literal, which is not shell quoting"), nil)
+		}
+	}
+	switch {
+	case len(inside.alts) > 0:
+		if !every(v, isTextual) {
+			return newText([]value{ir.Str("{" + quote), inside.value(), ir.Str(quote + "}")})
+		}
+		return newText([]value{ir.Str(quote), inside.value(), ir.Str(quote)})
+	case dynamic(v):
+		return unknown
+	}
+	return anyConst
+}
+
+// search applies the pattern among the subject and the argument to the other.
+func (m *machine) search(c *call) (verdict, *pattern, value) {
+	expression, text := c.this, m.arg(c, 0)
+	if constant, ok := first[*ir.Const](text); tainted(expression) || ok && constant.Kind == ir.Regexp {
+		expression, text = text, expression
+	}
+	p := m.patternOf(expression, c.text)
+	if p == nil {
+		return undecided, nil, text
+	}
+	if constant, ok := stringOf(text); ok && p.compiled() != nil {
+		m.steps += len(constant) / 16
+		return decided(p.compiled().MatchString(constant)), p, text
+	}
+	return verdict{true, true, limit(text, p.matched), limit(text, p.unmatched)}, p, text
+}
+
+func (m *machine) match(c *call) value {
+	v, p, text := m.search(c)
+	if _, isPattern := first[*ir.Const](c.this); p == nil && !isPattern && !tainted(c.this) && c.name == "exec" {
+		// Not a regular expression that we know of: as likely a database.
+		return m.callUnknown(nil, c)
+	}
+	group := m.substring(text)
+	if p != nil {
+		group = limit(group, limits{chars: p.alphabet}).narrow(group)
+	}
+	return v.choose(m.newList([]value{&many{orUnknown(group)}}), ir.Nil)
+}
+
+func (m *machine) startsWith(text, prefixes value) verdict {
+	if some(prefixes, isList) {
+		prefixes = anyElement(m.itemsOf(prefixes))
+	}
+	if whole, ok := stringOf(text); ok {
+		if prefix, ok := stringOf(prefixes); ok {
+			return decided(strings.HasPrefix(whole, prefix))
+		}
+	}
+	v, noDash := undecided, limit(text, limits{chars: charset.All, noDash: true})
+	if some(prefixes, func(v value) bool { return same(v, ir.Str("-")) }) {
+		v.fail = noDash
+	}
+	if every(prefixes, func(v value) bool {
+		prefix, ok := stringOf(partsOf(v)[0])
+		return ok && prefix != "" && prefix[0] != '-' || !ok && !tainted(v)
+	}) {
+		v.pass = noDash
+	}
+	return v
+}
+
+func (m *machine) resolvePath(c *call) value {
+	parts := c.args
+	if len(parts) == 0 {
+		parts = []value{c.this}
+	}
+	path := m.joinItems(parts, ir.Str("/"))
+	if !tainted(path) {
+		return path
+	}
+	if h, ok := m.refresh(path).(*hole); ok {
+		return m.mark(m.derive(h, limits{chars: h.chars.Union(charset.Of("/")), noDash: true}), c.pos(), "made an absolute path")
+	}
+	return newText([]value{ir.Str("/"), path})
+}
+
+func (m *machine) parseURL(c *call) value {
+	if len(c.args) == 0 {
+		m.assume(limit(c.this, limits{chars: charset.All, noDash: true}))
+	}
+	return orUnknown(mapAlts(m.passOn(c.this), func(v value) value {
+		return v.(*hole).within(limits{chars: charset.All, noDash: true})
+	}))
+}
+
+// printfVerb matches one verb of C's, Go's and Python's % formats.
+var printfVerb = regexp.MustCompile(`%(?:\(([^)]*)\)|\[(\d+)\])?[-+ #0-9.*]*([a-zA-Z%])`)
+
+func (m *machine) printf(c *call) value {
+	return mapAlts(c.this, func(v value) value {
+		format, ok := stringOf(v)
+		if !ok {
+			return orUnknown(newText(slices.Concat([]value{m.toText(v)}, afterSpace(m.passOn(c.all()...)))))
+		}
+		var parts []value
+		next, end := 0, 0
+		for _, at := range printfVerb.FindAllStringSubmatchIndex(format, -1) {
+			parts, end = append(parts, ir.Str(format[end:at[0]])), at[1]
+			verb := format[at[6]:at[7]]
+			if verb == "%" {
+				parts = append(parts, ir.Str(verb))
+				continue
+			}
+			if at[4] >= 0 {
+				next = max(int(format[at[5]-1]-'1'), 0)
+			}
+			operand := m.arg(c, next)
+			if next++; at[2] >= 0 {
+				operand = m.get(m.arg(c, 0), format[at[2]:at[3]])
+			}
+			parts = append(parts, m.mark(m.formatted(operand, verb, c.pos()), c.pos(), "built into a string"))
+		}
+		return newText(append(parts, ir.Str(format[end:])))
+	})
+}
+
+func afterSpace(v value) []value {
+	if v == nil {
+		return nil
+	}
+	return []value{ir.Str(" "), v}
+}
+
+func (m *machine) formatted(v value, verb string, pos ir.Pos) value {
+	switch verb {
+	case "d", "i", "f", "g", "e", "t", "b", "o":
+		return anyNumber
+	case "x", "X":
+		return m.recode(v, encodings["hex"])
+	case "q", "j":
+		return m.quoteLiteral(v, `"`, pos)
+	case "r", "a":
+		return m.quoteLiteral(v, "'", pos)
+	}
+	return m.toText(v)
+}

@@ -1,0 +1,255 @@
+package flow
+
+import "github.com/mcp-shellguard/shellguard/internal/audit/ir"
+
+// maxRepeatedLoops is how deep in nested loops a body still runs twice, so that
+// the second turn sees what the first wrote.
+const maxRepeatedLoops = 2
+
+// evalControl runs the nodes that are too rare for eval's own switch.
+func (m *machine) evalControl(n ir.Node) value {
+	switch n := n.(type) {
+	case *ir.Return:
+		m.leave(m.stack.exit, m.eval(n.Value))
+	case *ir.Throw:
+		m.eval(n.Value)
+		m.dead = !m.inDeadCode
+	case *ir.Break:
+		m.leave(m.labels[n.Label], ir.Undefined)
+	case *ir.Label:
+		outer := m.labels[n]
+		m.labels[n] = m.open()
+		m.eval(n.Body)
+		m.labels[n] = outer
+		m.close(ir.Undefined)
+	case *ir.Loop:
+		m.evalLoop(n)
+	case *ir.Try:
+		m.evalTry(n)
+	case *ir.Yield:
+		if yielded := m.evalItems([]ir.Node{n.Value}); m.stack.yielded != nil && !m.dead {
+			m.push(m.stack.yielded, yielded...)
+		}
+		return unknown
+	case *ir.Class:
+		return m.evalClass(n)
+	case *ir.Import:
+		return m.load(n.Specifier)
+	case *ir.Self:
+		return m.modules[m.stack.module]
+	case *ir.Export:
+		m.export(n)
+	default:
+		return unknown
+	}
+	return ir.Undefined
+}
+
+func (m *machine) leave(merge int, v value) {
+	if !m.inDeadCode {
+		m.arrive(merge, v)
+	}
+}
+
+func (m *machine) evalBlock(n *ir.Block) value {
+	var last value = ir.Undefined
+	for i, node := range n.Nodes {
+		if m.dead {
+			m.visitDeadRest(n, i)
+			return nil
+		}
+		last = m.eval(node)
+	}
+	return last
+}
+
+func (m *machine) evalIf(n *ir.If) value {
+	v := m.truth(m.eval(n.Cond))
+	if !v.canPass {
+		m.visitDead(n.Then)
+	}
+	if !v.canFail {
+		m.visitDead(n.Else)
+	}
+	return m.branch(v, func() value { return m.eval(n.Then) }, func() value { return m.eval(n.Else) })
+}
+
+// visitDead looks once at code that the current path doesn't reach, since the shape rules cover
+// every call. It follows no call, reports no flow and leaves no trace in the heap.
+func (m *machine) visitDead(n ir.Node) {
+	switch n.(type) {
+	case nil, *ir.Const, *ir.Var, *ir.Break:
+		return
+	}
+	if _, seen := m.deadSeen[n]; !seen {
+		m.deadSeen[n] = 0
+		m.runDead(n)
+	}
+}
+
+func (m *machine) visitDeadRest(n *ir.Block, from int) {
+	until, seen := m.deadSeen[n]
+	if !seen {
+		until = len(n.Nodes)
+	}
+	if from < until {
+		m.deadSeen[n] = from
+		m.runDead(&ir.Block{Nodes: n.Nodes[from:until]})
+	}
+}
+
+func (m *machine) runDead(n ir.Node) {
+	dead, inDeadCode := m.dead, m.inDeadCode
+	m.dead, m.inDeadCode = false, true
+	m.open()
+	m.eval(n)
+	m.rewind()
+	m.pop()
+	m.dead, m.inDeadCode = dead, inDeadCode
+}
+
+func (m *machine) evalLoop(n *ir.Loop) {
+	outer := m.frame
+	turn := func(item value, _ bool) {
+		m.frame = m.newFrame(n.Scope, outer)
+		if n.Item != nil {
+			m.assign(n.Item, item)
+		}
+		m.eval(n.Body)
+		m.frame = outer
+	}
+	if n.Over == nil {
+		m.repeat(func() { turn(nil, true) })
+		return
+	}
+	items := m.itemsOf(m.eval(n.Over))
+	if len(items) == 0 || m.dead {
+		m.frame = m.newFrame(n.Scope, outer)
+		m.visitDead(n.Body)
+		m.frame = outer
+	}
+	m.each(items, turn)
+}
+
+// repeat runs a loop's body, which may also not run at all.
+func (m *machine) repeat(body func()) {
+	m.loops++
+	for turn := 0; turn < 2 && !m.dead; turn++ {
+		wrote := false
+		m.maybe(func() value {
+			mark := len(m.trail)
+			body()
+			wrote = len(m.trail) > mark
+			return nil
+		})
+		if !wrote || m.loops > maxRepeatedLoops || m.inDeadCode || m.exhausted() {
+			break
+		}
+	}
+	m.loops--
+}
+
+// maxUnrolled caps the turns of nested loops over constants, which tell little apart.
+const maxUnrolled = 64
+
+// each visits the elements of a list in order. Those of a choice are on paths of their own.
+func (m *machine) each(items []value, visit func(item value, repeated bool)) {
+	turns := max(m.turns, 1) * len(items)
+	if len(items) > 1 && (m.inDeadCode || m.exhausted() || turns > maxUnrolled && holdsOfAll(items) == 0 && !m.nearTop(turns)) {
+		items, turns = []value{&many{anyElement(items)}}, m.turns
+	}
+	defer func(outer int) { m.turns = outer }(m.turns)
+	m.turns = turns
+	m.eachInOrder(items, visit)
+}
+
+// nearTop reports whether a loop is likely one that sets a server up from a table of names.
+func (m *machine) nearTop(turns int) bool { return m.turns <= 1 && turns <= 4*maxUnrolled }
+
+func (m *machine) eachInOrder(items []value, visit func(value, bool)) {
+	for _, item := range items {
+		if m.dead {
+			return
+		}
+		switch item := item.(type) {
+		case *choice:
+			options := make([]alt, len(item.options))
+			for i, option := range item.options {
+				options[i].value = option
+			}
+			m.fork(options, func(option value) value {
+				m.eachInOrder(option.(*sequence).parts, visit)
+				return nil
+			})
+		case *many:
+			m.eachOfMany(item.value, visit)
+		default:
+			visit(m.refresh(item), false)
+		}
+	}
+}
+
+// eachOfMany visits an element that stands for any number. What the body checks of it holds
+// afterwards even if the loop never ran, since there is then no such element.
+func (m *machine) eachOfMany(item value, visit func(value, bool)) {
+	var checked guard
+	m.repeat(func() {
+		visit(m.refresh(item), true)
+		if m.dead || !tainted(item) {
+			return
+		}
+		checked = nil
+		for _, w := range m.writesSince(&m.merges[len(m.merges)-1]) {
+			if l, ok := w.value.(*limits); ok && belongsTo(w.cell, item) {
+				checked = append(checked, fact{w.cell, l})
+			}
+		}
+	})
+	m.assume(checked)
+}
+
+// belongsTo reports whether c holds the checks of input that v is or contains.
+func belongsTo(c *cell, v value) bool {
+	var below func(s *source) bool
+	below = func(s *source) bool {
+		for _, child := range s.children {
+			if below(child) {
+				return true
+			}
+		}
+		return c == &s.checked
+	}
+	for _, h := range holesIn(v) {
+		if below(h.source) {
+			return true
+		}
+	}
+	return false
+}
+
+func (m *machine) evalTry(n *ir.Try) {
+	if n.Catch == nil {
+		m.eval(n.Body)
+	} else {
+		top := m.open()
+		m.eval(n.Body)
+		// The body may fail anywhere: each of its writes may have happened, and none of its checks.
+		writes := m.writesSince(&m.merges[top])
+		m.next(nil)
+		for _, w := range writes {
+			if w.cell.kind != limitsCell {
+				m.store(w.cell, joinCell(w.cell, w.value, w.cell.value))
+			}
+		}
+		m.undecided++
+		m.eval(n.Catch)
+		m.undecided--
+		m.close(nil)
+	}
+	if n.Finally != nil {
+		dead := m.dead
+		m.dead = false
+		m.eval(n.Finally)
+		m.dead = m.dead || dead
+	}
+}

@@ -1,0 +1,196 @@
+package flow
+
+import (
+	"slices"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+)
+
+// function is a closure or a class.
+type function struct {
+	// code is nil for a class without a constructor.
+	code  *ir.Func
+	scope *frame
+	state *history
+	// home is the object, prototype or class of which it is a method.
+	home       value
+	properties *object
+	// A class has these, and instance once one was made.
+	class     *ir.Class
+	prototype *object
+	instance  *object
+	sawInput  bool
+	active    uint8
+}
+
+// bound is a function with its receiver, and maybe its first arguments.
+type bound struct {
+	callee, this value
+	args         []value
+	named        *object
+}
+
+// native is a function that the engine made.
+type native struct{ run func(*call) value }
+
+func (m *machine) newFunction(code *ir.Func) *function {
+	f := &function{code: code, scope: m.frame, state: m.historyOf(code)}
+	if f.state.sample == nil || f.state.sampleIsDead && !m.inDeadCode {
+		if f.state.sample == nil {
+			m.enqueue(f.state)
+		}
+		f.state.sample, f.state.sampleIsDead = f, m.inDeadCode
+	}
+	return f
+}
+
+func (m *machine) propertiesOf(f *function) *object {
+	if f.properties == nil {
+		f.properties = &object{born: f.born()}
+	}
+	return f.properties
+}
+
+// born dates a function by its scope, which is never later than the truth.
+func (f *function) born() int32 {
+	if f.scope == nil || len(f.scope.cells) == 0 {
+		return 0
+	}
+	return f.scope.cells[0].born
+}
+
+func (m *machine) functionProperty(f *function, name string) value {
+	if name == "prototype" {
+		if f.prototype == nil {
+			f.prototype = &object{born: f.born(), class: f}
+		}
+		if f.properties == nil || f.properties.ownValue(name) == nil {
+			return f.prototype
+		}
+	}
+	if f.properties != nil {
+		if v, _ := m.find(f, f.properties, name, maxInheritance); v != nil {
+			if !isCode(v) && m.mutated[name] {
+				return mayChange(v)
+			}
+			return v
+		}
+	}
+	switch {
+	case name == m.library.DefaultExport:
+		return f
+	case (name == "name" || name == "__name__") && f.name() != "":
+		return ir.Str(f.name())
+	}
+	return unknown
+}
+
+func (f *function) name() string {
+	if f.class != nil {
+		return f.class.Name
+	}
+	return f.code.Name
+}
+
+func (m *machine) evalClass(n *ir.Class) value {
+	var class *function
+	if n.Constructor != nil {
+		class = m.newFunction(n.Constructor)
+	} else {
+		class = &function{scope: m.frame, state: m.historyOf(n)}
+	}
+	class.class, class.properties, class.prototype = n, m.newObject(recordObject), m.newObject(recordObject)
+	class.prototype.class = class
+	if m.library.Initializer != "" {
+		class.properties.inherit(class.prototype)
+	}
+	for _, node := range n.Bases {
+		base := m.eval(node)
+		class.properties.inherit(base)
+		class.prototype.inherit(m.get(base, "prototype"))
+	}
+	m.fill(class.prototype, n.Methods)
+	return class
+}
+
+// construct makes an instance of f.
+func (m *machine) construct(f *function, c *call) value {
+	o := m.newObject(recordObject)
+	o.inherit(m.get(f, "prototype"))
+	noteInstance(o, o, maxInheritance)
+	inner := *c
+	inner.this, inner.construct = o, false
+	if f.code == nil {
+		m.initialise(f, o, &inner)
+		return o
+	}
+	if result, ok := m.enter(f, &inner).(*object); ok && f.class == nil {
+		return result
+	}
+	return o
+}
+
+// noteInstance keeps o as the receiver for methods of its classes that nothing is seen to call.
+func noteInstance(o, below *object, depth int) {
+	for _, base := range below.bases {
+		if prototype, ok := base.(*object); ok && prototype.class != nil && prototype.class.instance == nil && depth > 0 {
+			prototype.class.instance = o
+			noteInstance(o, prototype, depth-1)
+		}
+	}
+}
+
+// receiverFor gives an object on which to call a method whose real receiver isn't known.
+func (m *machine) receiverFor(method *function) value {
+	prototype, ok := method.home.(*object)
+	if !ok || prototype.class == nil {
+		return orUnknown(method.home)
+	}
+	class := prototype.class
+	if class.instance == nil {
+		m.maybe(func() value { return m.construct(class, unknownArguments()) })
+	}
+	if class.instance == nil {
+		return unknown
+	}
+	return class.instance
+}
+
+func unknownArguments() *call {
+	return &call{this: unknown, args: []value{&many{unknown}}, blind: true}
+}
+
+// maxCandidates caps the methods of one name that are tried on a receiver that isn't known.
+const maxCandidates = 12
+
+func (m *machine) noteMethod(name string, v value, home *object) {
+	f, ok := v.(*function)
+	if !ok || f.home != nil || f.code == nil || f.class != nil {
+		return
+	}
+	f.home = home
+	known := m.methods[name]
+	if len(known) <= maxCandidates && !slices.ContainsFunc(known, func(g *function) bool { return g.code == f.code }) {
+		m.methods[name] = append(known, f)
+	}
+}
+
+// callByName tries the program's methods of that name. It gives nil where there are none, or too many.
+func (m *machine) callByName(name string, c *call) value {
+	candidates := m.methods[name]
+	if len(candidates) > maxCandidates || m.inDeadCode {
+		return nil
+	}
+	var results unionBuilder
+	for _, method := range candidates {
+		if len(method.code.Params) == 0 && method.code.Rest == nil && method.code.Arguments == nil && method.code.Keywords == nil {
+			continue
+		}
+		results.add(m.maybe(func() value {
+			inner := *c
+			inner.this = m.receiverFor(method)
+			return m.enter(method, &inner)
+		}), nil)
+	}
+	return results.value()
+}

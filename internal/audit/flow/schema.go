@@ -1,0 +1,265 @@
+package flow
+
+import (
+	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+)
+
+// maxSchemaDepth caps the nesting that is enforced; input below it stays unchecked.
+const maxSchemaDepth = 48
+
+// schema is a validator of a library such as zod: one operation on top of an inner schema.
+type schema struct {
+	op    ir.SchemaOp
+	inner value
+	// operand is the operation's argument: constants, a shape, a function or a list of schemas.
+	operand value
+	limits  limits
+}
+
+// shape gives the object whose properties are the schemas of the properties of s.
+func (s *schema) shape() value {
+	for s.op != ir.SchemaObject {
+		inner, ok := s.inner.(*schema)
+		if !ok {
+			return unknown
+		}
+		s = inner
+	}
+	return s.operand
+}
+
+func (m *machine) schemaProperty(s *schema, name string) value {
+	switch {
+	case name == "shape":
+		return s.shape()
+	case name == "options" && s.op == ir.SchemaOneOf:
+		return m.newList([]value{&many{s.operand}})
+	}
+	return unknown
+}
+
+// buildSchema applies the builder or method that c names. The receiver is nil for a builder.
+func (m *machine) buildSchema(receiver value, c *call) value {
+	rule, known := m.library.Schemas[c.name]
+	if !known {
+		if receiver == nil {
+			return &schema{op: ir.SchemaAny}
+		}
+		return receiver
+	}
+	s := &schema{op: rule.Op, inner: receiver, operand: m.arg(c, 0), limits: unlimited}
+	switch rule.Op {
+	case ir.SchemaText:
+		if rule.Pattern != "" {
+			s.limits = m.pattern("/" + rule.Pattern).matched
+		}
+	case ir.SchemaPattern:
+		s.op = ir.SchemaText
+		if p := m.patternOf(s.operand, ""); p != nil {
+			s.limits = p.matched
+		}
+	case ir.SchemaPrefix:
+		prefix, _ := stringOf(s.operand)
+		s.op, s.limits = ir.SchemaText, limits{chars: charset.All, noDash: prefix != "" && prefix[0] != '-'}
+	case ir.SchemaOneOf:
+		s.operand = m.allowedValues(s.operand)
+	case ir.SchemaObject, ir.SchemaOpen:
+		if receiver == nil && rule.Op == ir.SchemaOpen {
+			s.inner = &schema{op: ir.SchemaObject, operand: s.operand}
+		}
+	case ir.SchemaExtend:
+		return m.extendSchema(receiver, c)
+	case ir.SchemaUnion:
+		if receiver != nil {
+			s.inner, s.operand = nil, m.newList([]value{receiver, s.operand})
+		} else if !some(s.operand, isList) {
+			s.operand = m.arg(c, 1)
+		}
+	case ir.SchemaRecord:
+		s.operand = m.newList(c.args)
+	case ir.SchemaList, ir.SchemaOptional, ir.SchemaPartial:
+		if receiver == nil {
+			s.inner = s.operand
+		}
+	case ir.SchemaLast:
+		return m.arg(c, -1)
+	case ir.SchemaParse:
+		return m.enforce(receiver, s.operand)
+	case ir.SchemaTryParse:
+		return m.branch(undecided,
+			func() value { return m.parseResult(ir.True, "data", m.enforce(receiver, s.operand)) },
+			func() value { return m.parseResult(ir.False, "error", unknown) })
+	default:
+	}
+	return s
+}
+
+func (m *machine) parseResult(success value, key string, v value) value {
+	result := m.newObject(recordObject)
+	m.setField(result, "success", success, true)
+	m.setField(result, key, orUnknown(v), true)
+	return result
+}
+
+// allowedValues gives the constants of an enum: a list's elements, an object's values, or v itself.
+func (m *machine) allowedValues(v value) value {
+	allowed := mapAlts(v, func(v value) value {
+		if _, ok := v.(*object); ok {
+			return anyElement(m.entriesOf(v, func(_, v value) value { return v }))
+		}
+		return v
+	})
+	if allowed == nil || dynamic(allowed) {
+		return anyConst
+	}
+	return allowed
+}
+
+func (m *machine) extendSchema(receiver value, c *call) value {
+	shape := m.newObject(recordObject)
+	eachElement(append([]value{receiver}, c.args...), func(v value) {
+		if s, ok := v.(*schema); ok {
+			v = s.shape()
+		}
+		m.spread(shape, v)
+	})
+	return &schema{op: ir.SchemaObject, operand: shape}
+}
+
+// schemaAmong finds the schema in a registration's options: under one of keys, or the options themselves as a shape.
+func (m *machine) schemaAmong(options value, keys []string) value {
+	for _, key := range keys {
+		if s := asSchema(m.get(options, key)); s != nil {
+			return s
+		}
+	}
+	return asSchema(options)
+}
+
+func asSchema(v value) value {
+	if s, ok := first[*schema](v); ok {
+		return s
+	}
+	if shape, ok := first[*object](v); ok {
+		for _, f := range shape.fields {
+			if _, ok := first[*schema](f.cell.value); ok {
+				return &schema{op: ir.SchemaObject, operand: shape}
+			}
+		}
+	}
+	return nil
+}
+
+// enforce gives what is left of v once it has passed a schema, and notes what that says of the input.
+// Anything that isn't understood as a schema lets v through.
+func (m *machine) enforce(validator, v value) value {
+	if u, ok := validator.(*union); ok {
+		return m.fork(alts(keep(u, notNull)), func(s value) value { return m.enforce(s, v) })
+	}
+	s, ok := validator.(*schema)
+	if !ok || m.nesting > maxSchemaDepth || m.dead || m.exhausted() {
+		return v
+	}
+	m.nesting++
+	defer func() { m.nesting-- }()
+	m.steps += 2
+	switch s.op {
+	case ir.SchemaText:
+		v = m.enforce(s.inner, v)
+		if h, ok := v.(*hole); ok {
+			h.source.text = true
+		}
+		m.assume(limit(v, s.limits))
+		return m.refresh(v)
+	case ir.SchemaNumber:
+		return m.restrict(v, anyNumber)
+	case ir.SchemaBool:
+		return m.restrict(v, anyBool)
+	case ir.SchemaOneOf:
+		return m.restrict(v, s.operand)
+	case ir.SchemaObject:
+		return m.enforceShape(s.operand, v)
+	case ir.SchemaOpen, ir.SchemaPartial:
+		return m.loosen(s.op, m.enforce(s.inner, v), v)
+	case ir.SchemaList:
+		return m.newList(mapElements(m.itemsOf(v), func(item value) value { return orUnknown(m.enforce(s.inner, item)) }))
+	case ir.SchemaRecord:
+		return m.enforceRecord(m.itemsOf(s.operand), v)
+	case ir.SchemaUnion:
+		return m.enforce(anyElement(m.itemsOf(s.operand)), v)
+	case ir.SchemaOptional:
+		return join(m.enforce(s.inner, v), ir.Undefined)
+	case ir.SchemaDefault:
+		fallback := s.operand
+		if isCode(fallback) {
+			fallback = unknown
+		}
+		return join(keep(m.enforce(s.inner, v), notNull), fallback)
+	case ir.SchemaRefine:
+		v = m.enforce(s.inner, v)
+		m.assume(m.truth(m.callback(s.operand, v)).pass)
+		return m.refresh(v)
+	case ir.SchemaTransform:
+		return m.callback(s.operand, orUnknown(m.enforce(s.inner, v)), unknown)
+	case ir.SchemaPipe:
+		return m.enforce(s.operand, m.enforce(s.inner, v))
+	default:
+		return v
+	}
+}
+
+// restrict gives v as one of allowed.
+func (m *machine) restrict(v, allowed value) value {
+	if c, ok := v.(*ir.Const); ok && notNull(c) {
+		return v
+	}
+	m.assume(limit(v, limits{only: allowed}))
+	return allowed
+}
+
+func (m *machine) enforceShape(shape, v value) value {
+	fields, ok := first[*object](shape)
+	if _, isEnvelope := v.(*envelope); !ok || isEnvelope {
+		return v
+	}
+	result := m.newObject(recordObject)
+	m.eachEntry(fields, func(key, validator value, certain bool) {
+		if name, ok := stringOf(key); ok && certain {
+			m.setField(result, name, orUnknown(m.enforce(validator, m.get(v, name))), true)
+		} else {
+			result.inherit(v)
+		}
+	})
+	return result
+}
+
+// loosen lets the undeclared properties of original through, or makes each property optional.
+func (m *machine) loosen(op ir.SchemaOp, checked, original value) value {
+	o, ok := checked.(*object)
+	switch {
+	case !ok || o == original:
+	case op == ir.SchemaOpen:
+		o.inherit(original)
+	default:
+		for _, f := range o.fields {
+			m.setField(o, f.name, ir.Undefined, false)
+		}
+	}
+	return checked
+}
+
+// enforceRecord checks each value against the last of schemas, and each key against the one before.
+func (m *machine) enforceRecord(schemas []value, v value) value {
+	h, ok := v.(*hole)
+	if !ok || len(schemas) == 0 {
+		return v
+	}
+	key := m.child(h, keysKey)
+	if len(schemas) > 1 {
+		key = m.enforce(schemas[0], key)
+	}
+	result := m.newObject(recordObject)
+	m.setLoose(result, orUnknown(key), orUnknown(m.enforce(schemas[len(schemas)-1], m.child(h, anyKey))))
+	return result
+}

@@ -1,0 +1,391 @@
+package flow
+
+import (
+	"slices"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+)
+
+// value is what an expression may be. nil is no value at all, as on a path that ended.
+//
+// It is one of *ir.Const, *vague, *hole, *sequence (a string), *union, *object, *function, *bound,
+// *native, *getter, *external, *envelope, *schema and *typeOf.
+type value any
+
+// vague is a value of which at most the type is known. It is never input.
+type vague struct{ name string }
+
+var (
+	unknown   = &vague{"unknown"}
+	anyNumber = &vague{"number"}
+	// anyIndex is a number that is not negative.
+	anyIndex = &vague{"index"}
+	anyBool  = &vague{"boolean"}
+	// anyConst is one of more constants than a union holds.
+	anyConst = &vague{"constant"}
+
+	emptyText = ir.Str("")
+	notFound  = &ir.Const{Kind: ir.Number, Text: "-1"}
+)
+
+// Caps on a union. Tables of tools make long unions of code, so those get more room.
+const (
+	maxConstants    = 48
+	maxAlternatives = 16
+	maxTableEntries = 1024
+)
+
+// union is one of several values, none of them a union.
+type union struct {
+	alts  []alt
+	holds holds
+}
+
+// alt is a value, with what is known of the input wherever the union turns out to be it.
+// That is how a validator's verdict travels to the branch that tests it.
+type alt struct {
+	value value
+	guard guard
+}
+
+// holds says what a value contains, however deep. It steers effort, so it may be stale.
+type holds uint8
+
+const (
+	holdsInput holds = 1 << iota
+	holdsCode
+)
+
+func holdsOf(v value) holds {
+	switch v := v.(type) {
+	case *hole, *envelope:
+		return holdsInput
+	case *sequence:
+		return v.holds
+	case *union:
+		return v.holds
+	case *object:
+		return v.holds
+	case *choice:
+		return v.holds
+	case *many:
+		return holdsOf(v.value)
+	case *function:
+		return holdsCode | v.scope.input()
+	case *bound:
+		return holdsOf(v.callee) | (holdsOf(v.this)|holdsOfAll(v.args))&holdsInput
+	case *native, *getter:
+		return holdsCode
+	}
+	return 0
+}
+
+func holdsOfAll(values []value) (h holds) {
+	for _, v := range values {
+		h |= holdsOf(v)
+	}
+	return h
+}
+
+func tainted(v value) bool { return holdsOf(v)&holdsInput != 0 }
+
+// alts lists what v may be.
+func alts(v value) []alt {
+	switch v := v.(type) {
+	case nil:
+		return nil
+	case *union:
+		return v.alts
+	}
+	return []alt{{value: v}}
+}
+
+// same reports whether a and b are known to be interchangeable.
+func same(a, b value) bool {
+	if a == b {
+		return true
+	}
+	switch a := a.(type) {
+	case *ir.Const:
+		b, ok := b.(*ir.Const)
+		return ok && *a == *b
+	case *hole:
+		b, ok := b.(*hole)
+		return ok && a.source == b.source && a.limits == b.limits && a.escaping == b.escaping && same(a.tool, b.tool)
+	case *bound:
+		b, ok := b.(*bound)
+		return ok && a.callee == b.callee && a.this == b.this && len(a.args)+len(b.args) == 0
+	case *many:
+		b, ok := b.(*many)
+		return ok && same(a.value, b.value)
+	case *sequence:
+		b, ok := b.(*sequence)
+		return ok && a.size == b.size && slices.EqualFunc(a.parts, b.parts, same)
+	}
+	return false
+}
+
+// join gives a value that may be a or b.
+func join(a, b value) value {
+	switch {
+	case a == nil:
+		return b
+	case b == nil || same(a, b):
+		return a
+	}
+	if joined := joinSharingPrefix(a, b); joined != nil {
+		return joined
+	}
+	var u unionBuilder
+	u.add(a, nil)
+	u.add(b, nil)
+	return u.value()
+}
+
+// unionBuilder collects alternatives, and widens where there are too many. Widening keeps input.
+type unionBuilder struct {
+	alts              []alt
+	constants, others int
+}
+
+func (u *unionBuilder) add(v value, g guard) {
+	switch v := v.(type) {
+	case nil:
+	case *union:
+		if len(u.alts) == 0 && g == nil {
+			u.alts = make([]alt, 0, len(v.alts)+2)
+			for _, a := range v.alts {
+				u.admit(a)
+			}
+			return
+		}
+		for _, a := range v.alts {
+			u.addOne(alt{a.value, a.guard.and(g)})
+		}
+	default:
+		u.addOne(alt{v, g})
+	}
+}
+
+func (u *unionBuilder) addOne(a alt) {
+	for i := range u.alts {
+		if old := &u.alts[i]; same(old.value, a.value) {
+			old.guard = old.guard.or(a.guard)
+			return
+		}
+	}
+	u.admit(a)
+}
+
+func (u *unionBuilder) admit(a alt) {
+	room := len(u.alts) < maxTableEntries
+	switch v := a.value.(type) {
+	case *vague:
+	case *ir.Const:
+		if u.constants++; u.constants > maxConstants && (a.guard == nil || !room) {
+			u.addOne(alt{value: anyConst})
+			return
+		}
+	case *hole:
+		if u.others++; u.others > maxAlternatives && u.absorbs(v) {
+			return
+		}
+	default:
+		u.others++
+		if h := holdsOf(v); u.others > maxAlternatives && (h == 0 || !room) {
+			u.addOne(alt{value: unknown})
+			for _, input := range holesIn(v) {
+				u.addOne(alt{value: input})
+			}
+			return
+		}
+	}
+	u.alts = append(u.alts, a)
+}
+
+// absorbs reports whether u already has a hole that would be reported just as h would.
+func (u *unionBuilder) absorbs(h *hole) bool {
+	return slices.ContainsFunc(u.alts, func(a alt) bool {
+		old, ok := a.value.(*hole)
+		return ok && old.alike(h)
+	})
+}
+
+func (u *unionBuilder) value() value {
+	switch len(u.alts) {
+	case 0:
+		return nil
+	case 1:
+		return u.alts[0].value
+	}
+	result := &union{alts: u.alts}
+	for _, a := range u.alts {
+		result.holds |= holdsOf(a.value)
+	}
+	return result
+}
+
+// mapAlts applies f to each alternative of v, and keeps the guards.
+func mapAlts(v value, f func(value) value) value {
+	u, ok := v.(*union)
+	if !ok {
+		if v == nil {
+			return nil
+		}
+		return f(v)
+	}
+	var result unionBuilder
+	for _, a := range u.alts {
+		result.add(f(a.value), a.guard)
+	}
+	return result.value()
+}
+
+// keep gives the alternatives of v that pass.
+func keep(v value, pass func(value) bool) value {
+	if every(v, pass) {
+		return v
+	}
+	return mapAlts(v, func(v value) value {
+		if pass(v) {
+			return v
+		}
+		return nil
+	})
+}
+
+func every(v value, pass func(value) bool) bool {
+	if u, ok := v.(*union); ok {
+		return !slices.ContainsFunc(u.alts, func(a alt) bool { return !pass(a.value) })
+	}
+	return v == nil || pass(v)
+}
+
+func some(v value, pass func(value) bool) bool {
+	return !every(v, func(v value) bool { return !pass(v) })
+}
+
+// first gives the first alternative of v that is a T.
+func first[T value](v value) (T, bool) {
+	if u, ok := v.(*union); ok {
+		for _, a := range u.alts {
+			if t, ok := a.value.(T); ok {
+				return t, true
+			}
+		}
+	}
+	t, ok := v.(T)
+	return t, ok
+}
+
+func isNull(v value) bool {
+	c, ok := v.(*ir.Const)
+	return ok && c.Kind == ir.Null
+}
+
+func notNull(v value) bool { return !isNull(v) }
+
+func isNumber(v value) bool {
+	c, ok := v.(*ir.Const)
+	return ok && c.Kind == ir.Number || v == anyNumber || v == anyIndex
+}
+
+func isList(v value) bool {
+	o, ok := v.(*object)
+	return ok && o.kind == listObject
+}
+
+func isRecord(v value) bool {
+	o, ok := v.(*object)
+	return ok && o.kind != listObject
+}
+
+func isCode(v value) bool {
+	switch v.(type) {
+	case *function, *bound, *native:
+		return true
+	}
+	return false
+}
+
+// stringOf gives the text of v, where v is one string constant.
+func stringOf(v value) (string, bool) {
+	if c, ok := v.(*ir.Const); ok && c.Kind == ir.String {
+		return c.Text, true
+	}
+	return "", false
+}
+
+// dynamic reports whether v may hold more than constants, numbers and booleans.
+func dynamic(v value) bool { return dynamicWithin(v, maxSearchDepth) }
+
+func dynamicWithin(v value, depth int) bool {
+	within := func(v value) bool { return dynamicWithin(v, depth) }
+	switch v := v.(type) {
+	case nil, *ir.Const:
+		return false
+	case *vague:
+		return v == unknown
+	case *union:
+		return some(v, within)
+	case *sequence:
+		return slices.ContainsFunc(v.parts, within)
+	case *choice:
+		return slices.ContainsFunc(v.options, func(s *sequence) bool { return within(s) })
+	case *many:
+		return within(v.value)
+	case *object:
+		return v.kind != listObject || depth == 0 || dynamicWithin(v.items.value, depth-1)
+	}
+	return true
+}
+
+// maxSearchDepth bounds a search through objects, which may form cycles.
+const maxSearchDepth = 4
+
+// holesIn lists the input in v, leaving out holes that are alike.
+func holesIn(v value) []*hole {
+	var search holeSearch
+	search.visit(v, maxSearchDepth)
+	return search.found
+}
+
+type holeSearch struct {
+	found   []*hole
+	visited map[*object]bool
+}
+
+func (s *holeSearch) visit(v value, depth int) {
+	if !tainted(v) {
+		return
+	}
+	switch v := v.(type) {
+	case *hole:
+		if !slices.ContainsFunc(s.found, v.alike) {
+			s.found = append(s.found, v)
+		}
+	case *union:
+		for _, a := range v.alts {
+			s.visit(a.value, depth)
+		}
+	case *sequence:
+		for _, part := range v.parts {
+			s.visit(part, depth)
+		}
+	case *choice:
+		for _, option := range v.options {
+			s.visit(option, depth)
+		}
+	case *many:
+		s.visit(v.value, depth)
+	case *object:
+		if depth == 0 || s.visited[v] {
+			return
+		}
+		if s.visited == nil {
+			s.visited = map[*object]bool{}
+		}
+		s.visited[v] = true
+		v.eachContent(func(v value) { s.visit(v, depth-1) })
+	}
+}
