@@ -56,8 +56,8 @@ linters:
           deny: *own
           allow:
             - github.com/mcp-shellguard/shellguard/internal/audit/ir
-            - github.com/mcp-shellguard/shellguard/internal/audit/charset
-            - github.com/mcp-shellguard/shellguard/internal/audit/lang/
+            - github.com/mcp-shellguard/shellguard/internal/audit/source
+            - github.com/mcp-shellguard/shellguard/internal/audit/lang
         flow:
           list-mode: lax
           files: ["**/internal/audit/{flow,command}/*.go", "!$test"]
@@ -65,6 +65,7 @@ linters:
           allow:
             - github.com/mcp-shellguard/shellguard/internal/audit/ir
             - github.com/mcp-shellguard/shellguard/internal/audit/charset
+            - github.com/mcp-shellguard/shellguard/internal/audit/command
         rules:
           list-mode: lax
           files: ["**/internal/audit/rules/*.go", "!$test"]
@@ -72,6 +73,7 @@ linters:
           allow:
             - github.com/mcp-shellguard/shellguard/internal/audit/ir
             - github.com/mcp-shellguard/shellguard/internal/audit/charset
+            - github.com/mcp-shellguard/shellguard/internal/audit/source
             - github.com/mcp-shellguard/shellguard/internal/audit/flow
             - github.com/mcp-shellguard/shellguard/internal/audit/command
   exclusions:

@@ -1,26 +1,179 @@
 package audit
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/flow"
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/lang"
+	"github.com/mcp-shellguard/shellguard/internal/audit/lang/js"
+	"github.com/mcp-shellguard/shellguard/internal/audit/rules"
 	"github.com/mcp-shellguard/shellguard/internal/audit/source"
 )
 
-// analyse reads every file of the tree.
+// analyser runs the engine over a tree, a package at a time.
+type analyser struct {
+	files     *files
+	frontEnds map[source.Language]lang.FrontEnd
+	// guests holds a func() *ir.Module for each module that was imported from outside its package.
+	guests sync.Map
+
+	progress     func(done, total int)
+	progressLock sync.Mutex
+	done         int
+}
+
+// packResult is what was found in one package.
+type packResult struct {
+	calls  map[ir.Place]*rules.Call
+	errors []lang.Error
+	limits []limit
+	// failed counts the files that could not be read or parsed.
+	failed, skipped, handlers int
+}
+
+type limit struct {
+	place   ir.Place
+	message string
+}
+
 func analyse(ctx context.Context, tree *source.Tree, opts Options) (analysis, error) {
-	var result analysis
-	for i, file := range tree.Files {
-		if err := ctx.Err(); err != nil {
-			return analysis{}, err
-		}
-		if _, err := tree.Read(file.Path); err != nil {
-			result.errors = append(result.errors, Error{File: file.Name, Message: err.Error()})
-		} else {
-			result.scanned++
-		}
-		if opts.Progress != nil {
-			opts.Progress(i+1, len(tree.Files))
+	files := newFiles(tree)
+	a := &analyser{files: files, progress: opts.Progress, frontEnds: map[source.Language]lang.FrontEnd{
+		source.JavaScript: js.New(files),
+	}}
+	packs := packsOf(tree)
+	results := make([]packResult, len(packs))
+	// The largest go first, so that no core is left waiting for one at the end.
+	order := make([]int, len(packs))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(packs[j].size, packs[i].size) })
+	inParallel(ctx, len(order), func(i int) {
+		p, result := packs[order[i]], &results[order[i]]
+		defer reportPanic(p.files[0].Path, &result.errors)
+		a.analysePack(ctx, p, result)
+	})
+	if err := ctx.Err(); err != nil {
+		return analysis{}, err
+	}
+	return a.combine(results, opts), nil
+}
+
+func inParallel(ctx context.Context, count int, do func(i int)) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := 0; i < count && ctx.Err() == nil; i++ {
+		group.Go(func() error {
+			do(i)
+			return nil
+		})
+	}
+	_ = group.Wait() // no task returns an error
+}
+
+// reportPanic keeps a fault in the scanner from costing the rest of the report.
+func reportPanic(file string, errors *[]lang.Error) {
+	if failure := recover(); failure != nil {
+		*errors = append(*errors, lang.Error{File: file, Message: fmt.Sprintf("internal error, so the analysis is incomplete: %v", failure)})
+	}
+}
+
+func (a *analyser) advance(files int) {
+	if a.progress != nil {
+		a.progressLock.Lock()
+		defer a.progressLock.Unlock()
+		a.done += files
+		a.progress(a.done, len(a.files.Files))
+	}
+}
+
+func (a *analyser) analysePack(ctx context.Context, p *pack, result *packResult) {
+	front := a.frontEnds[p.language]
+	if front == nil || p.installed && !a.namesSink(p, front) {
+		result.skipped = len(p.files)
+		a.advance(len(p.files))
+		return
+	}
+	own := a.lowerPack(ctx, p, front, result)
+	program := &flow.Program{Library: front.Library(), Cancelled: func() bool { return ctx.Err() != nil }}
+	byPath := map[string]*ir.Module{}
+	for _, lowered := range own {
+		if byPath[lowered.path] = lowered.module; lowered.module != nil {
+			program.Modules = append(program.Modules, lowered.module)
 		}
 	}
-	return result, nil
+	program.Resolve = func(from *ir.Module, specifier string) (*ir.Module, string) {
+		path, external := front.Resolve(from.Path, specifier)
+		if module, isOwn := byPath[path]; isOwn || path == "" {
+			return module, external
+		}
+		return a.guest(front, path), ""
+	}
+	collector := rules.NewCollector(p.language)
+	program.Observe = collector.Observe
+	outcome := flow.Analyse(program)
+	result.calls, result.handlers = collector.Calls(), outcome.Handlers
+	for _, l := range outcome.Limits {
+		result.limits = append(result.limits, limit{l.Site.Place(), l.Message})
+	}
+}
+
+func (a *analyser) namesSink(p *pack, front lang.FrontEnd) bool {
+	return slices.ContainsFunc(p.files, func(file source.Entry) bool {
+		text, err := a.files.Read(file.Path)
+		return err != nil || file.Named || lang.HasWord(text, front.SinkWords())
+	})
+}
+
+type lowered struct {
+	path   string
+	files  int
+	module *ir.Module
+	errors []lang.Error
+}
+
+func (a *analyser) lowerPack(ctx context.Context, p *pack, front lang.FrontEnd, result *packResult) []*lowered {
+	var modules []*lowered
+	byPath := map[string]*lowered{}
+	for _, file := range p.files {
+		path := front.ModuleOf(file.Path)
+		if byPath[path] == nil {
+			byPath[path] = &lowered{path: path}
+			modules = append(modules, byPath[path])
+		}
+		byPath[path].files++
+	}
+	inParallel(ctx, len(modules), func(i int) {
+		l := modules[i]
+		defer a.advance(l.files)
+		defer reportPanic(l.path, &l.errors)
+		l.module, l.errors = front.Lower(l.path)
+	})
+	for _, l := range modules {
+		for _, failure := range l.errors {
+			if _, scanned := a.files.entries[failure.File]; scanned || failure.File == l.path {
+				result.errors = append(result.errors, failure)
+				result.failed++
+			}
+		}
+	}
+	return modules
+}
+
+// guest lowers a module for packages other than its own, which reports its errors.
+func (a *analyser) guest(front lang.FrontEnd, path string) *ir.Module {
+	lower, _ := a.guests.LoadOrStore(path, sync.OnceValue(func() *ir.Module {
+		module, _ := front.Lower(path)
+		return module
+	}))
+	return lower.(func() *ir.Module)()
 }

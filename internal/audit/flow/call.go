@@ -19,8 +19,8 @@ type call struct {
 	// text is the parameter of the builtin that is running.
 	text      string
 	construct bool
-	// blind is set where the real arguments aren't known; cheap for a getter.
-	blind, cheap bool
+	// blind is set where the real arguments aren't known; getter for the read of a property.
+	blind, getter bool
 }
 
 func (m *machine) arg(c *call, position int) value { return m.elementAt(c.args, position) }

@@ -109,7 +109,7 @@ func (m *machine) worthRunning(h *history, c *call, held holds) bool {
 	if h.runs < 2 || h.spent < plainAllowance || c.blind && m.stack.depth == 0 {
 		return true
 	}
-	if (held&holdsCode != 0 || c.cheap) && h.spent < codeAllowance {
+	if held&holdsCode != 0 && h.spent < codeAllowance || c.getter && h.lastCost < cheapRun {
 		return true
 	}
 	return m.request != nil && (h.turnRuns == 0 && h.reachesSink || h.turnRuns < 4 && h.lastCost < cheapRun)

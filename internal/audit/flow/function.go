@@ -169,6 +169,9 @@ func (m *machine) noteMethod(name string, v value, home *object) {
 		return
 	}
 	f.home = home
+	if len(f.code.Params) == 0 && f.code.Rest == nil && f.code.Arguments == nil && f.code.Keywords == nil {
+		return
+	}
 	known := m.methods[name]
 	if len(known) <= maxCandidates && !slices.ContainsFunc(known, func(g *function) bool { return g.code == f.code }) {
 		m.methods[name] = append(known, f)
@@ -183,9 +186,6 @@ func (m *machine) callByName(name string, c *call) value {
 	}
 	var results unionBuilder
 	for _, method := range candidates {
-		if len(method.code.Params) == 0 && method.code.Rest == nil && method.code.Arguments == nil && method.code.Keywords == nil {
-			continue
-		}
 		results.add(m.maybe(func() value {
 			inner := *c
 			inner.this = m.receiverFor(method)

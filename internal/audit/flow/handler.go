@@ -8,8 +8,8 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
 
-// anyTool is the name in reports where no one tool could be told from the others.
-const anyTool = "*"
+// AnyTool is the name in reports where no one tool could be told from the others.
+const AnyTool = ""
 
 // handler is a function that is registered for input.
 type handler struct {
@@ -76,7 +76,7 @@ func (m *machine) register(model *ir.Handler, c *call) value {
 		if !m.selects(model.Selector, head) {
 			return unknown
 		}
-		names = ir.Str(anyTool)
+		names = ir.Str(AnyTool)
 	} else if every(head, isTextual) {
 		names = head
 	}
@@ -173,7 +173,6 @@ func (m *machine) addHandlers(h handler, names, functions value) {
 		if len(code) > 1 {
 			h.schema = nil
 		}
-		h.name = cmp.Or(h.name, anyTool)
 		m.addHandler(&h)
 	}
 }
@@ -206,14 +205,14 @@ func (m *machine) addHandler(h *handler) {
 	}
 	// The same code under the same name is the same handler, made again; a few runs cover its closures.
 	key := handlerKey{h.name, f.code}
-	if m.timesRegistered[key]++; m.timesRegistered[key] > 2 && (h.name != anyTool || m.request != nil) {
+	if m.timesRegistered[key]++; m.timesRegistered[key] > 2 && (h.name != AnyTool || m.request != nil) {
 		return
 	}
 	m.registered[handlerKey{h.name, f}] = true
 	m.registrations++
 	m.handlers = append(m.handlers, h)
-	takesInput := len(f.code.Params) > 0 || f.code.Rest != nil || f.code.Arguments != nil || h.name != anyTool
-	if m.own[h.site.Module] && takesInput {
+	takesInput := len(f.code.Params) > 0 || f.code.Rest != nil || f.code.Arguments != nil || h.name != AnyTool
+	if m.own[h.site.Module] && takesInput && h.model != m.library.Dispatcher {
 		m.counted[key] = true
 	}
 }
@@ -235,6 +234,10 @@ func (m *machine) runNextHandler() bool {
 		f.sawInput = true
 		m.call(h.function, c)
 	})
+	// Clients and proxies name "tools/call" too. A server goes on to read the arguments.
+	if h.model == m.library.Dispatcher && r.sources[""] != nil {
+		m.counted[handlerKey{h.name, f.code}] = true
+	}
 	return true
 }
 
@@ -334,7 +337,7 @@ func moduleName(module *ir.Module) string {
 func (m *machine) runDispatchers() {
 	for _, h := range slices.Clone(m.functions) {
 		if f := h.sample; f.code.Dispatcher && m.own[f.code.Module] && m.library.Dispatcher != nil {
-			m.addHandler(&handler{model: m.library.Dispatcher, name: anyTool, function: f, site: ir.Site{Module: f.code.Module}})
+			m.addHandler(&handler{model: m.library.Dispatcher, name: AnyTool, function: f, site: ir.Site{Module: f.code.Module}})
 		}
 	}
 	for m.runNextHandler() {

@@ -31,8 +31,8 @@ func (b *invocationBuilder) addCode(c *call) {
 	eachElement(sources, func(v value) {
 		v = b.toText(v)
 		b.call.DynamicCommand = b.call.DynamicCommand || dynamic(v)
-		for k := 0; k < width(v) && tainted(v); k++ {
-			b.call.Code = append(b.call.Code, b.text(v, k))
+		if tainted(v) {
+			b.addVariants(b.withProgram(b.call.Sink, []value{v}), false, nil)
 		}
 	})
 }

@@ -366,7 +366,7 @@ func (m *machine) compute(v, receiver value) value {
 				return m.read(variable)
 			}
 		}
-		return orUnknown(m.maybe(func() value { return m.call(g.function, &call{this: receiver, cheap: true}) }))
+		return orUnknown(m.maybe(func() value { return m.call(g.function, &call{this: receiver, getter: true}) }))
 	})
 }
 

@@ -23,9 +23,8 @@ type Call struct {
 	// NoTimeout and NoMaxBuffer are set where the options are known to lack those.
 	NoTimeout, NoMaxBuffer bool
 
-	// Invocations and Code cover the ways that the call may go. A hole in them is a dynamic part.
+	// Invocations cover the ways that the call may go. A hole in them is a dynamic part.
 	Invocations []command.Invocation
-	Code        []command.Text
 	// Inputs has an entry for each hole that is input.
 	Inputs map[*command.Hole]Input
 }

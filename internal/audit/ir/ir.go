@@ -156,13 +156,13 @@ type (
 	// Get reads a property or an element.
 	Get struct {
 		Object, Key Node
-		Pos         Pos
+		// Indexed is set where the source uses brackets.
+		Indexed bool
 	}
 
 	// Set writes a property or an element and gives the value.
 	Set struct {
 		Object, Key, Value Node
-		Pos                Pos
 	}
 
 	// Call calls a function. A Callee that is a Get makes it a method call.

@@ -82,6 +82,8 @@ const (
 	ExecSync
 	ExecFile
 	Spawn
+	// Process is like Spawn, in a language whose one call also takes a shell's command line.
+	Process
 	// System is a runtime's own way to start a process, reported wherever it is used.
 	System
 	// ShellString is reported where its command line is dynamic.
@@ -108,7 +110,8 @@ const (
 	// Options takes everything as options; Servers takes a table of such options.
 	Options
 	Servers
-	// Source takes code in its first argument, AllSource in each.
+	// Source takes code in its first argument, AllSource in each. Their Program is an
+	// interpreter of the same language, with its option for inline code.
 	Source
 	AllSource
 )

@@ -1,0 +1,354 @@
+package js
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/grafana/sobek/ast"
+	"github.com/grafana/sobek/token"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+)
+
+// callTool is the protocol method by which a server without an SDK gives itself away.
+const callTool = "tools/call"
+
+func (l *lowerer) pos(n ast.Node) ir.Pos { return ir.Pos(int(n.Idx0()) - l.base) }
+
+func intrinsic(path string, args ...ir.Node) ir.Node {
+	return &ir.Call{Callee: &ir.Global{Path: path}, Args: args, Pos: -1}
+}
+
+func number(n any) *ir.Const { return &ir.Const{Kind: ir.Number, Text: fmt.Sprint(n)} }
+
+func (l *lowerer) expression(e ast.Expression) ir.Node { return l.namedExpression(e, "") }
+
+// namedExpression lowers e. An anonymous function or class takes the name.
+func (l *lowerer) namedExpression(e ast.Expression, name string) ir.Node {
+	switch e := e.(type) {
+	case nil:
+		return nil
+	case *ast.Identifier:
+		return l.name(e.Name.String())
+	case *ast.StringLiteral:
+		return ir.Str(e.Value.String())
+	case *ast.NumberLiteral:
+		if len(e.Literal) == 1 {
+			return &ir.Const{Kind: ir.Number, Text: e.Literal}
+		}
+		return number(e.Value)
+	case *ast.BooleanLiteral:
+		if e.Value {
+			return ir.True
+		}
+		return ir.False
+	case *ast.NullLiteral:
+		return ir.Nil
+	case *ast.RegExpLiteral:
+		return &ir.Const{Kind: ir.Regexp, Text: e.Flags + "/" + e.Pattern}
+	case *ast.ThisExpression:
+		return l.this()
+	}
+	l.descend(1)
+	node := l.compound(e, name)
+	l.depth--
+	return node
+}
+
+func (l *lowerer) compound(e ast.Expression, name string) ir.Node {
+	switch e := e.(type) {
+	case *ast.DotExpression, *ast.PrivateDotExpression, *ast.BracketExpression:
+		return l.member(e)
+	case *ast.CallExpression:
+		return l.call(e)
+	case *ast.NewExpression:
+		return &ir.Call{Callee: l.expression(e.Callee), Args: l.items(e.ArgumentList), Pos: l.pos(e), New: true}
+	case *ast.AssignExpression:
+		return l.assignment(e)
+	case *ast.BinaryExpression:
+		return l.binary(e)
+	case *ast.UnaryExpression:
+		return l.unary(e)
+	case *ast.ConditionalExpression:
+		return &ir.If{Cond: l.expression(e.Test), Then: l.expression(e.Consequent), Else: l.expression(e.Alternate)}
+	case *ast.FunctionLiteral, *ast.ArrowFunctionLiteral:
+		return l.functionLiteral(e, &function{code: &ir.Func{Name: name}})
+	case *ast.ClassLiteral:
+		return l.class(e, name)
+	case *ast.ObjectLiteral:
+		return l.object(e)
+	case *ast.ArrayLiteral:
+		return &ir.List{Items: l.items(e.Value), Pos: l.pos(e)}
+	case *ast.TemplateLiteral:
+		return l.template(e)
+	case *ast.SequenceExpression:
+		nodes := l.items(e.Sequence)
+		if _, idle := nodes[0].(*ir.Const); idle && len(nodes) > 1 {
+			nodes = nodes[1:]
+		}
+		return block(nodes...)
+	case *ast.AwaitExpression:
+		return awaited(l.expression(e.Argument))
+	case *ast.YieldExpression:
+		value := l.expression(e.Argument)
+		if l.function.yieldAwaits {
+			return awaited(value)
+		}
+		if e.Delegate {
+			value = &ir.Spread{Value: value}
+		}
+		return &ir.Yield{Value: value}
+	case *ast.OptionalChain:
+		return l.expression(e.Expression)
+	case *ast.Optional:
+		return l.expression(e.Expression)
+	case *ast.DynamicImportExpression:
+		return &ir.Global{Path: "require"}
+	case *ast.MetaProperty:
+		return &ir.Global{Path: "import"}
+	}
+	return &ir.Unknown{}
+}
+
+func awaited(n ir.Node) ir.Node {
+	if call, ok := n.(*ir.Call); ok {
+		call.Awaited = true
+	}
+	return n
+}
+
+func (l *lowerer) items(list []ast.Expression) []ir.Node {
+	nodes := make([]ir.Node, len(list))
+	for i, e := range list {
+		if spread, ok := e.(*ast.SpreadElement); ok {
+			nodes[i] = &ir.Spread{Value: l.expression(spread.Expression)}
+		} else {
+			nodes[i] = l.expression(e)
+		}
+	}
+	return nodes
+}
+
+// member lowers a property access, and gives nil for anything else.
+func (l *lowerer) member(e ast.Expression) *ir.Get {
+	switch e := e.(type) {
+	case *ast.DotExpression:
+		return &ir.Get{Object: l.owner(e.Left), Key: ir.Str(e.Identifier.Name.String())}
+	case *ast.PrivateDotExpression:
+		return &ir.Get{Object: l.owner(e.Left), Key: ir.Str("#" + e.Identifier.Name.String())}
+	case *ast.BracketExpression:
+		return &ir.Get{Object: l.owner(e.Left), Key: l.expression(e.Member), Indexed: true}
+	}
+	return nil
+}
+
+func (l *lowerer) owner(e ast.Expression) ir.Node {
+	if _, ok := e.(*ast.SuperExpression); ok {
+		return &ir.Get{Object: l.baseClass(), Key: ir.Str("prototype")}
+	}
+	return l.expression(e)
+}
+
+func (l *lowerer) baseClass() ir.Node {
+	for f := l.function; f != nil; f = f.parent {
+		if f.base != nil {
+			return l.use(f.base)
+		}
+	}
+	return &ir.Unknown{}
+}
+
+func (l *lowerer) call(e *ast.CallExpression) ir.Node {
+	call := &ir.Call{}
+	switch callee := e.Callee.(type) {
+	case *ast.SuperExpression:
+		call.Callee, call.This = l.baseClass(), l.this()
+	case *ast.FunctionLiteral, *ast.ArrowFunctionLiteral:
+		call.Callee = l.functionLiteral(callee, &function{code: &ir.Func{}, once: l.function.once})
+	default:
+		call.Callee = l.expression(callee)
+		if dot, ok := callee.(*ast.DotExpression); ok {
+			if _, ok := dot.Left.(*ast.SuperExpression); ok {
+				call.This = l.this()
+			}
+		}
+	}
+	call.Pos = l.pos(e)
+	switch helperOf(call.Callee) {
+	case asyncHelper:
+		call.Args = l.wrappedArguments(e.ArgumentList, function{yieldAwaits: true})
+	case commonJSHelper, initHelper:
+		call.Args = l.wrappedArguments(e.ArgumentList, function{once: true})
+	default:
+		call.Args = l.items(e.ArgumentList)
+	}
+	return call
+}
+
+// wrappedArguments lowers a helper's arguments, among which is a function that a compiler has wrapped.
+func (l *lowerer) wrappedArguments(list []ast.Expression, kind function) (nodes []ir.Node) {
+	for _, e := range list {
+		if table, ok := e.(*ast.ObjectLiteral); ok && kind.once && len(table.Value) == 1 {
+			if property, ok := table.Value[0].(*ast.PropertyKeyed); ok {
+				e = property.Value
+			}
+		}
+		switch e.(type) {
+		case *ast.FunctionLiteral, *ast.ArrowFunctionLiteral:
+			f := kind
+			f.code = &ir.Func{}
+			nodes = append(nodes, l.functionLiteral(e, &f))
+		default:
+			nodes = append(nodes, l.items([]ast.Expression{e})...)
+		}
+	}
+	return nodes
+}
+
+func (l *lowerer) template(e *ast.TemplateLiteral) ir.Node {
+	values := l.items(e.Expressions)
+	var literals, parts []ir.Node
+	tag := l.expression(e.Tag)
+	raw := e.Tag != nil && ir.Format(tag) == "String.raw"
+	for i, element := range e.Elements {
+		text := ir.Str(element.Parsed.String())
+		if raw {
+			text = ir.Str(element.Literal)
+		}
+		if literals, parts = append(literals, text), append(parts, text); i < len(values) {
+			parts = append(parts, values[i])
+		}
+	}
+	switch {
+	case e.Tag != nil && !raw:
+		return &ir.Call{Callee: tag, Args: append([]ir.Node{&ir.List{Items: literals}}, values...), Pos: l.pos(e.Tag), Tagged: true}
+	case len(parts) == 1:
+		return parts[0]
+	}
+	return &ir.Concat{Parts: parts, Pos: l.pos(e)}
+}
+
+func (l *lowerer) binary(e *ast.BinaryExpression) ir.Node {
+	if e.Operator != token.PLUS {
+		return l.operator(e.Operator, l.expression(e.Left), l.expression(e.Right))
+	}
+	// A long sum is one node, not a deep tree.
+	operands := []ast.Expression{e.Right}
+	for {
+		left, ok := e.Left.(*ast.BinaryExpression)
+		if !ok || left.Operator != token.PLUS {
+			break
+		}
+		e, operands = left, append(operands, left.Right)
+	}
+	operands = append(operands, e.Left)
+	slices.Reverse(operands)
+	return &ir.Concat{Parts: l.items(operands), Pos: l.pos(e.Left), Plus: true}
+}
+
+var operators = map[token.Token]ir.Op{
+	token.LOGICAL_AND: ir.And, token.LOGICAL_OR: ir.Or, token.COALESCE: ir.Coalesce,
+	token.LESS: ir.Less, token.IN: ir.In, token.INSTANCEOF: ir.Compare,
+}
+
+func (l *lowerer) operator(op token.Token, x, y ir.Node) ir.Node {
+	switch op {
+	case token.EQUAL, token.STRICT_EQUAL:
+		return l.equal(x, y)
+	case token.NOT_EQUAL, token.STRICT_NOT_EQUAL:
+		return not(l.equal(x, y))
+	case token.GREATER:
+		return &ir.Operator{Op: ir.Less, X: y, Y: x}
+	case token.GREATER_OR_EQUAL:
+		return not(&ir.Operator{Op: ir.Less, X: x, Y: y})
+	case token.LESS_OR_EQUAL:
+		return not(&ir.Operator{Op: ir.Less, X: y, Y: x})
+	}
+	if known, ok := operators[op]; ok {
+		return &ir.Operator{Op: known, X: x, Y: y}
+	}
+	return &ir.Operator{Op: ir.Arithmetic, X: x, Y: y}
+}
+
+func not(n ir.Node) ir.Node { return &ir.Operator{Op: ir.Not, X: n} }
+
+func (l *lowerer) equal(x, y ir.Node) ir.Node {
+	if ir.IsString(x, callTool) || ir.IsString(y, callTool) {
+		l.function.code.Dispatcher = true
+	}
+	return &ir.Operator{Op: ir.Equal, X: x, Y: y}
+}
+
+func (l *lowerer) unary(e *ast.UnaryExpression) ir.Node {
+	if e.Operator == token.INCREMENT || e.Operator == token.DECREMENT {
+		return l.assign(e.Operand, &ir.Operator{Op: ir.Arithmetic})
+	}
+	operand := l.expression(e.Operand)
+	constant, _ := operand.(*ir.Const)
+	isNumber := constant != nil && constant.Kind == ir.Number
+	switch e.Operator {
+	case token.NOT:
+		return not(operand)
+	case token.TYPEOF:
+		return &ir.Operator{Op: ir.TypeOf, X: operand}
+	case token.VOID:
+		if isNumber {
+			return ir.Undefined
+		}
+		return block(operand, ir.Undefined)
+	case token.DELETE:
+		if get, ok := operand.(*ir.Get); ok && isConstant(get.Key) {
+			return &ir.Set{Object: get.Object, Key: get.Key}
+		}
+	case token.MINUS:
+		if isNumber {
+			return number("-" + constant.Text)
+		}
+	}
+	return &ir.Operator{Op: ir.Arithmetic, X: operand}
+}
+
+func isConstant(n ir.Node) bool {
+	_, ok := n.(*ir.Const)
+	return ok
+}
+
+func (l *lowerer) object(e *ast.ObjectLiteral) ir.Node {
+	object := &ir.Object{Fields: make([]ir.Field, 0, len(e.Value))}
+	for _, property := range e.Value {
+		switch p := property.(type) {
+		case *ast.PropertyShort:
+			name := p.Name.Name.String()
+			object.Fields = append(object.Fields, ir.Field{Key: ir.Str(name), Value: l.name(name)})
+		case *ast.PropertyKeyed:
+			key, name := l.key(p.Key, p.Computed, p.Kind)
+			value := l.namedExpression(p.Value, name)
+			if f, ok := value.(*ir.Func); ok && name == callTool {
+				f.Dispatcher = true
+			}
+			object.Fields = append(object.Fields, ir.Field{Key: key, Value: value, Getter: p.Kind == ast.PropertyKindGet})
+		case *ast.SpreadElement:
+			object.Fields = append(object.Fields, ir.Field{Value: l.expression(p.Expression)})
+		}
+	}
+	return object
+}
+
+// key lowers a property's key, and gives its name if it has a fixed one.
+func (l *lowerer) key(e ast.Expression, computed bool, kind ast.PropertyKind) (key ir.Node, name string) {
+	if private, ok := e.(*ast.PrivateIdentifier); ok {
+		key = ir.Str("#" + private.Name.String())
+	} else if id, ok := e.(*ast.Identifier); ok && !computed {
+		key = ir.Str(id.Name.String())
+	} else {
+		key = l.expression(e)
+	}
+	if constant, ok := key.(*ir.Const); ok {
+		name = constant.Text
+	}
+	if kind == ast.PropertyKindSet {
+		// A setter is never called, only swept. It must not hide its getter.
+		return ir.Str("set " + name), name
+	}
+	return key, name
+}

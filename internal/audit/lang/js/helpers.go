@@ -1,0 +1,104 @@
+package js
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/grafana/sobek/ast"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+)
+
+// The functions that compilers and bundlers add are run as built-ins, under tslib's names where it has one.
+const (
+	identityHelper = "tslib.__importStar"
+	asyncHelper    = "tslib.__awaiter"
+	stepsHelper    = "tslib.__generator"
+	inheritHelper  = "tslib.__reExport"
+	decorateHelper = "tslib.__decorate"
+	appendHelper   = "tslib.__spreadArray"
+	commonJSHelper = "tslib.__commonJS"
+	initHelper     = "tslib.__esm"
+	gettersHelper  = "tslib.__export"
+	fieldHelper    = "tslib.__publicField"
+	sliceHelper    = "tslib.__slice"
+	routeHelper    = "tslib.__route"
+)
+
+var helpersByName = map[string]string{
+	"__importStar": identityHelper, "__importDefault": identityHelper, "__toESM": identityHelper, "__toCommonJS": identityHelper,
+	"_interopRequireDefault": identityHelper, "_interopRequireWildcard": identityHelper, "_interop_require_default": identityHelper,
+	"getDefaultExportFromCjs": identityHelper, "getAugmentedNamespace": identityHelper,
+	"__rest": identityHelper, "__objRest": identityHelper, "__read": identityHelper, "__values": identityHelper,
+	"__name": identityHelper, "__await": identityHelper, "__asyncValues": identityHelper,
+	"__awaiter": asyncHelper, "__async": asyncHelper, "__generator": stepsHelper,
+	"__exportStar": "tslib.__exportStar", "__reExport": inheritHelper,
+	"__decorate": decorateHelper, "__decorateClass": decorateHelper, "__spreadArray": appendHelper,
+	"__assign": "Object.assign", "__spreadValues": "Object.assign", "__spreadProps": "Object.assign",
+	"__commonJS": commonJSHelper, "__commonJSMin": commonJSHelper, "__esm": initHelper, "__esmMin": initHelper,
+	"__export": gettersHelper, "__exportAll": gettersHelper, "__publicField": fieldHelper, "__require": "require",
+}
+
+func helperNamed(name string) string {
+	if len(name) < len("__esm") || name[0] != '_' && name[0] != 'g' {
+		return ""
+	}
+	return helpersByName[strings.TrimRight(name, "$0123456789")]
+}
+
+// helperShapes knows the same helpers once a minifier has renamed them. Each pattern is for a
+// function's text without white space, and is tried only if the text holds the clue.
+var helperShapes = []struct {
+	clue, helper string
+	shape        *regexp.Regexp
+}{
+	{"exports", commonJSHelper, helperShape(`^\(N,N\)=>(\(\)=>|function(N)?\(\)\{).*exports:\{\}`)},
+	{"&&", initHelper, helperShape(`^\(N,N(,N)?\)=>(\(\)=>|function(N)?\(\)\{).*N&&\(N=.*\(N=0\)\),N`)},
+	{"enumerable", gettersHelper, helperShape(`^\(N,N\)=>\{((let|var)N=\{\};)?for\((var|let)NinN\)N\(N,N,\{get:N\[N\],enumerable`)},
+	{"__esModule", identityHelper, helperShape(`^(function(N)?)?\(N(,N){0,2}\).*\.__esModule.*default|^\(?N\)?=>N\(N\(\{\},"__esModule"`)},
+	{".done", asyncHelper, helperShape(`^(function(N)?)?\(N,N,N(,N)?\).*Promise.*\.next\(.*throw.*\.done`)},
+	{"||", "Object.assign", helperShape(`^\(N,N\)=>\{for\(varNinN\|\|(\(N=\{\}\)|=\{\})\)`)},
+	{"symbol", fieldHelper, helperShape(`^\(N,N,N\)=>[({]?N\(N,typeofN!==?"symbol"\?N\+"":N,N\)`)},
+}
+
+func helperShape(pattern string) *regexp.Regexp {
+	return regexp.MustCompile(strings.ReplaceAll(pattern, "N", `[\w$]+`))
+}
+
+const maxHelperSize = 700
+
+// noteHelper marks a declaration at a module's top level that is a compiler's helper.
+func (l *lowerer) noteHelper(target, value ast.Expression) {
+	id, ok := target.(*ast.Identifier)
+	if !ok || value == nil || !l.function.once {
+		return
+	}
+	var text string
+	switch f := value.(type) {
+	case *ast.FunctionLiteral:
+		text = f.Source
+	case *ast.ArrowFunctionLiteral:
+		text = f.Source
+	}
+	helper := helperNamed(id.Name.String())
+	for _, known := range helperShapes {
+		if helper == "" && len(text) < maxHelperSize && strings.Contains(text, known.clue) &&
+			known.shape.MatchString(strings.Join(strings.Fields(text), "")) {
+			helper = known.helper
+		}
+	}
+	l.names[id.Name.String()].helper = helper
+}
+
+// helperOf gives the helper that a callee names, directly or as a property of tslib.
+func helperOf(callee ir.Node) string {
+	switch callee := callee.(type) {
+	case *ir.Global:
+		return callee.Path
+	case *ir.Get:
+		if key, ok := callee.Key.(*ir.Const); ok {
+			return helperNamed(key.Text)
+		}
+	}
+	return ""
+}

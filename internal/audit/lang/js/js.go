@@ -1,0 +1,40 @@
+// Package js is the front end for JavaScript and TypeScript.
+//
+// It has one parser, for plain JavaScript; esbuild first strips whatever else a file uses.
+// A type checks nothing at run time, so nothing is lost with them.
+package js
+
+import (
+	"sync"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/lang"
+)
+
+type frontEnd struct {
+	files   lang.Files
+	project func() *project
+}
+
+// New returns the front end for a tree.
+func New(files lang.Files) lang.FrontEnd {
+	return &frontEnd{files, sync.OnceValue(func() *project { return readProject(files) })}
+}
+
+func (*frontEnd) Library() *ir.Library { return library() }
+
+func (*frontEnd) ModuleOf(file string) string { return file }
+
+func (*frontEnd) SinkWords() []string { return sinkWords }
+
+func (f *frontEnd) Lower(path string) (*ir.Module, []lang.Error) {
+	text, err := f.files.Read(path)
+	var module *ir.Module
+	if err == nil {
+		module, err = lowerFile(path, text)
+	}
+	if err != nil {
+		return nil, []lang.Error{{File: path, Message: err.Error()}}
+	}
+	return module, nil
+}

@@ -1,0 +1,70 @@
+// Package lang says what a front end is. Each language has one below this package.
+package lang
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/source"
+)
+
+// FrontEnd turns one language's files into modules. It is safe for concurrent use.
+type FrontEnd interface {
+	Library() *ir.Library
+	// ModuleOf gives the path of the module that a file belongs to.
+	ModuleOf(file string) string
+	// Lower parses a module. It may give both a module and errors.
+	Lower(module string) (*ir.Module, []Error)
+	// Resolve gives the module that an import names, or else an external path, or else nothing.
+	Resolve(from, specifier string) (module, external string)
+	// Comments finds at least the comments that hold a pragma.
+	Comments(file, text string) []source.Span
+	// SinkWords lists words of which a file that names a sink has at least one.
+	SinkWords() []string
+}
+
+// Files is the tree as a front end sees it. Paths are absolute.
+type Files interface {
+	// Exists reports whether path is a source file that may be read. An import may
+	// lead to one that is not being scanned.
+	Exists(path string) bool
+	// In lists the source files directly in a folder.
+	In(dir string) []string
+	Read(path string) (string, error)
+	// Manifests lists the manifests of this name or, with a "*", pattern.
+	Manifests(name string) []string
+}
+
+// Error says why a file could not be lowered.
+type Error struct{ File, Message string }
+
+// SyntaxError describes a fault at a line and a column, both counted from 1.
+func SyntaxError(line, column int, message string) error {
+	return fmt.Errorf("syntax error at line %d, column %d: %s", line, column, message)
+}
+
+// ErrTooDeep refuses a file whose tree the engine could not recurse over.
+var ErrTooDeep = fmt.Errorf("nested more than %d levels deep, which is the limit", ir.MaxNesting)
+
+// HasWord reports whether text holds one of words, other than as part of a longer name.
+func HasWord(text string, words []string) bool {
+	for _, word := range words {
+		for at := 0; ; {
+			i := strings.Index(text[at:], word)
+			if i < 0 {
+				break
+			}
+			start := at + i
+			at = start + len(word)
+			if (start == 0 || !isNameByte(text[start-1])) && (at == len(text) || !isNameByte(word[len(word)-1]) || !isNameByte(text[at])) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func isNameByte(c byte) bool {
+	return c == '_' || c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z'
+}

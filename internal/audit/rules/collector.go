@@ -1,0 +1,216 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/command"
+	"github.com/mcp-shellguard/shellguard/internal/audit/flow"
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/source"
+)
+
+// Finding is a rule that fired on a call.
+type Finding struct {
+	Rule         string
+	Message, Fix string
+	Flows        []Flow
+}
+
+// Flow is the shortest way from one parameter of one tool to a call.
+type Flow struct {
+	Kind        command.Kind
+	Tool, Param string
+	Steps       []Step
+
+	rule, noun string
+	injection  command.Injection
+}
+
+// Step is one place on that way.
+type Step struct {
+	Place ir.Place
+	Note  string
+}
+
+// Call is all that was seen of one call, over every run of it. It holds on to no IR.
+type Call struct {
+	sink *ir.Sink
+	// shapes holds the shape rules that fired. Where the call was reached at all, only those runs count.
+	shapes  map[string]bool
+	reached bool
+	flows   map[flowKey]*Flow
+	fixes   fixer
+}
+
+type flowKey struct {
+	kind        command.Kind
+	tool, param string
+}
+
+// Collector judges the runs of sinks in one analysis.
+type Collector struct {
+	language source.Language
+	calls    map[ir.Site]*Call
+	// steps holds the best trace of each flow until it is worth locating.
+	steps map[*Flow][]flow.Step
+}
+
+// NewCollector returns a collector that writes fixes in the given language.
+func NewCollector(language source.Language) *Collector {
+	return &Collector{language, map[ir.Site]*Call{}, map[*Flow][]flow.Step{}}
+}
+
+// Observe judges one run of a sink.
+func (c *Collector) Observe(run *flow.Call) {
+	call := c.calls[run.Site]
+	if call == nil {
+		call = &Call{sink: run.Sink, shapes: map[string]bool{}, flows: map[flowKey]*Flow{}, fixes: newFixer(c.language, run)}
+		c.calls[run.Site] = call
+	}
+	call.addShapes(shapesOf(run), !run.Unreached)
+	if len(run.Inputs) == 0 {
+		return
+	}
+	for _, injection := range injectionsOf(run) {
+		input := run.Inputs[injection.Hole]
+		steps := input.Steps()
+		steps[len(steps)-1].Note += suffix(", ", injection.Reason)
+		for _, tool := range input.Tools {
+			found := &Flow{Kind: injection.Kind, Tool: tool, Param: input.Param, rule: ruleOf(injection), noun: input.Noun, injection: injection}
+			key := flowKey{found.Kind, tool, found.Param}
+			if old := call.flows[key]; old == nil || better(found, len(steps), old, len(c.steps[old])) {
+				delete(c.steps, old)
+				call.flows[key], c.steps[found] = found, steps
+			}
+		}
+	}
+	call.fixes.learn(run)
+}
+
+func suffix(separator, text string) string {
+	if text == "" {
+		return ""
+	}
+	return separator + text
+}
+
+// better reports whether flow a should stand for its tool and parameter in place of b.
+func better(a *Flow, stepsA int, b *Flow, stepsB int) bool {
+	if a.rule != b.rule {
+		return b.rule == UncheckedArgument
+	}
+	return stepsA < stepsB
+}
+
+func (call *Call) addShapes(rules []string, reached bool) {
+	if reached && !call.reached {
+		clear(call.shapes)
+	}
+	if reached || !call.reached {
+		for _, rule := range rules {
+			call.shapes[rule] = true
+		}
+	}
+	call.reached = call.reached || reached
+}
+
+func injectionsOf(run *flow.Call) (injections []command.Injection) {
+	for _, invocation := range run.Invocations {
+		injections = append(injections, command.Judge(invocation)...)
+	}
+	if run.Sink.Form == ir.Source || run.Sink.Form == ir.AllSource {
+		// The interpreter only stood in for the language.
+		for i := range injections {
+			injections[i].Program, injections[i].Reason = "", "where it is run as code"
+		}
+	}
+	return injections
+}
+
+var rulesByKind = map[command.Kind]string{
+	command.Shell: ShellInjection, command.Program: ProgramInjection, command.Code: CodeInjection,
+	command.Launch: StdioLaunchInjection, command.Option: OptionInjection, command.Env: EnvInjection,
+}
+
+func ruleOf(injection command.Injection) string {
+	if injection.Kind == command.Option && injection.Abuse == "" {
+		return UncheckedArgument
+	}
+	return rulesByKind[injection.Kind]
+}
+
+// Calls gives the calls that have something to report, by their place.
+func (c *Collector) Calls() map[ir.Place]*Call {
+	for found, steps := range c.steps {
+		for _, step := range steps {
+			found.Steps = append(found.Steps, Step{step.Site.Place(), step.Note})
+		}
+	}
+	sites := slices.SortedFunc(maps.Keys(c.calls), func(a, b ir.Site) int {
+		return cmp.Or(cmp.Compare(a.Module.Path, b.Module.Path), cmp.Compare(a.Pos, b.Pos))
+	})
+	calls := map[ir.Place]*Call{}
+	for _, site := range sites {
+		if call := c.calls[site]; len(call.shapes)+len(call.flows) > 0 {
+			place := site.Place()
+			calls[place] = calls[place].Merge(call)
+		}
+	}
+	return calls
+}
+
+// Merge adds what another analysis saw of the same call. The receiver may be nil.
+func (call *Call) Merge(other *Call) *Call {
+	if call == nil {
+		return other
+	}
+	call.addShapes(slices.Collect(maps.Keys(other.shapes)), other.reached)
+	if len(call.flows) == 0 {
+		call.fixes = other.fixes
+	}
+	for key, found := range other.flows {
+		if old := call.flows[key]; old == nil || better(found, len(found.Steps), old, len(old.Steps)) {
+			call.flows[key] = found
+		}
+	}
+	return call
+}
+
+// Findings gives one finding for each rule that fired on the call.
+func (call *Call) Findings() []Finding {
+	flows := slices.SortedFunc(maps.Values(call.flows), func(a, b *Flow) int {
+		return cmp.Or(cmp.Compare(a.Tool, b.Tool), cmp.Compare(a.Param, b.Param), cmp.Compare(a.Kind, b.Kind))
+	})
+	if slices.ContainsFunc(flows, func(f *Flow) bool { return f.Kind == command.Shell }) {
+		flows = slices.DeleteFunc(flows, func(f *Flow) bool { return f.Kind == command.Option })
+	}
+	byRule := map[string][]Flow{}
+	critical := ""
+	for _, id := range slices.Sorted(maps.Keys(call.shapes)) {
+		byRule[id] = nil
+		if rule, _ := ByID(id); rule.Severity == "CRITICAL" {
+			critical = id
+		}
+	}
+	for _, found := range flows {
+		id := cmp.Or(critical, found.rule)
+		byRule[id] = append(byRule[id], *found)
+	}
+	var findings []Finding
+	for _, id := range slices.Sorted(maps.Keys(byRule)) {
+		finding := Finding{Rule: id, Flows: byRule[id], Message: fmt.Sprintf(shapeMessages[id], call.sink.Name)}
+		if len(finding.Flows) > 0 {
+			worst := slices.MinFunc(finding.Flows, func(a, b Flow) int { return rank(a.rule) - rank(b.rule) })
+			finding.Message, finding.Fix = flowMessage(worst, finding.Flows), call.fixes.forRule(worst.rule, worst.injection)
+		} else {
+			finding.Fix = call.fixes.forRule(id, command.Injection{})
+		}
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+func rank(id string) int { return slices.IndexFunc(All(), func(r Rule) bool { return r.ID == id }) }

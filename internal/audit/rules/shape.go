@@ -1,0 +1,61 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/command"
+	"github.com/mcp-shellguard/shellguard/internal/audit/flow"
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+)
+
+// shapesOf gives the shape rules that one run of a sink breaks.
+func shapesOf(run *flow.Call) (ids []string) {
+	when := func(holds bool, id string) {
+		if holds {
+			ids = append(ids, id)
+		}
+	}
+	switch run.Sink.Family {
+	case ir.Exec:
+		when(run.DynamicCommand && hasTemplate(run.Node), ExecTemplateLiteralWithInput)
+		when(run.DynamicCommand && !hasTemplate(run.Node), ExecDynamicString)
+	case ir.ExecSync:
+		when(run.DynamicCommand, ExecSyncDynamicString)
+	case ir.ExecFile:
+		when(run.DynamicCommand, ExecFileDynamic)
+	case ir.Spawn:
+		when(run.DynamicCommand, SpawnDynamicFileArgs)
+		when(!run.DynamicCommand && run.DynamicArgs, SpawnLiteralDynamicArgs)
+	case ir.Process:
+		line := run.DynamicCommand && run.ShellOption || slices.ContainsFunc(run.Invocations, hasDynamicScript)
+		when(line, OSSystemEquivalent)
+		when(!line && run.DynamicCommand, SpawnDynamicFileArgs)
+		when(!line && !run.DynamicCommand && run.DynamicArgs, SpawnLiteralDynamicArgs)
+	case ir.System:
+		when(true, OSSystemEquivalent)
+	case ir.ShellString:
+		when(run.DynamicCommand, OSSystemEquivalent)
+	case ir.Eval:
+		when(true, EvalNearChildProcess)
+	case ir.FunctionConstructor:
+		when(true, FunctionConstructorNearChildProcess)
+	case ir.FlowsOnly:
+	}
+	when(run.ShellOption, ShellTrueOption)
+	when(run.NoMaxBuffer, UnboundedBuffer)
+	when(run.NoTimeout, MissingTimeout)
+	return ids
+}
+
+func hasTemplate(call *ir.Call) bool {
+	if len(call.Args) == 0 {
+		return false
+	}
+	text, ok := call.Args[0].(*ir.Concat)
+	return ok && !text.Plus
+}
+
+func hasDynamicScript(invocation command.Invocation) bool {
+	script, _ := command.ShellScript(invocation.Argv)
+	return !invocation.Shell && slices.ContainsFunc(script, func(part command.Part) bool { return part.Hole != nil })
+}
