@@ -31,6 +31,7 @@ func Shellguard(args []string) int {
 	root.AddCommand(rulesCommand())
 	root.AddCommand(runCommand())
 	root.AddCommand(doctorCommand())
+	root.AddCommand(serveCommand("serve"))
 	root.AddCommand(wrapCommand())
 	root.AddCommand(versionCommand())
 	return execute(root, args)
