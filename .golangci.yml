@@ -46,6 +46,11 @@ linters:
             - github.com/mcp-shellguard/shellguard/audit$
             - github.com/mcp-shellguard/shellguard/guard$
             - github.com/mcp-shellguard/shellguard/internal/report
+        bridge:
+          list-mode: lax
+          files: ["**/internal/bridge/*.go", "!$test"]
+          deny: *own
+          allow: [github.com/mcp-shellguard/shellguard/guard$]
         leaves:
           list-mode: lax
           files: ["**/internal/audit/{source,ir,charset}/*.go", "!$test"]

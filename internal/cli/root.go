@@ -34,6 +34,7 @@ func Shellguard(args []string) int {
 	root.AddCommand(serveCommand("serve"))
 	root.AddCommand(wrapCommand())
 	root.AddCommand(versionCommand())
+	root.AddCommand(bridgeCommand())
 	return execute(root, args)
 }
 
