@@ -1,0 +1,69 @@
+// JSON would turn a value of the wrong type into another: null into "", a Date into text, a Map into {}. So types are
+// checked here, and all else in Go.
+
+/** Says what is wrong with a value, or gives undefined. */
+type Check = (value: unknown, name: string) => string | undefined;
+
+export type Shape<T> = { readonly [Key in keyof T]-?: Check };
+
+function kindOf(value: unknown): string {
+  if (typeof value === "number" || value === null || value === undefined) return String(value);
+  if (typeof value !== "object") return `a ${typeof value}`;
+  return `an object (${Object.prototype.toString.call(value).slice("[object ".length, -1)})`;
+}
+
+export function mustBe(expected: string, holds: (value: unknown) => boolean): Check {
+  return (value, name) => (holds(value) ? undefined : `${name} must be ${expected}, not ${kindOf(value)}`);
+}
+
+export function optional(check: Check): Check {
+  return (value, name) => (value === undefined ? undefined : check(value, name));
+}
+
+export const text = mustBe("a string", (value) => typeof value === "string");
+export const flag = mustBe("a boolean", (value) => typeof value === "boolean");
+export const count = mustBe("a whole number above 0", (value) => Number.isSafeInteger(value) && (value as number) > 0);
+export const duration = mustBe("a finite number above 0", (value) => Number.isFinite(value) && (value as number) > 0);
+export const callback = mustBe("a function", (value) => typeof value === "function");
+
+const list = mustBe("an array of strings", Array.isArray);
+const record = mustBe("an object", (value) => Object.prototype.toString.call(value) === "[object Object]");
+
+function eachText(items: Iterable<[number | string, unknown]>, name: string): string | undefined {
+  for (const [key, item] of items) {
+    if (typeof item !== "string") return text(item, `${name}[${quote(key)}]`);
+  }
+  return undefined;
+}
+
+export const texts: Check = (value, name) => list(value, name) ?? eachText((value as unknown[]).entries(), name);
+export const textsByName: Check = (value, name) => record(value, name) ?? eachText(Object.entries(value as object), name);
+
+/** Makes a caller's key safe for a terminal and short enough for a message. */
+function quote(key: number | string): string {
+  if (typeof key === "number") return String(key);
+  return JSON.stringify(key.slice(0, 100)).replace(/\p{C}/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
+}
+
+/**
+ * Gives a copy of the fields that a shape names, or throws what `refuse` makes. An unknown field is refused too, since
+ * a misspelt restriction would otherwise be no restriction.
+ */
+export function checked<T extends object>(value: T, name: string, shape: Shape<T>, refuse: (problem: string) => Error): T {
+  const notRecord = record(value, name);
+  if (notRecord) throw refuse(notRecord);
+  const unknown = Object.keys(value).find((key) => !Object.hasOwn(shape, key));
+  if (unknown !== undefined) throw refuse(`${name} has no field ${quote(unknown)}; it has ${Object.keys(shape).join(", ")}`);
+  const copy: Partial<T> = {};
+  for (const key in shape) {
+    const field = value[key];
+    const problem = shape[key](field, key);
+    if (problem) throw refuse(problem);
+    copy[key] = Array.isArray(field) ? ([...field] as typeof field) : field;
+  }
+  return copy as T;
+}
+
+export const misuse = (problem: string) => new TypeError(problem);
+
+export const invocationShape = { args: optional(texts), cwd: optional(text), env: optional(textsByName) };
