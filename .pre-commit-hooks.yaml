@@ -1,0 +1,17 @@
+# A flow can cross files, so the hooks scan the whole tree whenever a source file is part of a commit.
+- id: shellguard
+  name: shellguard
+  description: Find command injection in MCP servers. pre-commit builds the scanner.
+  language: golang
+  entry: shellguard scan
+  args: [--flows-only]
+  files: '\.([cm]?[jt]s|[jt]sx|py|go)$'
+  pass_filenames: false
+- id: shellguard-system
+  name: shellguard
+  description: Find command injection in MCP servers, with the shellguard that is on PATH.
+  language: system
+  entry: shellguard scan
+  args: [--flows-only]
+  files: '\.([cm]?[jt]s|[jt]sx|py|go)$'
+  pass_filenames: false
