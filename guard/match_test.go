@@ -213,6 +213,7 @@ func TestInvalidEntries(t *testing.T) {
 		"neither an absolute path nor": {Executable: "./tool"},
 		"is not on PATH":               {Executable: "no-such-program"},
 		"is not a program":             {Executable: t.TempDir()},
+		"Windows line endings":         {Executable: writeFile(t, t.TempDir()+"/script.exe", "#!/bin/sh\r\n")},
 		"not valid RE2":                {Executable: self, ArgsPatterns: []string{`a)|(b`}},
 		"unsupported Perl syntax":      {Executable: self, ArgsPatterns: []string{`(?!-).*`}},
 		"not a valid glob":             {Executable: self, CwdPattern: "/a/["},

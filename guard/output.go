@@ -55,6 +55,6 @@ func (w *tailWriter) Write(data []byte) (int, error) {
 // The kernel tells nobody what it refused, so a refusal is known by how programs report one.
 var refusalWords = regexp.MustCompile(`(?i)permission denied|not permitted|\b(EACCES|EPERM|EAI_AGAIN)\b|` +
 	`name resolution|could not resolve|couldn't connect|not a git repository|error while loading shared|` +
-	`cannot find (module|package)|no module named|cannot run|not found`)
+	`cannot find (module|package)|no module named`)
 
 func (w *tailWriter) soundsRefused() bool { return refusalWords.Match(w.tail) }

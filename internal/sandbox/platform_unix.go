@@ -30,6 +30,10 @@ func systemSearchPath() []string { return []string{"/usr/local/bin", "/usr/bin",
 
 func ownGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
-func killGroup(leader *os.Process) { _ = syscall.Kill(-leader.Pid, syscall.SIGKILL) }
+func killGroup(leader *os.Process) {
+	_ = syscall.Kill(-leader.Pid, syscall.SIGKILL)
+	// Within another sandbox, setsid may have made no group.
+	_ = leader.Kill()
+}
 
 func needsShell(string) bool { return false }

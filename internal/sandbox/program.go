@@ -84,6 +84,9 @@ func (p *Program) add(path string, depth int) error {
 		}
 		return nil
 	}
+	if strings.HasSuffix(firstLines(resolved)[0], "\r") {
+		return fmt.Errorf("%q has Windows line endings, which the kernel takes for part of its #! line", path)
+	}
 	if err := p.addInterpreter(words[0], depth); err != nil {
 		return err
 	}
