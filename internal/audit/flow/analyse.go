@@ -65,8 +65,10 @@ type machine struct {
 	nesting, importDepth int
 	// sinks and registrations count what makes a run useful.
 	sinks, registrations int
-	symbols              int
-	seed                 maphash.Seed
+	// inList is set while a list is made a string.
+	inList  bool
+	symbols int
+	seed    maphash.Seed
 
 	modules   map[*ir.Module]*object
 	externals map[string]*external
@@ -88,6 +90,8 @@ type context struct {
 	// rootStart is the clock when it began.
 	rootStart int32
 	budget    int
+	// patience, if set, is the step at which a guess stops following calls.
+	patience int
 	// dead is set once the current path has ended.
 	dead, inDeadCode bool
 	// undecided counts the open branches; loops and turns measure the running function's loops.

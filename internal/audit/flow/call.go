@@ -52,8 +52,9 @@ func (c *call) pos() ir.Pos {
 type activation struct {
 	caller *activation
 	module *ir.Module
-	state  *history
-	depth  int
+	// function is nil for a module's body, and at the bottom of the stack.
+	function *function
+	depth    int
 	// exit is the merge that a return reaches.
 	exit    int
 	yielded *object
@@ -311,7 +312,7 @@ func (m *machine) handOver(c *call, input value) value {
 func (m *machine) run(f *function, c *call) value {
 	code := f.code
 	caller, outer := m.stack, m.frame
-	self := &activation{caller: caller, module: code.Module, state: f.state, depth: caller.depth + 1, start: code.Pos}
+	self := &activation{caller: caller, module: code.Module, function: f, depth: caller.depth + 1, start: code.Pos}
 	if c.node != nil {
 		self.site, self.name = m.site(c.node.Pos), calleeName(f, c)
 		self.named = self.name != ""

@@ -99,13 +99,10 @@ func (m *machine) visitDeadRest(n *ir.Block, from int) {
 }
 
 func (m *machine) runDead(n ir.Node) {
-	dead, inDeadCode := m.dead, m.inDeadCode
-	m.dead, m.inDeadCode = false, true
-	m.open()
-	m.eval(n)
-	m.rewind()
-	m.pop()
-	m.dead, m.inDeadCode = dead, inDeadCode
+	inDeadCode := m.inDeadCode
+	m.inDeadCode = true
+	m.tentatively(func() value { return m.eval(n) })
+	m.inDeadCode = inDeadCode
 }
 
 func (m *machine) evalLoop(n *ir.Loop) {

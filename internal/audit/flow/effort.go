@@ -2,6 +2,8 @@ package flow
 
 import (
 	"hash/maphash"
+	"slices"
+	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
@@ -13,7 +15,7 @@ import (
 const (
 	// plainAllowance is for all of a function's calls without input. Runs that register a handler
 	// or reach a sink are free, up to maxUsefulRuns. Functions that are handed code get more.
-	plainAllowance = 1_000
+	plainAllowance = 600
 	codeAllowance  = 20_000
 	maxUsefulRuns  = 2_048
 	// cheapRun is the cost up to which a function runs again for each tool, as it may read stored input.
@@ -21,6 +23,11 @@ const (
 
 	// inputAllowance is for a function's calls with input on behalf of one tool.
 	inputAllowance = 20_000
+	// costlyRun is the cost above which a function that has used its allowance over all tools without
+	// reaching a sink runs only for uses that it hasn't seen. Validators and quoting cost far less.
+	costlyRun = 1_500
+	// guessAllowance is for a method that is tried for its name alone.
+	guessAllowance = 30_000
 	maxSinkRuns    = 64
 	maxSignatures  = 32
 
@@ -41,7 +48,10 @@ type history struct {
 
 	runs, spent, lastCost int
 	usefulRuns            int
-	active                int
+	inputRuns, inputSpent int
+	uses                  map[uint64]bool
+	// started is when the outermost of its active runs did.
+	active, started int
 	// reachesSink covers its callees; ownSink is for its own body.
 	reachesSink, ownSink bool
 	skipped              bool
@@ -85,7 +95,7 @@ func (m *machine) enter(f *function, c *call) value {
 		h.turn, h.turnRuns, h.turnSpent, h.bySignature = now, 0, 0, nil
 	}
 	switch {
-	case m.exhausted():
+	case m.exhausted() || m.patience != 0 && m.steps > m.patience && !h.reachesSink:
 		return m.skip(f, c)
 	case m.stack.depth >= MaxCallDepth:
 		if hasInput {
@@ -95,9 +105,11 @@ func (m *machine) enter(f *function, c *call) value {
 	case f.active >= 2 || h.active >= 4:
 		return m.skipRecursive(f, c)
 	case !hasInput:
-		if !m.worthRunning(h, c, held) {
+		if !m.worthRunning(h, c) {
 			return m.skip(f, c)
 		}
+	case h.inputSpent > inputAllowance && !h.reachesSink && h.inputSpent/h.inputRuns > costlyRun && !m.isNewUse(f, c):
+		return m.skip(f, c)
 	case h.turnSpent > inputAllowance && (!h.reachesSink || h.turnRuns > maxSinkRuns):
 		return m.runOncePerSignature(f, c)
 	}
@@ -105,30 +117,52 @@ func (m *machine) enter(f *function, c *call) value {
 	return m.runAndCount(f, c, hasInput)
 }
 
-func (m *machine) worthRunning(h *history, c *call, held holds) bool {
-	if h.runs < 2 || h.spent < plainAllowance || c.blind && m.stack.depth == 0 {
+func (m *machine) worthRunning(h *history, c *call) bool {
+	spent := h.spent
+	if h.active > 0 {
+		spent += m.steps - h.started
+	}
+	switch {
+	case h.runs == 0 || spent < plainAllowance:
+		return true
+	case h.active > 0:
+		return false
+	case h.lastCost < cheapRun && (c.getter || m.request != nil && h.turnRuns < 4):
+		return true
+	case (h.runs == 1 || h.lastCost < 2*cheapRun && spent < codeAllowance) && slices.ContainsFunc(c.all(), offersCode):
 		return true
 	}
-	if held&holdsCode != 0 && h.spent < codeAllowance || c.getter && h.lastCost < cheapRun {
-		return true
+	return m.request != nil && h.turnRuns == 0 && h.reachesSink
+}
+
+// offersCode reports whether an argument is a function, or a plain object with one.
+func offersCode(v value) bool {
+	if o, ok := v.(*object); ok && o.bases == nil && len(o.fields) <= indexedFields {
+		return slices.ContainsFunc(o.fields, func(f field) bool { return isCode(f.cell.value) })
 	}
-	return m.request != nil && (h.turnRuns == 0 && h.reachesSink || h.turnRuns < 4 && h.lastCost < cheapRun)
+	return isCode(v)
 }
 
 func (m *machine) runAndCount(f *function, c *call, hasInput bool) value {
 	h := f.state
-	steps, sinks, useful := m.steps, m.sinks, m.registrations+len(m.toolObjects)
+	steps, sinks, useful := m.steps, m.sinks, m.registrations
 	h.runs++
 	h.turnRuns++
-	h.active++
+	if h.active++; h.active == 1 {
+		h.started = steps
+	}
 	f.active++
 	result := m.run(f, c)
 	f.active--
 	h.active--
 	h.lastCost, h.lastResult = m.steps-steps, result
 	h.turnSpent += h.lastCost
+	if hasInput {
+		h.inputRuns++
+		h.inputSpent += h.lastCost
+	}
 	h.reachesSink = h.reachesSink || m.sinks > sinks
-	if (m.sinks > sinks || m.registrations+len(m.toolObjects) > useful) && h.usefulRuns < maxUsefulRuns {
+	if (m.sinks > sinks && h.lastCost < costlyRun || m.registrations > useful) && h.usefulRuns < maxUsefulRuns {
 		h.usefulRuns++
 	} else if !hasInput {
 		h.spent += h.lastCost
@@ -214,4 +248,68 @@ func (m *machine) skip(f *function, c *call) value {
 		return result
 	}
 	return join(result, m.passOn(c.all()...))
+}
+
+// maxNameLength tells a constant that may select a branch from a message.
+const maxNameLength = 48
+
+// isNewUse reports whether a call differs from the earlier ones in what could lead it elsewhere:
+// the functions and the names that it is given or closes over.
+func (m *machine) isNewUse(f *function, c *call) bool {
+	var sum maphash.Hash
+	sum.SetSeed(m.seed)
+	var add func(v value, depth int)
+	add = func(v value, depth int) {
+		m.steps++
+		switch v := unbindAll(v).(type) {
+		case *ir.Const:
+			if len(v.Text) <= maxNameLength && !strings.Contains(v.Text, " ") {
+				maphash.WriteComparable(&sum, v.Text)
+			}
+		case *function:
+			maphash.WriteComparable(&sum, v.state.id)
+			if depth > 0 && v.scope != nil && v.scope.parent != nil {
+				for i := range v.scope.cells[:min(len(v.scope.cells), maxAlternatives)] {
+					if inner := v.scope.cells[i].value; !isTextual(inner) {
+						add(inner, depth-1)
+					}
+				}
+			}
+		case *object:
+			for _, field := range v.fields[:min(len(v.fields), maxAlternatives)] {
+				if depth > 0 && (v.holds&holdsCode != 0 || depth > 1) {
+					add(field.cell.value, min(depth-1, 1))
+				}
+			}
+			if len(v.bases) > 0 {
+				if prototype, ok := v.bases[0].(*object); ok && prototype.class != nil {
+					add(prototype.class, 0)
+				}
+			}
+		}
+	}
+	add(f, 3)
+	add(c.this, 1)
+	for _, v := range c.all() {
+		add(v, 2)
+	}
+	h := f.state
+	if h.uses[sum.Sum64()] {
+		return false
+	}
+	if h.uses == nil {
+		h.uses = map[uint64]bool{}
+	}
+	h.uses[sum.Sum64()] = true
+	return true
+}
+
+// guess runs a function that may not be the one meant. It follows calls only for a while, unless it reaches a sink.
+func (m *machine) guess(f *function, c *call) value {
+	if m.patience != 0 || f.state.reachesSink {
+		return m.enter(f, c)
+	}
+	m.patience = m.steps + guessAllowance
+	defer func() { m.patience = 0 }()
+	return m.enter(f, c)
 }

@@ -112,11 +112,11 @@ func (m *machine) toText(v value) value {
 		switch {
 		case isTextual(v):
 			return v
-		case isList(v) && m.nesting < maxSearchDepth:
-			m.nesting++
-			defer func() { m.nesting-- }()
+		case isList(v) && !m.inList:
+			m.inList = true
+			defer func() { m.inList = false }()
 			return m.joinItems(m.itemsOf(v), ir.Str(","))
-		case isRecord(v):
+		case isList(v) || isRecord(v):
 			return orUnknown(m.passOn(v))
 		}
 		return unknown

@@ -13,7 +13,9 @@ type function struct {
 	scope *frame
 	state *history
 	// home is the object, prototype or class of which it is a method.
-	home       value
+	home value
+	// maker is the function that was running when it was made.
+	maker      *function
 	properties *object
 	// A class has these, and instance once one was made.
 	class     *ir.Class
@@ -34,7 +36,7 @@ type bound struct {
 type native struct{ run func(*call) value }
 
 func (m *machine) newFunction(code *ir.Func) *function {
-	f := &function{code: code, scope: m.frame, state: m.historyOf(code)}
+	f := &function{code: code, scope: m.frame, state: m.historyOf(code), maker: m.stack.function}
 	if f.state.sample == nil || f.state.sampleIsDead && !m.inDeadCode {
 		if f.state.sample == nil {
 			m.enqueue(f.state)
@@ -186,11 +188,10 @@ func (m *machine) callByName(name string, c *call) value {
 	}
 	var results unionBuilder
 	for _, method := range candidates {
-		results.add(m.maybe(func() value {
-			inner := *c
-			inner.this = m.receiverFor(method)
-			return m.enter(method, &inner)
-		}), nil)
+		inner := *c
+		inner.this = m.receiverFor(method)
+		// A guess must not leave input in an object that the program never put it in.
+		results.add(m.tentatively(func() value { return m.guess(method, &inner) }), nil)
 	}
 	return results.value()
 }

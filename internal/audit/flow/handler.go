@@ -198,9 +198,21 @@ func unbindAll(v value) value {
 // maxHandlers caps one package's handlers, which a handler that registers more could add for ever.
 const maxHandlers = 20_000
 
+// belongsToSDK reports whether f is, or was made by, a method of a bundled SDK's server or client.
+func (m *machine) belongsToSDK(f *function) bool {
+	for ; f != nil; f = f.maker {
+		prototype, ok := f.home.(*object)
+		if ok && prototype.class != nil && prototype.class.instance != nil && m.isServer(prototype.class.instance) {
+			// The program's own subclass has none of the SDK's methods.
+			return slices.ContainsFunc(m.library.ServerMethods, func(name string) bool { return prototype.own(name) != nil })
+		}
+	}
+	return false
+}
+
 func (m *machine) addHandler(h *handler) {
 	f := closureOf(h.function)
-	if f == nil || m.registered[handlerKey{h.name, f}] || len(m.handlers) >= maxHandlers {
+	if f == nil || m.belongsToSDK(f) || m.registered[handlerKey{h.name, f}] || len(m.handlers) >= maxHandlers {
 		return
 	}
 	// The same code under the same name is the same handler, made again; a few runs cover its closures.
@@ -299,6 +311,15 @@ type toolObject struct {
 	module *ir.Module
 }
 
+// noteToolObject is told of each new property. Its value is nil where that isn't known yet.
+func (m *machine) noteToolObject(o *object, name string, v value) {
+	keys := m.library.Tool.SchemaKeys
+	if !m.inDeadCode && slices.Contains(keys, name) && (v == nil || name == keys[0] || asSchema(v) != nil) {
+		m.toolObjects = append(m.toolObjects, toolObject{o, m.stack.module})
+		m.registrations++
+	}
+}
+
 // presumeTools takes for a handler each object that looks like a tool, but whose function no input has
 // reached. That covers containers, loaders and frameworks which the engine can't see through.
 func (m *machine) presumeTools() bool {
@@ -336,7 +357,7 @@ func moduleName(module *ir.Module) string {
 // runDispatchers runs the functions that answer "tools/call" by hand.
 func (m *machine) runDispatchers() {
 	for _, h := range slices.Clone(m.functions) {
-		if f := h.sample; f.code.Dispatcher && m.own[f.code.Module] && m.library.Dispatcher != nil {
+		if f := h.sample; f.code.Dispatcher && m.own[f.code.Module] {
 			m.addHandler(&handler{model: m.library.Dispatcher, name: AnyTool, function: f, site: ir.Site{Module: f.code.Module}})
 		}
 	}

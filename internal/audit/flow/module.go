@@ -71,7 +71,8 @@ func (m *machine) newModuleRecord() *object {
 func (m *machine) export(n *ir.Export) {
 	exports, ok := m.modules[m.stack.module].ownValue("exports").(*object)
 	if ok && exports.own(n.Name) == nil {
-		m.addField(exports, n.Name, &m.frameOf(n.Var).cells[n.Var.Slot])
+		m.noteToolObject(exports, n.Name, nil)
+		exports.addField(n.Name, &m.frameOf(n.Var).cells[n.Var.Slot])
 		exports.holds |= holdsCode
 	}
 }

@@ -95,7 +95,7 @@ func (o *object) ownValue(name string) value {
 	return nil
 }
 
-func (m *machine) addField(o *object, name string, c *cell) {
+func (o *object) addField(name string, c *cell) {
 	o.fields = append(o.fields, field{name, c})
 	if o.byName != nil {
 		o.byName[name] = c
@@ -104,9 +104,6 @@ func (m *machine) addField(o *object, name string, c *cell) {
 		for _, f := range o.fields {
 			o.byName[f.name] = f.cell
 		}
-	}
-	if tool := m.library.Tool; tool != nil && !m.inDeadCode && slices.Contains(tool.SchemaKeys, name) {
-		m.toolObjects = append(m.toolObjects, toolObject{o, m.stack.module})
 	}
 }
 

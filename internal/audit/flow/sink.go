@@ -51,9 +51,12 @@ func (m *machine) callSink(e *external, c *call) value {
 	for range sink.First {
 		c.args = dropFirst(c.args)
 	}
-	m.sinks++
-	if m.stack.state != nil {
-		m.stack.state.ownSink = true
+	if sink.Form != ir.Source && sink.Form != ir.AllSource || c.holds()&holdsInput != 0 {
+		m.sinks++
+		m.patience = 0
+	}
+	if m.stack.function != nil {
+		m.stack.function.state.ownSink = true
 	}
 	observed := &Call{Site: m.site(c.node.Pos), Node: c.node, Sink: sink, Unreached: m.inDeadCode}
 	b := &invocationBuilder{machine: m, call: observed}

@@ -148,7 +148,9 @@ func (m *machine) joinItems(items []value, separator value) value {
 			return m.replaceInHole(origin.whole, &replacement{pattern: m.literalPattern(origin.separator), all: true, with: separator, pos: -1})
 		}
 	}
-	return newText(m.joinFrom(items, separator, true))
+	text := newText(m.joinFrom(items, separator, true))
+	m.steps += sizeOf(text)
+	return text
 }
 
 func (m *machine) joinFrom(items []value, separator value, atStart bool) []value {

@@ -75,6 +75,9 @@ func (m *machine) read(v *ir.Var) value {
 	if c.value == nil {
 		return unknown
 	}
+	if u, ok := c.value.(*union); ok {
+		m.steps += len(u.alts)
+	}
 	if c.kind == volatileCell && c.born < m.rootStart {
 		return m.refresh(mayChange(c.value))
 	}
@@ -260,7 +263,7 @@ func (m *machine) joinWrites(outcomes []outcome) {
 	}
 	for _, j := range cells {
 		j.cell.slot = 0
-		m.steps += sizeOf(j.value) / 4
+		m.steps += 1 + sizeOf(j.value)
 		if j.value != j.cell.value {
 			m.store(j.cell, j.value)
 		}
@@ -359,6 +362,20 @@ func (m *machine) fork(options []alt, f func(value) value) value {
 	}
 	m.undecided--
 	return m.close(result)
+}
+
+// tentatively runs f and takes back all that it wrote.
+func (m *machine) tentatively(f func() value) value {
+	dead := m.dead
+	m.dead = false
+	m.open()
+	m.undecided++
+	result := f()
+	m.undecided--
+	m.rewind()
+	m.pop()
+	m.dead = dead
+	return result
 }
 
 // maybe runs f on a path that may not be taken, and gives its value.

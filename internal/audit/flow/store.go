@@ -69,7 +69,8 @@ func (m *machine) setField(o *object, name string, v value, certain bool) {
 	c := o.own(name)
 	if c == nil {
 		c = &cell{born: o.born}
-		m.addField(o, name, c)
+		o.addField(name, c)
+		m.noteToolObject(o, name, v)
 	}
 	if !certain {
 		v = joinCell(c, c.value, v)

@@ -28,10 +28,12 @@ var (
 	notFound  = &ir.Const{Kind: ir.Number, Text: "-1"}
 )
 
-// Caps on a union. Tables of tools make long unions of code, so those get more room.
+// Caps on a union. The entries of a table that input picks from are guarded, and get the most room.
 const (
-	maxConstants    = 48
-	maxAlternatives = 16
+	maxConstants    = 32
+	maxAlternatives = 12
+	maxHoles        = 48
+	maxFunctions    = 48
 	maxTableEntries = 1024
 )
 
@@ -144,8 +146,8 @@ func join(a, b value) value {
 
 // unionBuilder collects alternatives, and widens where there are too many. Widening keeps input.
 type unionBuilder struct {
-	alts              []alt
-	constants, others int
+	alts                     []alt
+	constants, holes, others int
 }
 
 func (u *unionBuilder) add(v value, g guard) {
@@ -178,29 +180,46 @@ func (u *unionBuilder) addOne(a alt) {
 }
 
 func (u *unionBuilder) admit(a alt) {
-	room := len(u.alts) < maxTableEntries
+	isEntry := a.guard != nil && len(u.alts) < maxTableEntries
 	switch v := a.value.(type) {
 	case *vague:
 	case *ir.Const:
-		if u.constants++; u.constants > maxConstants && (a.guard == nil || !room) {
+		if u.constants++; u.constants > maxConstants && !isEntry {
 			u.addOne(alt{value: anyConst})
 			return
 		}
 	case *hole:
-		if u.others++; u.others > maxAlternatives && u.absorbs(v) {
+		if u.holes++; u.holes > maxHoles || u.holes > maxAlternatives/2 && u.absorbs(v) {
 			return
 		}
 	default:
 		u.others++
-		if h := holdsOf(v); u.others > maxAlternatives && (h == 0 || !room) {
-			u.addOne(alt{value: unknown})
-			for _, input := range holesIn(v) {
-				u.addOne(alt{value: input})
-			}
+		hasCode := holdsOf(v)&holdsCode != 0
+		if u.others > maxAlternatives && (!hasCode || u.others > maxFunctions && !isEntry) {
+			u.widen(v)
 			return
 		}
 	}
 	u.alts = append(u.alts, a)
+}
+
+// widen adds what little is kept of a value for which there is no room.
+func (u *unionBuilder) widen(v value) {
+	if s, ok := v.(*sequence); ok && tainted(s) && u.others <= maxFunctions {
+		// Its holes alone would lose their quotes.
+		u.alts = append(u.alts, alt{value: s})
+		return
+	}
+	if dynamic(v) {
+		u.addOne(alt{value: unknown})
+	} else {
+		u.addOne(alt{value: anyConst})
+	}
+	if u.holes < maxHoles {
+		for _, input := range holesIn(v) {
+			u.addOne(alt{value: input})
+		}
+	}
 }
 
 // absorbs reports whether u already has a hole that would be reported just as h would.
@@ -234,9 +253,23 @@ func mapAlts(v value, f func(value) value) value {
 		}
 		return f(v)
 	}
+	// Most maps change nothing, and needn't look for duplicates.
 	var result unionBuilder
-	for _, a := range u.alts {
-		result.add(f(a.value), a.guard)
+	changed := false
+	for i, a := range u.alts {
+		mapped := f(a.value)
+		if !changed && mapped != a.value {
+			changed, result.alts = true, make([]alt, 0, len(u.alts))
+			for _, earlier := range u.alts[:i] {
+				result.admit(earlier)
+			}
+		}
+		if changed {
+			result.add(mapped, a.guard)
+		}
+	}
+	if !changed {
+		return u
 	}
 	return result.value()
 }
@@ -340,8 +373,11 @@ func dynamicWithin(v value, depth int) bool {
 	return true
 }
 
-// maxSearchDepth bounds a search through objects, which may form cycles.
-const maxSearchDepth = 4
+// A search through objects, which may form cycles, is bounded in depth and, once it has found input, in size.
+const (
+	maxSearchDepth = 4
+	maxSearchSize  = 512
+)
 
 // holesIn lists the input in v, leaving out holes that are alike.
 func holesIn(v value) []*hole {
@@ -353,10 +389,11 @@ func holesIn(v value) []*hole {
 type holeSearch struct {
 	found   []*hole
 	visited map[*object]bool
+	visits  int
 }
 
 func (s *holeSearch) visit(v value, depth int) {
-	if !tainted(v) {
+	if s.visits++; !tainted(v) || len(s.found) >= maxHoles || s.visits > maxSearchSize && len(s.found) > 0 {
 		return
 	}
 	switch v := v.(type) {

@@ -18,6 +18,8 @@ type Library struct {
 	// ServerFields are properties that only the objects of an MCP SDK have. A registration on any
 	// other object of the program is followed as the program's own code.
 	ServerFields []string
+	// ServerMethods are methods that the SDK's classes define and a program's subclass doesn't.
+	ServerMethods []string
 	// Tool describes the objects that are taken for tools where no registration is seen to run them.
 	Tool *Handler
 	// Dispatcher describes the functions that answer "tools/call" without an SDK.

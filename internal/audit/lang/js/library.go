@@ -22,8 +22,9 @@ var library = sync.OnceValue(func() *ir.Library {
 			{Path: "zod", Properties: []string{"ZodString", "ZodObject", "string", "object"}},
 			{Path: "cross-spawn", Properties: []string{"_enoent", "_parse", "spawn", "sync"}},
 		},
-		ServerFields: []string{"_registeredTools", "_requestHandlers"},
-		Tool:         tool, Dispatcher: dispatcher, DefaultExport: "default", Length: "length",
+		ServerFields:  []string{"_registeredTools", "_requestHandlers"},
+		ServerMethods: []string{"assertCapabilityForMethod", "setToolRequestHandlers", "removeRequestHandler"},
+		Tool:          tool, Dispatcher: dispatcher, DefaultExport: "default", Length: "length",
 	}
 })
 
