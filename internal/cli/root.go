@@ -33,6 +33,7 @@ func Shellguard(args []string) int {
 	root.AddCommand(doctorCommand())
 	root.AddCommand(serveCommand("serve"))
 	root.AddCommand(wrapCommand())
+	root.AddCommand(hookCommand())
 	root.AddCommand(versionCommand())
 	root.AddCommand(bridgeCommand())
 	return execute(root, args)

@@ -5,8 +5,10 @@ package mcpserver
 
 import (
 	"context"
+	"errors"
 	"io"
 	"sync"
+	"syscall"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -70,7 +72,11 @@ func Serve(ctx context.Context, config Config, in io.Reader, out io.Writer) erro
 	})
 	s.addTools(protocol)
 	// Given ctx, the SDK would wait for running calls. When the stream ends, it cancels them.
-	return protocol.Run(context.WithoutCancel(ctx), newStream(ctx, in, out))
+	err = protocol.Run(context.WithoutCancel(ctx), newStream(ctx, in, out))
+	if errors.Is(err, syscall.EPIPE) { // the client has gone
+		return nil
+	}
+	return err
 }
 
 // slots bounds how many calls run at once.

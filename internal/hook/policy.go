@@ -1,0 +1,204 @@
+package hook
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/mcp-shellguard/shellguard/guard"
+)
+
+var alwaysAllowedVariables = []string{"LANG", "LC_ALL", "TZ"}
+
+// A policy holds a shell line's commands to the operator's entries.
+type policy struct {
+	all *guard.Registry
+	// anyArguments holds the entries with no patterns, which alone can admit a word that isn't known.
+	anyArguments func() (*guard.Registry, error)
+}
+
+func newPolicy(registry *guard.Registry) *policy {
+	return &policy{registry, sync.OnceValues(func() (*guard.Registry, error) {
+		var open guard.Registry
+		for _, entry := range registry.Entries() {
+			if len(entry.ArgsPatterns) > 0 {
+				continue
+			}
+			if err := open.Register(entry); err != nil {
+				return nil, err
+			}
+		}
+		return &open, nil
+	})}
+}
+
+func denyUnknown(what string) error {
+	return deny("%s can't be known without running the line, and the policy admits only what can. Write the commands out with literal arguments.", what)
+}
+
+func show(node syntax.Node) string {
+	var text strings.Builder
+	_ = syntax.NewPrinter(syntax.SingleLine(true)).Print(&text, node) // a builder takes every write
+	if runes := []rune(strings.TrimSpace(text.String())); len(runes) > 80 {
+		return "`" + string(runes[:80]) + "…`"
+	}
+	return "`" + strings.TrimSpace(text.String()) + "`"
+}
+
+var (
+	plainParameter = regexp.MustCompile(`^\$([\w?$#]+|\{\w+\})$`)
+	// A shell joins lines before it looks for "$(" and after it has found a comment. The parser doesn't.
+	riskyContinuation = regexp.MustCompile(`([^ \t]|(^|[\s;&|()])#.*)\\\n`)
+)
+
+// checkStatic admits only the syntax that can't change which program a later word names. A loop, a function or
+// arithmetic can set PATH, shadow a program, or run a variable's value.
+func checkStatic(source string, file *syntax.File) error {
+	if strings.ContainsAny(source, "\r\x00") { // which the parser drops and a shell doesn't
+		return denyUnknown("what a shell makes of a carriage return or a NUL")
+	}
+	if riskyContinuation.MatchString(source) {
+		return denyUnknown("the effect of a backslash that continues a word or a comment on the next line")
+	}
+	var err error
+	syntax.Walk(file, func(node syntax.Node) bool {
+		plain := true
+		switch node := node.(type) {
+		case nil, *syntax.File, *syntax.Stmt, *syntax.Assign, *syntax.BinaryCmd, *syntax.Block, *syntax.Subshell,
+			*syntax.IfClause, *syntax.TimeClause, *syntax.Word, *syntax.Lit, *syntax.SglQuoted, *syntax.ProcSubst:
+		case *syntax.Redirect:
+			if node.Hdoc != nil && node.Word.Lit() != "" && strings.Contains(source[node.Pos().Offset():min(int(node.Hdoc.End().Offset()), len(source))], "\\\n") {
+				err = cmp.Or(err, denyUnknown("the end of a here-document with a continued line"))
+			}
+		case *syntax.CallExpr:
+			plain = len(node.Args) > 0
+		case *syntax.DblQuoted:
+			plain = !node.Dollar
+		case *syntax.CmdSubst:
+			plain = !node.TempFile && !node.ReplyVar
+		case *syntax.ParamExp:
+			plain = plainParameter.MatchString(strings.Trim(show(node), "`"))
+		default:
+			plain = false
+		}
+		if !plain && err == nil {
+			err = denyUnknown("the effect of " + show(node))
+		}
+		return err == nil
+	})
+	return err
+}
+
+// changeFolder is cd, which resolves ".." by its spelling.
+func changeFolder(in folders, target string) folders {
+	var moved folders
+	for _, folder := range in {
+		moved = moved.or(folders{filepath.Clean(from(folder, target))})
+	}
+	return moved
+}
+
+// checkCall gives what the entries that admit a command let it write.
+func (p *policy) checkCall(call *syntax.CallExpr, words []value, in folders) (writable []string, err error) {
+	program := words[0].text
+	unknownAt := slices.IndexFunc(words, func(word value) bool { return !word.known })
+	// These builtins take a variable's name after -v, which they set or evaluate.
+	takesName := slices.Contains([]string{"printf", "test", "["}, program)
+	switch {
+	case unknownAt == 0:
+		return nil, denyUnknown("the program " + show(call.Args[0]))
+	case len(in) > maxFolders || program == "cd":
+		return nil, denyUnknown("the working directory at " + show(call))
+	case takesName && slices.ContainsFunc(words, func(word value) bool { return strings.HasPrefix(word.text, "-v") }):
+		return nil, denyUnknown("the effect of " + show(call))
+	case unknownAt > 0 && (takesName || kindOf(program) != otherProgram || isLauncher(program)):
+		return nil, denyUnknown("the argument " + show(call.Args[unknownAt]))
+	}
+	registry := p.all
+	if unknownAt > 0 {
+		if registry, err = p.anyArguments(); err != nil {
+			return nil, err
+		}
+	}
+	var args []string
+	for _, word := range words[1:] {
+		args = append(args, word.text)
+	}
+	for i, folder := range in {
+		entry, err := registry.Match(program, args, folder)
+		if err != nil && unknownAt > 0 {
+			if _, err = p.all.Match(program, args[:unknownAt-1], folder); err == nil {
+				return nil, denyUnknown("the argument " + show(call.Args[unknownAt]))
+			}
+		}
+		if err != nil {
+			return nil, deny("the policy doesn't admit %s: %v. %s", show(call), err, p.offer())
+		}
+		for _, assign := range call.Assigns {
+			if name := assign.Name.Value; assign.Index != nil || !slices.Contains(slices.Concat(alwaysAllowedVariables, entry.Env), name) {
+				return nil, deny("the policy's entry %s doesn't let %s be set.", entry.ToolName, name)
+			}
+		}
+		if i == 0 {
+			writable = entry.Write
+		}
+		writable = slices.DeleteFunc(writable, func(path string) bool { return !slices.Contains(entry.Write, path) })
+	}
+	return writable, nil
+}
+
+func (p *policy) offer() string {
+	var programs []string
+	for _, entry := range p.all.Entries() {
+		programs = append(programs, filepath.Base(entry.Executable))
+	}
+	if slices.Sort(programs); len(programs) == 0 {
+		return "It has no entry."
+	}
+	return "It has entries for: " + strings.Join(slices.Compact(programs), ", ") + "."
+}
+
+var (
+	descriptor      = regexp.MustCompile(`^(\d+-?|-)$`)
+	harmlessDevices = []string{"/dev/null", "/dev/stdout", "/dev/stderr"}
+)
+
+// checkRedirects keeps an admitted command from writing a file, or opening a socket, through the shell.
+func checkRedirects(redirects []*syntax.Redirect, in folders, writable []string) error {
+	for _, redirect := range redirects {
+		target := wordValue(redirect.Word)
+		switch op := redirect.Op; {
+		case redirect.N != nil && !descriptor.MatchString(redirect.N.Value):
+			return denyUnknown("the effect of the redirection " + redirect.N.Value)
+		case op == syntax.Hdoc || op == syntax.DashHdoc || op == syntax.WordHdoc:
+		case !target.known:
+			return denyUnknown("the file " + show(redirect.Word))
+		case strings.HasPrefix(target.text, "/dev/tcp/") || strings.HasPrefix(target.text, "/dev/udp/"):
+			return deny("the policy doesn't admit a redirection to the socket %s.", show(redirect.Word))
+		case op == syntax.RdrIn || slices.Contains(harmlessDevices, target.text):
+		case (op == syntax.DplIn || op == syntax.DplOut) && descriptor.MatchString(target.text):
+		case slices.ContainsFunc(in, func(folder string) bool { return !mayWrite(writable, from(folder, target.text)) }):
+			return deny("the line writes %s, which is not among the write paths of the command's entry in the policy.", show(redirect.Word))
+		}
+	}
+	return nil
+}
+
+func mayWrite(writable []string, path string) bool {
+	resolved, err := filepath.EvalSymlinks(path)
+	if _, missing := os.Lstat(path); missing != nil { // a new file, and no link that leads nowhere yet
+		folder, name := filepath.Split(path)
+		resolved, err = filepath.EvalSymlinks(folder)
+		resolved = filepath.Join(resolved, name)
+	}
+	return err == nil && slices.ContainsFunc(writable, func(granted string) bool {
+		relative, err := filepath.Rel(granted, resolved)
+		return err == nil && filepath.IsLocal(relative)
+	})
+}
