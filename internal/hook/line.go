@@ -75,19 +75,18 @@ func (l line) script(source string, in folders, stdin value) error {
 			return err
 		}
 	}
-	_, err = l.list(file.Stmts, in, stdin)
-	return err
+	return l.list(file.Stmts, in, stdin)
 }
 
-func (l line) list(statements []*syntax.Stmt, in folders, stdin value) (folders, error) {
+func (l line) list(statements []*syntax.Stmt, in folders, stdin value) error {
 	for _, statement := range statements {
 		result, err := l.statement(statement, in, stdin)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		in = result.ended
 	}
-	return in, nil
+	return nil
 }
 
 func (l line) statement(statement *syntax.Stmt, in folders, inherited value) (outcome, error) {
@@ -156,11 +155,11 @@ func (l line) within(node syntax.Node, in folders, stdin value) (folders, error)
 		}
 		switch node := node.(type) {
 		case *syntax.Subshell:
-			_, err = l.list(node.Stmts, in, stdin)
+			err = l.list(node.Stmts, in, stdin)
 		case *syntax.CmdSubst:
-			_, err = l.list(node.Stmts, in, stdin)
+			err = l.list(node.Stmts, in, stdin)
 		case *syntax.ProcSubst:
-			_, err = l.list(node.Stmts, in, unknown)
+			err = l.list(node.Stmts, in, unknown)
 		case *syntax.Stmt:
 			var result outcome
 			result, err = l.statement(node, in, stdin)

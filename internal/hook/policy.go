@@ -1,7 +1,6 @@
 package hook
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -49,50 +48,6 @@ func show(node syntax.Node) string {
 		return "`" + string(runes[:80]) + "…`"
 	}
 	return "`" + strings.TrimSpace(text.String()) + "`"
-}
-
-var (
-	plainParameter = regexp.MustCompile(`^\$([\w?$#]+|\{\w+\})$`)
-	// A shell joins lines before it looks for "$(" and after it has found a comment. The parser doesn't.
-	riskyContinuation = regexp.MustCompile(`([^ \t]|(^|[\s;&|()])#.*)\\\n`)
-)
-
-// checkStatic admits only the syntax that can't change which program a later word names. A loop, a function or
-// arithmetic can set PATH, shadow a program, or run a variable's value.
-func checkStatic(source string, file *syntax.File) error {
-	if strings.ContainsAny(source, "\r\x00") { // which the parser drops and a shell doesn't
-		return denyUnknown("what a shell makes of a carriage return or a NUL")
-	}
-	if riskyContinuation.MatchString(source) {
-		return denyUnknown("the effect of a backslash that continues a word or a comment on the next line")
-	}
-	var err error
-	syntax.Walk(file, func(node syntax.Node) bool {
-		plain := true
-		switch node := node.(type) {
-		case nil, *syntax.File, *syntax.Stmt, *syntax.Assign, *syntax.BinaryCmd, *syntax.Block, *syntax.Subshell,
-			*syntax.IfClause, *syntax.TimeClause, *syntax.Word, *syntax.Lit, *syntax.SglQuoted, *syntax.ProcSubst:
-		case *syntax.Redirect:
-			if node.Hdoc != nil && node.Word.Lit() != "" && strings.Contains(source[node.Pos().Offset():min(int(node.Hdoc.End().Offset()), len(source))], "\\\n") {
-				err = cmp.Or(err, denyUnknown("the end of a here-document with a continued line"))
-			}
-		case *syntax.CallExpr:
-			plain = len(node.Args) > 0
-		case *syntax.DblQuoted:
-			plain = !node.Dollar
-		case *syntax.CmdSubst:
-			plain = !node.TempFile && !node.ReplyVar
-		case *syntax.ParamExp:
-			plain = plainParameter.MatchString(strings.Trim(show(node), "`"))
-		default:
-			plain = false
-		}
-		if !plain && err == nil {
-			err = denyUnknown("the effect of " + show(node))
-		}
-		return err == nil
-	})
-	return err
 }
 
 // changeFolder is cd, which resolves ".." by its spelling.

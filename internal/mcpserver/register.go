@@ -48,26 +48,26 @@ func (s *server) register(_ context.Context, request *mcp.CallToolRequest, in re
 }
 
 func (s *server) checkRegistration(entry guard.Entry) error {
-	refuse := func(code guard.Code, format string, args ...any) error {
-		refusal := newError(code, format, args...)
+	refuse := func(format string, args ...any) error {
+		refusal := newError(guard.CodeDenied, format, args...)
 		refusal.Meta["toolName"] = entry.ToolName
 		return refusal
 	}
 	_, taken := s.Registry.Lookup(entry.ToolName)
 	switch {
 	case !s.AllowRegister:
-		return refuse(guard.CodeDenied, "register_allowlist is off under --policy and --unconfined; the operator can turn it on with --allow-register")
+		return refuse("register_allowlist is off under --policy and --unconfined; the operator can turn it on with --allow-register")
 	case taken && !s.callerTools[entry.ToolName]:
-		return refuse(guard.CodeDenied, "%q is the operator's entry and can't be replaced; choose another name", entry.ToolName)
+		return refuse("%q is the operator's entry and can't be replaced; choose another name", entry.ToolName)
 	case !taken && len(s.callerTools) >= maxRegistrations:
-		return refuse(guard.CodeDenied, "%d entries are registered, which is the limit; reuse the name of one of them", maxRegistrations)
+		return refuse("%d entries are registered, which is the limit; reuse the name of one of them", maxRegistrations)
 	}
 	if err := new(guard.Registry).Register(entry); err != nil || s.Guard.Unconfined {
 		return err
 	}
 	foreign, err := s.foreignFiles(entry.Executable)
 	if foreign != "" {
-		return refuse(guard.CodeDenied, "%s would read %s, which is outside the roots and belongs to nothing on PATH; only the operator's policy can offer it", entry.Executable, foreign)
+		return refuse("%s would read %s, which is outside the roots and belongs to nothing on PATH; only the operator's policy can offer it", entry.Executable, foreign)
 	}
 	return err
 }
