@@ -329,7 +329,7 @@ func TestConfineLeavesNoProcess(t *testing.T) {
 		// On a slow machine the timeout can come before the grandchild does.
 		for call.Timeout = 200 * time.Millisecond; ; call.Timeout *= 2 {
 			_, err := g.Exec(t.Context(), call)
-			if output := wantError(t, err, guard.CodeTimeout, "timed out").Meta["stdout"].(string); output != "" {
+			if output := wantError(t, err, guard.CodeTimeout, "timed out")["stdout"].(string); output != "" {
 				if pid := pidIn(t, output); alive(pid) {
 					t.Errorf("process %d outlived the call", pid)
 				}

@@ -2,6 +2,7 @@ package guard_test
 
 import (
 	"errors"
+	"flag"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,6 +10,9 @@ import (
 
 	"github.com/mcp-shellguard/shellguard/guard"
 )
+
+// The property tests draw the same cases on every run, unless -rapid.seed says otherwise.
+var _ = flag.Set("rapid.seed", "1")
 
 func check(t testing.TB, err error) {
 	t.Helper()
@@ -38,14 +42,14 @@ func decider(t testing.TB, entry guard.Entry, roots ...string) *guard.Guard {
 	return newGuard(t, entry, guard.Options{Roots: append([]string{}, roots...), Unconfined: true})
 }
 
-// wantError requires an error with the code whose message holds the text.
-func wantError(t testing.TB, err error, code guard.Code, text string) *guard.Error {
+// wantError requires an error with the code whose message holds the text, and gives its details.
+func wantError(t testing.TB, err error, code guard.Code, text string) guard.Meta {
 	t.Helper()
 	typed, ok := errors.AsType[*guard.Error](err)
 	if !ok || !errors.Is(err, code) || !strings.Contains(typed.Message, text) {
 		t.Fatalf("got %#v, want %s with %q", err, code, text)
 	}
-	return typed
+	return typed.Meta
 }
 
 // realTempDir has no link in its path.

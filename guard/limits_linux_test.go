@@ -43,7 +43,7 @@ func TestOutputCaps(t *testing.T) {
 					t.Errorf("at the cap, got %d and %d bytes", len(got.Stdout), len(got.Stderr))
 				}
 				_, err := g.Exec(t.Context(), act("flood", c.stream, strconv.Itoa(c.bytes+1)))
-				if kept := wantError(t, err, c.code, c.stream).Meta[c.stream].(string); len(kept) != c.bytes {
+				if kept := wantError(t, err, c.code, c.stream)[c.stream].(string); len(kept) != c.bytes {
 					t.Errorf("meta holds %d bytes", len(kept))
 				}
 			})
@@ -57,7 +57,7 @@ func TestTimeout(t *testing.T) {
 			call, started := act("sleep"), time.Now()
 			call.Timeout = asked
 			_, err := g.Exec(t.Context(), call)
-			meta := wantError(t, err, guard.CodeTimeout, want.String()).Meta
+			meta := wantError(t, err, guard.CodeTimeout, want.String())
 			if took := time.Since(started); took < want || took > want+4*time.Second || meta["timeoutMs"] != want.Milliseconds() {
 				t.Errorf("asked for %v: ended after %v with %v", asked, took, meta)
 			}

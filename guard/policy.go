@@ -121,7 +121,7 @@ func (l *policyLoader) decode() (*policyFile, error) {
 	err := toml.NewDecoder(bytes.NewReader(l.text)).Decode(&file)
 	if syntaxErr, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := syntaxErr.Position()
-		return nil, l.errorAt(line, "%s", explainDecodeError(syntaxErr))
+		return nil, l.errorAt(line, "%s", explainDecodeError(l.text, syntaxErr))
 	}
 	if err != nil {
 		return nil, l.errorAt(1, "%s", sandbox.Printable(err.Error()))

@@ -2,10 +2,13 @@ package guard
 
 import (
 	"bytes"
+	"fmt"
 	"iter"
 	"reflect"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -131,15 +134,32 @@ var typeInWords = map[reflect.Type]string{
 }
 
 // explainDecodeError puts the decoder's message, which names Go types, into the policy's terms.
-func explainDecodeError(err *toml.DecodeError) string {
+func explainDecodeError(text []byte, err *toml.DecodeError) string {
 	message := strings.TrimPrefix(err.Error(), "toml: ")
 	if key := err.Key(); len(key) > 0 && (strings.HasPrefix(message, "cannot decode") || strings.HasPrefix(message, "cannot store")) {
 		if field, name, _ := fieldAt(key); field != nil {
 			return name + " takes " + typeInWords[field.Type]
 		}
 	}
+	// The decoder names a stray character by its first byte.
+	if stray := characterAt(text, err); strings.Contains(message, "U+") && stray > unicode.MaxASCII && stray != utf8.RuneError {
+		return fmt.Sprintf("unexpected character %#U; outside strings, use plain spaces and straight quotes", stray)
+	}
+	if strings.Contains(message, "U+000D") {
+		message += "; end lines with LF or CRLF"
+	}
 	if strings.Contains(message, "escape") {
 		message += `; write a pattern in single quotes, as '^\d+$'`
 	}
 	return sandbox.Printable(message)
+}
+
+func characterAt(text []byte, err *toml.DecodeError) rune {
+	line, column := err.Position()
+	lines := bytes.Split(text, []byte("\n"))
+	if line > len(lines) || column > len(lines[line-1]) {
+		return utf8.RuneError
+	}
+	character, _ := utf8.DecodeRune(lines[line-1][column-1:])
+	return character
 }

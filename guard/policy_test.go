@@ -69,6 +69,9 @@ var badPolicies = map[string]string{
 	"version = 1\n\n[tools.t]":             `p.toml:3: tool "t": executable is missing`,
 	"version = 1\n[[tools.t]]":             `p.toml:2: `,
 	"version = 1\n[tools]\nt = {x = 1}":    `p.toml:3: unknown key "x"`,
+	"version =\u00a01":                     "p.toml:1: unexpected character U+00A0",
+	"version = 1\rroots = []":              "end lines with LF or CRLF",
+	policyHead + "profile = “strict”":      "p.toml:4: unexpected character U+201C",
 	"v\x00e\x00":                           "p.toml:1: a NUL byte",
 	"version = 1\n# caf\xe9":               "p.toml:2: ",
 	policyHead + "argsPatterns = []":       `p.toml:4: unknown key "argsPatterns"; the keys here are executable, args_patterns`,
@@ -114,7 +117,7 @@ func FuzzLoadPolicy(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text []byte) {
 		policy, err := guard.LoadPolicy(writeFile(t, path, string(text)))
 		if err != nil {
-			line, _ := wantError(t, err, guard.CodeInvalidRegistration, "p.toml:").Meta["line"].(int)
+			line, _ := wantError(t, err, guard.CodeInvalidRegistration, "p.toml:")["line"].(int)
 			if line < 1 || line > 1+strings.Count(string(text), "\n") || !utf8.ValidString(err.Error()) || strings.ContainsAny(err.Error(), "\x1b\r\n") {
 				t.Fatalf("line %d: %q", line, err)
 			}

@@ -117,14 +117,14 @@ func examineMachine(ctx context.Context) (*doctorReport, error) {
 
 	report := &doctorReport{
 		Platform: runtime.GOOS + "/" + runtime.GOARCH, Confined: status.Confined, LandlockABI: status.LandlockABI,
-		CgroupActive: status.CgroupActive, OK: true, Advice: []string{},
+		CgroupActive: status.CgroupActive, OK: true, Advice: status.Notes,
 	}
 	if !status.Confined {
 		// What --unconfined keeps can still be tried.
 		d.confined = d.control
-		report.Advice = append(status.Notes, adviceNoSandbox)
+		report.Advice = append(report.Advice, adviceNoSandbox)
 	} else if !status.CgroupActive {
-		report.Advice = append(status.Notes, adviceNoCgroup)
+		report.Advice = append(report.Advice, adviceNoCgroup)
 	}
 	for _, a := range attempts {
 		check := doctorCheck{Name: a.name, Layer: a.layer, Promise: a.promise, Detail: "not in force"}

@@ -62,7 +62,7 @@ var packageRunners = []string{"npx", "pnpx", "bunx", "uvx", "pipx"}
 func (f *wrapFlags) spec(command []string) (sandbox.Spec, error) {
 	spec := sandbox.Spec{Args: command[1:], Env: sandbox.InheritedEnv(f.env), InheritStdio: true}
 	if _, err := sandbox.Probe(); err != nil {
-		return spec, fmt.Errorf("%s: %w. wrap never runs unconfined; `shellguard doctor` says what is missing", guard.CodeSandboxUnavailable, err)
+		return spec, fmt.Errorf("%w: %w. wrap never runs unconfined; `shellguard doctor` says what is missing", guard.CodeSandboxUnavailable, err)
 	}
 	if name := filepath.Base(command[0]); slices.Contains(packageRunners, name) && !f.network {
 		return spec, fmt.Errorf("%s would have to download the server. Install it once, with `npm install --prefix DIR PACKAGE` "+

@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"syscall"
@@ -67,7 +68,11 @@ func address[T any](t *table, value *T) uintptr {
 
 // cloneArgs is the kernel's struct clone_args.
 type cloneArgs struct {
-	flags, pidfd, childTID, parentTID, exitSignal, stack, stackSize, tls, setTID, setTIDSize, cgroup uint64
+	flags, pidfd uint64
+	_            [2]uint64
+	exitSignal   uint64
+	_            [5]uint64
+	cgroup       uint64
 }
 
 const noCgroup = -1
@@ -143,7 +148,7 @@ func (t *table) try(cgroup int) error {
 
 func reap(pid int) (status syscall.WaitStatus, err error) {
 	for {
-		if _, err = syscall.Wait4(pid, &status, 0, nil); err != syscall.EINTR { //nolint:errorlint // a bare errno
+		if _, err = syscall.Wait4(pid, &status, 0, nil); !errors.Is(err, syscall.EINTR) {
 			return status, err
 		}
 	}

@@ -55,9 +55,9 @@ var actions = map[string]func(args []string) error{
 	"times":   func(a []string) error { return os.Chtimes(a[0], time.Unix(1, 0), time.Unix(1, 0)) },
 	"run":     func(a []string) error { return exec.Command(a[0], a[1:]...).Run() },
 	"sleep": func([]string) error {
-		fmt.Println("pid", os.Getpid())
+		_, err := fmt.Println("pid", os.Getpid())
 		time.Sleep(10 * time.Minute)
-		return nil
+		return err
 	},
 	"flood":  flood,
 	"litter": litter,
