@@ -13,7 +13,9 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/flow"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/lang"
+	"github.com/mcp-shellguard/shellguard/internal/audit/lang/golang"
 	"github.com/mcp-shellguard/shellguard/internal/audit/lang/js"
+	"github.com/mcp-shellguard/shellguard/internal/audit/lang/python"
 	"github.com/mcp-shellguard/shellguard/internal/audit/rules"
 	"github.com/mcp-shellguard/shellguard/internal/audit/source"
 )
@@ -47,7 +49,7 @@ type limit struct {
 func analyse(ctx context.Context, tree *source.Tree, opts Options) (analysis, error) {
 	files := newFiles(tree)
 	a := &analyser{files: files, progress: opts.Progress, frontEnds: map[source.Language]lang.FrontEnd{
-		source.JavaScript: js.New(files),
+		source.JavaScript: js.New(files), source.Python: python.New(files), source.Go: golang.New(files),
 	}}
 	packs := packsOf(tree)
 	results := make([]packResult, len(packs))
@@ -98,7 +100,7 @@ func (a *analyser) advance(files int) {
 
 func (a *analyser) analysePack(ctx context.Context, p *pack, result *packResult) {
 	front := a.frontEnds[p.language]
-	if front == nil || p.installed && !a.namesSink(p, front) {
+	if p.installed && !a.namesSink(p, front) {
 		result.skipped = len(p.files)
 		a.advance(len(p.files))
 		return

@@ -70,7 +70,9 @@ type machine struct {
 	symbols int
 	seed    maphash.Seed
 
-	modules   map[*ir.Module]*object
+	modules map[*ir.Module]*object
+	// output is what a process gives back, which is not input.
+	output    *external
 	externals map[string]*external
 	histories map[ir.Node]*history
 	labels    map[*ir.Label]int
@@ -78,6 +80,8 @@ type machine struct {
 	patterns  map[string]*pattern
 	mutated   map[string]bool
 	methods   map[string][]*function
+	// valueMethods holds those of named types that aren't structs, whose values don't show their type.
+	valueMethods map[string][]alt
 	agenda
 }
 
@@ -108,7 +112,8 @@ type agenda struct {
 	timesRegistered map[handlerKey]int
 	toolObjects     []toolObject
 	// servesTools is set once the program has called an SDK to register one.
-	servesTools bool
+	servesTools     bool
+	enforcesSchemas bool
 	// entries and helpers are the functions to sweep; helpers can only be called from their own module.
 	entries, helpers []*history
 	// functions lists all that have a closure; the first sorted of them have been queued.
@@ -127,8 +132,10 @@ func Analyse(program *Program) Result {
 		own: map[*ir.Module]bool{}, modules: map[*ir.Module]*object{}, externals: map[string]*external{},
 		histories: map[ir.Node]*history{}, labels: map[*ir.Label]int{}, deadSeen: map[ir.Node]int{},
 		patterns: map[string]*pattern{}, mutated: map[string]bool{}, methods: map[string][]*function{},
-		agenda: agenda{registered: map[handlerKey]bool{}, counted: map[handlerKey]bool{}, timesRegistered: map[handlerKey]int{}},
+		valueMethods: map[string][]alt{},
+		agenda:       agenda{registered: map[handlerKey]bool{}, counted: map[handlerKey]bool{}, timesRegistered: map[handlerKey]int{}},
 	}
+	m.output = &external{path: "process()", depth: maxExternalDepth, model: ir.Model{Builtin: ir.Opaque}}
 	for _, module := range program.Modules {
 		m.own[module] = true
 		for _, name := range module.Mutated {
@@ -143,7 +150,7 @@ func Analyse(program *Program) Result {
 	for !program.Cancelled() && (m.runNextHandler() || m.sweepEntry() || m.presumeTools() || m.sweepHelper()) {
 		continue
 	}
-	m.runDispatchers()
+	m.runPresumed()
 	if m.storedInput {
 		for m.handlersRun = 0; !program.Cancelled() && m.runNextHandler(); {
 			continue
@@ -219,7 +226,7 @@ func (m *machine) sweep(f *function) {
 			m.construct(f, c)
 			return
 		}
-		if f.code.This != nil {
+		if f.usesReceiver() {
 			c.this = m.receiverFor(f)
 		}
 		m.runAndCount(f, c, false)

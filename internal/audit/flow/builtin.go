@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -14,7 +15,7 @@ var builtins [ir.BuiltinCount]builtin
 
 // The tables are filled in late, since their functions refer back to them.
 func init() {
-	for _, table := range []map[ir.Builtin]builtin{valueBuiltins(), textBuiltins(), listBuiltins(), objectBuiltins()} {
+	for _, table := range []map[ir.Builtin]builtin{valueBuiltins(), typeBuiltins(), formatBuiltins(), textBuiltins(), listBuiltins(), objectBuiltins()} {
 		for name, run := range table {
 			builtins[name] = run
 		}
@@ -27,7 +28,11 @@ func (m *machine) runBuiltin(model ir.Model, outer *call) value {
 	if at := model.Subject - 1; at >= 0 {
 		c.this = m.arg(outer, at)
 		if at < len(c.args) && !slices.ContainsFunc(c.args[:at], func(v value) bool { return !isPlain(v) }) {
-			c.args = slices.Concat(c.args[:at], dropFirst(c.args[at:]))
+			before := c.args[:at]
+			if model.Builtin == ir.CallWith {
+				before = nil
+			}
+			c.args = slices.Concat(before, dropFirst(c.args[at:]))
 		}
 	}
 	c.this = orUnknown(c.this)
@@ -68,7 +73,6 @@ func valueBuiltins() map[ir.Builtin]builtin {
 		ir.NewRegexp:   (*machine).newRegexp,
 		ir.Lookup:      (*machine).lookUp,
 		ir.Decode:      (*machine).decode,
-		ir.Encode:      func(m *machine, c *call) value { return m.encode(c) },
 		ir.BuildSchema: func(m *machine, c *call) value { return m.buildSchema(nil, c) },
 
 		ir.Bind: func(m *machine, c *call) value {
@@ -96,6 +100,14 @@ func valueBuiltins() map[ir.Builtin]builtin {
 		ir.Catch: func(m *machine, c *call) value {
 			return join(c.this, keep(m.maybe(func() value { return m.callback(m.arg(c, 0), unknown) }), notNull))
 		},
+		ir.Wraps: func(m *machine, outer *call) value {
+			return &native{func(c *call) value {
+				if wrapper, original := closureOf(m.arg(c, 0)), closureOf(keep(outer.this, isCode)); wrapper != nil && original != nil {
+					wrapper.wrapped = cmp.Or(original.wrapped, original)
+				}
+				return m.arg(c, 0)
+			}}
+		},
 		ir.Once:     (*machine).once,
 		ir.RunLast:  (*machine).runLast,
 		ir.Decorate: (*machine).decorate,
@@ -120,6 +132,9 @@ func (m *machine) newRegexp(c *call) value {
 		return source
 	}
 	flags, _ := stringOf(m.arg(c, 0))
+	if named, ok := m.arg(c, 0).(*external); ok {
+		flags = map[string]string{"M": "m", "MULTILINE": "m", "X": "x", "VERBOSE": "x", "S": "s", "DOTALL": "s"}[named.lastName()]
+	}
 	return &ir.Const{Kind: ir.Regexp, Text: flags + c.text + "/" + source.Text}
 }
 
@@ -136,6 +151,9 @@ func (m *machine) decode(c *call) value {
 		return m.inputFor(r, r.handler.model.Inputs[0], "")
 	}
 	return orUnknown(mapAlts(c.this, func(v value) value {
+		if holes := holesIn(v); len(holes) > 0 && holes[0].source.encodes != nil {
+			return holes[0].source.encodes
+		}
 		if h, ok := v.(*hole); ok && h.source.named {
 			parsed := m.derive(h, unlimited)
 			parsed.source.named = true

@@ -1,6 +1,10 @@
 package flow
 
-import "github.com/mcp-shellguard/shellguard/internal/audit/ir"
+import (
+	"slices"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+)
 
 func objectBuiltins() map[ir.Builtin]builtin {
 	return map[ir.Builtin]builtin{
@@ -15,10 +19,30 @@ func objectBuiltins() map[ir.Builtin]builtin {
 		ir.Entries: func(m *machine, c *call) value { return m.newList(m.entriesOf(c.this, m.pair)) },
 		ir.GetKey:  (*machine).getKey,
 		ir.SetKey: func(m *machine, c *call) value {
+			if c.text != "" {
+				v := join(keep(m.index(c.this, m.arg(c, 0)), notNull), m.arg(c, 1))
+				m.set(keep(c.this, isRecord), m.arg(c, 0), v)
+				return v
+			}
 			if h, ok := c.this.(*hole); !ok || h.source.named {
 				m.set(c.this, m.arg(c, 0), m.arg(c, 1))
 			}
 			return c.this
+		},
+		ir.Copy: func(m *machine, c *call) value {
+			o, ok := c.this.(*object)
+			switch {
+			case isExternal(c.this) || c.this == unknown:
+				return m.fromEntries(mapObject, c)
+			case !ok:
+				return c.this
+			case isList(o):
+				return m.newList(o.parts())
+			}
+			copied := m.newObject(o.kind)
+			m.spread(copied, o)
+			copied.bases = slices.Clone(o.bases)
+			return copied
 		},
 		ir.HasKey:         func(m *machine, c *call) value { return m.contains(c.this, m.arg(c, 0)).value() },
 		ir.Merge:          (*machine).mergeInto,
@@ -40,7 +64,7 @@ func objectBuiltins() map[ir.Builtin]builtin {
 
 func (m *machine) fromEntries(kind objectKind, c *call) value {
 	o := m.newObject(kind)
-	if _, isInput := c.this.(*hole); isInput || isRecord(c.this) {
+	if _, isInput := c.this.(*hole); isInput || isRecord(c.this) || isExternal(c.this) {
 		m.spread(o, c.this)
 	} else {
 		eachElement(m.itemsOf(c.this), func(entry value) { m.set(o, m.get(entry, "0"), m.get(entry, "1")) })
@@ -57,7 +81,7 @@ func (m *machine) getKey(c *call) value {
 		return m.lookUp(c)
 	}
 	v := m.index(c.this, key)
-	if !isRecord(c.this) && !tainted(c.this) {
+	if _, isClass := c.this.(*function); !isRecord(c.this) && !tainted(c.this) && !isClass {
 		// A client's get, as likely as a map's: what it gives was read from somewhere.
 		m.handOver(c, nil)
 		v = unknown
@@ -72,6 +96,10 @@ func (m *machine) mergeInto(c *call) value {
 	o := m.writable(c.this)
 	if o == nil {
 		return join(c.this, m.passOn(c.all()...))
+	}
+	if isList(o) {
+		m.push(o, m.itemsOf(m.arg(c, 0))...)
+		return o
 	}
 	eachElement(c.all(), func(from value) { m.spread(o, from) })
 	return c.this

@@ -1,20 +1,28 @@
 package flow
 
 import (
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
-	"github.com/mcp-shellguard/shellguard/internal/audit/command"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
 
 func textBuiltins() map[ir.Builtin]builtin {
 	return map[ir.Builtin]builtin{
-		ir.ToText:     (*machine).toTextOrEncoded,
-		ir.SameText:   (*machine).sameText,
-		ir.Substring:  func(m *machine, c *call) value { return m.substring(c.this) },
+		ir.ToText:    (*machine).toTextOrEncoded,
+		ir.SameText:  (*machine).sameText,
+		ir.Substring: func(m *machine, c *call) value { return m.substring(c.this) },
+		ir.TrimStart: func(m *machine, c *call) value {
+			rest := m.substring(c.this)
+			if letters, _ := stringOf(m.arg(c, 0)); strings.Contains(letters, "-") && !strings.HasSuffix(strings.ToLower(c.name), "prefix") {
+				return limit(rest, limits{chars: charset.All, noDash: true}).narrow(rest)
+			}
+			return rest
+		},
+		ir.Parse: func(m *machine, c *call) value {
+			m.assume(limit(c.this, m.checkedLimits(c.text)))
+			return m.refresh(c.this)
+		},
 		ir.Replace:    func(m *machine, c *call) value { return m.replace(c, false) },
 		ir.ReplaceAll: func(m *machine, c *call) value { return m.replace(c, true) },
 		ir.Split:      (*machine).split,
@@ -33,7 +41,10 @@ func textBuiltins() map[ir.Builtin]builtin {
 		ir.PathJoin:    func(m *machine, c *call) value { return m.joinItems(c.args, ir.Str("/")) },
 		ir.PathResolve: (*machine).resolvePath,
 		ir.ParseURL:    (*machine).parseURL,
-		ir.Printf:      func(m *machine, c *call) value { return m.printf(c) },
+		ir.ContainsAny: func(m *machine, c *call) value {
+			letters, _ := stringOf(m.arg(c, 0))
+			return passesIf(limit(c.this, limits{chars: charset.All.Without(charset.Of(letters))})).not().value()
+		},
 	}
 }
 
@@ -56,8 +67,8 @@ func (m *machine) toTextOrEncoded(c *call) value {
 	if alphabet, ok := encodings[name]; ok {
 		return m.recode(c.this, alphabet)
 	}
-	if builder, ok := c.this.(*object); ok && c.text == "builder" {
-		return m.joinItems(m.itemsOf(builder), emptyText)
+	if c.text == "builder" && isList(c.this) {
+		return m.joinItems(m.itemsOf(c.this), emptyText)
 	}
 	return m.toText(c.this)
 }
@@ -134,36 +145,6 @@ func (m *machine) quoteWord(v value) value {
 	}))
 }
 
-// encode gives the subject as JSON, or with Text as a quoted literal, whose quote it names.
-func (m *machine) encode(c *call) value {
-	quote := `"`
-	if c.text != "" {
-		quote = c.text
-	}
-	return m.quoteLiteral(c.this, quote, c.pos())
-}
-
-func (m *machine) quoteLiteral(v value, quote string, pos ir.Pos) value {
-	var inside unionBuilder
-	for _, h := range holesIn(v) {
-		if h, ok := m.refreshHole(h).(*hole); ok {
-			escaped := m.derive(h, limits{chars: h.chars.Without(charset.Range(0, 31)), noDash: h.noDash})
-			escaped.escaping = command.Escaping{Backslashed: charset.Of(quote + `\`)}
-			inside.add(m.mark(escaped, pos, "quoted as a string literal, which is not shell quoting"), nil)
-		}
-	}
-	switch {
-	case len(inside.alts) > 0:
-		if !every(v, isTextual) {
-			return newText([]value{ir.Str("{" + quote), inside.value(), ir.Str(quote + "}")})
-		}
-		return newText([]value{ir.Str(quote), inside.value(), ir.Str(quote)})
-	case dynamic(v):
-		return unknown
-	}
-	return anyConst
-}
-
 // search applies the pattern among the subject and the argument to the other.
 func (m *machine) search(c *call) (verdict, *pattern, value) {
 	expression, text := c.this, m.arg(c, 0)
@@ -238,56 +219,4 @@ func (m *machine) parseURL(c *call) value {
 	return orUnknown(mapAlts(m.passOn(c.this), func(v value) value {
 		return v.(*hole).within(limits{chars: charset.All, noDash: true})
 	}))
-}
-
-// printfVerb matches one verb of C's, Go's and Python's % formats.
-var printfVerb = regexp.MustCompile(`%(?:\(([^)]*)\)|\[(\d+)\])?[-+ #0-9.*]*([a-zA-Z%])`)
-
-func (m *machine) printf(c *call) value {
-	return mapAlts(c.this, func(v value) value {
-		format, ok := stringOf(v)
-		if !ok {
-			return orUnknown(newText(slices.Concat([]value{m.toText(v)}, afterSpace(m.passOn(c.all()...)))))
-		}
-		var parts []value
-		next, end := 0, 0
-		for _, at := range printfVerb.FindAllStringSubmatchIndex(format, -1) {
-			parts, end = append(parts, ir.Str(format[end:at[0]])), at[1]
-			verb := format[at[6]:at[7]]
-			if verb == "%" {
-				parts = append(parts, ir.Str(verb))
-				continue
-			}
-			if at[4] >= 0 {
-				next = max(int(format[at[5]-1]-'1'), 0)
-			}
-			operand := m.arg(c, next)
-			if next++; at[2] >= 0 {
-				operand = m.get(m.arg(c, 0), format[at[2]:at[3]])
-			}
-			parts = append(parts, m.mark(m.formatted(operand, verb, c.pos()), c.pos(), "built into a string"))
-		}
-		return newText(append(parts, ir.Str(format[end:])))
-	})
-}
-
-func afterSpace(v value) []value {
-	if v == nil {
-		return nil
-	}
-	return []value{ir.Str(" "), v}
-}
-
-func (m *machine) formatted(v value, verb string, pos ir.Pos) value {
-	switch verb {
-	case "d", "i", "f", "g", "e", "t", "b", "o":
-		return anyNumber
-	case "x", "X":
-		return m.recode(v, encodings["hex"])
-	case "q", "j":
-		return m.quoteLiteral(v, `"`, pos)
-	case "r", "a":
-		return m.quoteLiteral(v, "'", pos)
-	}
-	return m.toText(v)
 }

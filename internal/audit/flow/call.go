@@ -145,6 +145,10 @@ func (m *machine) call(callee value, c *call) value {
 		if c.construct || f.class != nil && m.library.Initializer != "" {
 			return m.construct(f, c)
 		}
+		if f.code == nil {
+			// A conversion to a named type.
+			return m.arg(c, 0)
+		}
 		return m.enter(f, c)
 	case *bound:
 		inner := *c
@@ -220,7 +224,11 @@ func (m *machine) callMethodOfOne(receiver value, outer *call) value {
 				return result
 			}
 		}
-	case *function, *envelope:
+	case *envelope:
+		if model.Builtin == ir.GetKey {
+			return m.runBuiltin(model, &c)
+		}
+	case *function:
 	default:
 		return m.callMissingMethod(model, &c)
 	}
@@ -245,6 +253,9 @@ func (m *machine) callMissingMethod(model ir.Model, c *call) value {
 		if result := m.register(model.Handler, c); result != nil {
 			return result
 		}
+	}
+	if methods := m.valueMethods[c.name]; methods != nil && !isRecord(c.this) && c.this != unknown && model.Builtin == 0 {
+		return m.fork(methods, func(method value) value { return m.call(method, c) })
 	}
 	// A built-in's name says little about a receiver that isn't known, unless the call isn't like the built-in's.
 	unlikeBuiltin := model.Builtin == 0 || c.node != nil && c.node.Awaited || len(c.args) > 1 && isRecord(c.args[0])
@@ -279,10 +290,10 @@ func (m *machine) callUnknown(result value, c *call) value {
 	if e, ok := m.arg(c, 0).(*envelope); ok {
 		input = join(input, e)
 	}
-	if input != nil {
-		return join(input, returned)
+	if input == nil {
+		result = orUnknown(result)
 	}
-	return join(orUnknown(result), returned)
+	return join(join(input, result), returned)
 }
 
 // handOver gives a call's arguments to code that isn't followed. Callbacks that can see input run
@@ -290,7 +301,11 @@ func (m *machine) callUnknown(result value, c *call) value {
 // a wrapper's result stands for what it wraps.
 func (m *machine) handOver(c *call, input value) value {
 	var results unionBuilder
-	eachElement(c.all(), func(argument value) {
+	arguments := c.args
+	if c.named != nil {
+		arguments = slices.Concat(arguments, m.entriesOf(c.named, func(_, v value) value { return v }))
+	}
+	eachElement(arguments, func(argument value) {
 		for _, a := range alts(argument) {
 			if o, ok := a.value.(*object); ok && o.kind != listObject {
 				o.escaped = true
@@ -351,8 +366,8 @@ func calleeName(f *function, c *call) string {
 // bind gives a function's parameters their values.
 func (m *machine) bind(f *function, c *call) {
 	code, args, this := f.code, c.args, c.this
-	if _, onClass := this.(*function); code.SelfFirst && (onClass || this == nil) {
-		this, args = m.elementAt(args, 0), dropFirst(args)
+	if receiver := f.explicitReceiver(this); receiver != nil {
+		args = slices.Concat([]value{receiver}, args)
 	}
 	if code.This != nil {
 		m.assign(code.This, orUnknown(this))

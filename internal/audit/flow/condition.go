@@ -238,6 +238,12 @@ func holeEquals(h *hole, other value) verdict {
 }
 
 func less(a, b value) verdict {
+	if v, ok := letterBelow(a, b, 0); ok {
+		return v
+	}
+	if v, ok := letterBelow(b, a, 1); ok {
+		return v.not()
+	}
 	x, knownX := numberOf(a)
 	y, knownY := numberOf(b)
 	switch {
@@ -249,6 +255,17 @@ func less(a, b value) verdict {
 		return decided(true)
 	}
 	return undecided
+}
+
+// letterBelow tests whether one character of a loop over input is below a constant one plus offset.
+func letterBelow(letter, bound value, offset rune) (verdict, bool) {
+	h, ok := letter.(*hole)
+	text, _ := stringOf(bound)
+	if !ok || h.source.key != anyKey || len(text) != 1 {
+		return undecided, false
+	}
+	below := charset.Range(0, rune(text[0])+offset-1)
+	return verdict{true, true, limit(h, limits{chars: below}), limit(h, limits{chars: charset.All.Without(below)})}, true
 }
 
 func numberOf(v value) (int, bool) {

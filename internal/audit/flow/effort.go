@@ -87,7 +87,7 @@ func (m *machine) enter(f *function, c *call) value {
 	}
 	h := f.state
 	held := c.holds() | f.scope.input()
-	if f.code.This != nil {
+	if f.usesReceiver() {
 		held |= holdsOf(c.this) & holdsInput
 	}
 	hasInput := held&holdsInput != 0 && m.request != nil

@@ -18,7 +18,13 @@ func (m *machine) eval(n ir.Node) value {
 		return m.read(n)
 	case *ir.Get:
 		from := m.eval(n.Object)
-		return m.index(from, m.eval(n.Key))
+		key := m.eval(n.Key)
+		if generic, ok := from.(*external); ok && n.Indexed && m.library.Initializer != "" {
+			if s := m.genericType(generic, key); s != nil {
+				return s
+			}
+		}
+		return m.index(from, key)
 	case *ir.Call:
 		return m.evalCall(n)
 	case *ir.Assign:
@@ -45,6 +51,11 @@ func (m *machine) eval(n ir.Node) value {
 	case *ir.Object:
 		return m.evalObject(n)
 	case *ir.List:
+		if n.Results {
+			results := m.newList(m.evalItems(n.Items))
+			results.results = true
+			return results
+		}
 		return m.newList(m.markAll(m.evalItems(n.Items), n.Pos, "put in a list"))
 	case *ir.Concat:
 		return m.evalConcat(n)
@@ -91,6 +102,10 @@ func (m *machine) evalConcat(n *ir.Concat) value {
 			var items []value
 			for _, part := range parts {
 				items = append(items, m.itemsOf(part)...)
+			}
+			if list, ok := parts[0].(*object); ok && n.InPlace && isList(list) {
+				m.setItems(list, items)
+				return list
 			}
 			return m.newList(items)
 		}
@@ -153,6 +168,8 @@ func (m *machine) evalOperator(n *ir.Operator) value {
 		return m.compare(x, y, equal).value()
 	case ir.Less:
 		return m.compare(x, y, less).value()
+	case ir.Greater:
+		return m.compare(y, x, less).value()
 	case ir.In:
 		return m.contains(y, x).value()
 	case ir.Result:
@@ -192,7 +209,7 @@ func (m *machine) evalObject(n *ir.Object) value {
 		o.kind = mapObject
 	}
 	if n.Class != nil {
-		o.inherit(m.get(m.eval(n.Class), "prototype"))
+		return m.evalComposite(n, o)
 	}
 	m.fill(o, n.Fields)
 	return m.recognise(o)

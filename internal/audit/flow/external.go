@@ -17,7 +17,9 @@ type external struct {
 	// exact is set where the model is for this very path.
 	exact bool
 	// below is the model for paths under this one that have none.
-	below   ir.Model
+	below ir.Model
+	// ambient is set for a global that stands for the current request.
+	ambient *ir.Input
 	members map[string]*external
 }
 
@@ -77,7 +79,10 @@ func (m *machine) extend(parent *external, suffix string) *external {
 }
 
 func (m *machine) describe(e *external, inherited ir.Model) {
-	var ok bool
+	input, ok := m.library.Ambient[e.path]
+	if ok {
+		e.ambient = &input
+	}
 	if e.below, ok = m.library.Functions[e.path+".*"]; !ok {
 		e.below = inherited
 	}
@@ -96,7 +101,7 @@ func (e *external) lastName() string {
 
 func (m *machine) callExternalMethod(receiver *external, byName ir.Model, c *call) value {
 	method := m.extend(receiver, "."+c.name)
-	if method.exact || method.model.Builtin == ir.BuildSchema {
+	if method.exact || method.model.Builtin == ir.BuildSchema || method.model.Sink != nil {
 		return m.callExternal(method, c)
 	}
 	if byName.Handler != nil {

@@ -19,10 +19,15 @@ type function struct {
 	properties *object
 	// A class has these, and instance once one was made.
 	class     *ir.Class
+	module    *ir.Module
 	prototype *object
 	instance  *object
-	sawInput  bool
-	active    uint8
+	// wrapped is the function whose name and parameters it shows.
+	wrapped *function
+	// receiverFirst is set for a method that takes its receiver as an argument.
+	receiverFirst bool
+	sawInput      bool
+	active        uint8
 }
 
 // bound is a function with its receiver, and maybe its first arguments.
@@ -75,6 +80,9 @@ func (m *machine) functionProperty(f *function, name string) value {
 			if !isCode(v) && m.mutated[name] {
 				return mayChange(v)
 			}
+			if method, ok := v.(*function); ok && method.receiverFirst && method.code.Binding == ir.ClassMethod {
+				return &bound{callee: method, this: f}
+			}
 			return v
 		}
 	}
@@ -87,7 +95,26 @@ func (m *machine) functionProperty(f *function, name string) value {
 	return unknown
 }
 
+func (f *function) usesReceiver() bool { return f.receiverFirst || f.code != nil && f.code.This != nil }
+
+// explicitReceiver gives the first argument that a method gets when it is called on this, or nil.
+func (f *function) explicitReceiver(this value) value {
+	_, onClass := this.(*function)
+	switch {
+	case !f.receiverFirst:
+		return nil
+	case f.code.Binding == ir.ClassMethod && !onClass:
+		return f.home.(*object).class
+	case f.code.Binding == ir.InstanceMethod && onClass:
+		return nil
+	}
+	return this
+}
+
 func (f *function) name() string {
+	if f.wrapped != nil {
+		f = f.wrapped
+	}
 	if f.class != nil {
 		return f.class.Name
 	}
@@ -102,7 +129,7 @@ func (m *machine) evalClass(n *ir.Class) value {
 		class = &function{scope: m.frame, state: m.historyOf(n)}
 	}
 	class.class, class.properties, class.prototype = n, m.newObject(recordObject), m.newObject(recordObject)
-	class.prototype.class = class
+	class.prototype.class, class.module = class, m.stack.module
 	if m.library.Initializer != "" {
 		class.properties.inherit(class.prototype)
 	}
@@ -117,6 +144,9 @@ func (m *machine) evalClass(n *ir.Class) value {
 
 // construct makes an instance of f.
 func (m *machine) construct(f *function, c *call) value {
+	if f.class != nil && len(c.args) > 0 && extends(f, m.library.Enums) {
+		return m.enforceClass(f, m.arg(c, 0))
+	}
 	o := m.newObject(recordObject)
 	o.inherit(m.get(f, "prototype"))
 	noteInstance(o, o, maxInheritance)
@@ -166,11 +196,15 @@ func unknownArguments() *call {
 const maxCandidates = 12
 
 func (m *machine) noteMethod(name string, v value, home *object) {
-	f, ok := v.(*function)
+	f, ok := first[*function](v)
 	if !ok || f.home != nil || f.code == nil || f.class != nil {
 		return
 	}
 	f.home = home
+	f.receiverFirst = m.library.ExplicitReceiver && home.class != nil && f.code.Binding != ir.StaticMethod
+	if class := home.class; class != nil && class.class != nil && class.class.Underlying != nil && len(m.valueMethods[name]) < maxCandidates {
+		m.valueMethods[name] = append(m.valueMethods[name], alt{value: f})
+	}
 	if len(f.code.Params) == 0 && f.code.Rest == nil && f.code.Arguments == nil && f.code.Keywords == nil {
 		return
 	}

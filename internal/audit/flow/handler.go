@@ -26,48 +26,6 @@ type handlerKey struct {
 	function any
 }
 
-// request is one run of a handler.
-type request struct {
-	handler *handler
-	// name is the source of the tool's name, where the handler serves several.
-	name    *source
-	sources map[string]value
-}
-
-// envelope is a request or a message, of which only some properties are input.
-type envelope struct {
-	request *request
-	fields  map[string]ir.Input
-}
-
-// chosenTool gives the name or names that the current path has compared the tool's name with.
-func (r *request) chosenTool() value {
-	if r == nil || r.name == nil {
-		return nil
-	}
-	if l, ok := r.name.checked.value.(*limits); ok && !dynamic(l.only) && !some(l.only, isNull) && l.only != emptyText {
-		return l.only
-	}
-	return nil
-}
-
-// refreshName gives the tool's name. Each constant that it may be says so again when
-// it is compared, so that an inner switch still narrows it.
-func (r *request) refreshName(h *hole) value {
-	l, ok := r.name.checked.value.(*limits)
-	if !ok {
-		return h
-	}
-	if r.chosenTool() == nil {
-		return h.within(*l)
-	}
-	var u unionBuilder
-	for _, a := range alts(l.only) {
-		u.add(a.value, guard{{&r.name.checked, &limits{only: a.value}}})
-	}
-	return u.value()
-}
-
 // register notes the handler that c registers. It gives nil where the arguments don't fit the model.
 func (m *machine) register(model *ir.Handler, c *call) value {
 	h := handler{model: model, site: m.site(c.pos())}
@@ -97,7 +55,7 @@ func (m *machine) register(model *ir.Handler, c *call) value {
 	}
 	m.servesTools = m.servesTools || model.Noun == "tool"
 	if functions == nil {
-		return m.decorator(h, names)
+		return m.decorator(h, names, c)
 	}
 	m.addHandlers(h, names, functions)
 	if model.Decorator {
@@ -115,8 +73,8 @@ func mayBeginWith(v value, prefix string) bool {
 }
 
 // decorator gives the function that completes a registration which lacks one.
-func (m *machine) decorator(h handler, names value) value {
-	if !h.model.Decorator {
+func (m *machine) decorator(h handler, names value, c *call) value {
+	if !h.model.Decorator || c.holds()&holdsInput != 0 || c.node != nil && c.node.Awaited {
 		return nil
 	}
 	return &native{func(c *call) value {
@@ -134,11 +92,21 @@ func isNamed(v value) bool {
 // option gives what passes of the first of these properties of which something does.
 func (m *machine) option(options value, keys []string, pass func(value) bool) value {
 	for _, key := range keys {
-		if v := keep(m.get(options, key), pass); v != nil {
+		if v := keep(m.getPath(options, key), pass); v != nil {
 			return v
 		}
 	}
 	return nil
+}
+
+func (m *machine) getPath(v value, path string) value {
+	if v == nil {
+		return nil
+	}
+	for name := range strings.SplitSeq(path, ".") {
+		v = m.get(v, name)
+	}
+	return v
 }
 
 // selects reports whether the first argument of a low-level registration may name a method that takes input.
@@ -167,7 +135,7 @@ func (m *machine) addHandlers(h handler, names, functions value) {
 			h.name, _ = stringOf(named[i].value)
 		case len(named) == 1:
 			h.name, _ = stringOf(named[0].value)
-		case inner != nil:
+		case inner != nil && h.model.ByName:
 			h.name = inner.name()
 		}
 		if len(code) > 1 {
@@ -226,142 +194,5 @@ func (m *machine) addHandler(h *handler) {
 	takesInput := len(f.code.Params) > 0 || f.code.Rest != nil || f.code.Arguments != nil || h.name != AnyTool
 	if m.own[h.site.Module] && takesInput && h.model != m.library.Dispatcher {
 		m.counted[key] = true
-	}
-}
-
-func (m *machine) runNextHandler() bool {
-	if m.handlersRun == len(m.handlers) {
-		return false
-	}
-	h := m.handlers[m.handlersRun]
-	m.handlersRun++
-	f := closureOf(h.function)
-	r := &request{handler: h, sources: map[string]value{}}
-	m.root(ir.Site{Module: f.code.Module, Pos: f.code.Pos}, r, func() {
-		c := &call{this: unknown}
-		if f.code.This != nil && f.home != nil {
-			c.this = m.receiverFor(f)
-		}
-		m.supply(r, f, c)
-		f.sawInput = true
-		m.call(h.function, c)
-	})
-	// Clients and proxies name "tools/call" too. A server goes on to read the arguments.
-	if h.model == m.library.Dispatcher && r.sources[""] != nil {
-		m.counted[handlerKey{h.name, f.code}] = true
-	}
-	return true
-}
-
-// supply fills in the arguments with which a framework calls a handler.
-func (m *machine) supply(r *request, f *function, c *call) {
-	model := r.handler.model
-	if model.ByName {
-		m.supplyByName(r, f, c)
-		return
-	}
-	for i, input := range model.Inputs {
-		name := "input"
-		if i < len(f.code.Params) && f.code.Params[i].Var.Name != "" {
-			name = f.code.Params[i].Var.Name
-		}
-		v := m.inputFor(r, input, name)
-		if input.Role == ir.Arguments {
-			v = m.enforce(r.handler.schema, v)
-			if i < len(f.code.Params) {
-				v = m.enforceType(f, f.code.Params[i], v)
-			}
-		}
-		c.args = append(c.args, orUnknown(v))
-	}
-	c.args = append(c.args, &many{unknown})
-}
-
-func (m *machine) inputFor(r *request, input ir.Input, name string) value {
-	switch input.Role {
-	case ir.NoInput:
-		return unknown
-	case ir.Envelope:
-		return &envelope{r, input.Fields}
-	case ir.Arguments:
-		name = ""
-	case ir.ToolName:
-		name = "name"
-	case ir.Data:
-	}
-	if r.sources[name] == nil {
-		s := &source{request: r, param: name, named: true, checked: cell{kind: limitsCell}}
-		if input.Role == ir.ToolName {
-			r.name = s
-		}
-		f := closureOf(r.handler.function)
-		start := &event{stack: &activation{}, site: ir.Site{Module: f.code.Module, Pos: f.code.Pos}}
-		r.sources[name] = &hole{source: s, limits: unlimited, trace: start}
-	}
-	return m.refresh(r.sources[name])
-}
-
-func (m *machine) envelopeField(e *envelope, name string) value {
-	return m.inputFor(e.request, e.fields[name], name)
-}
-
-// toolObject is an object with a property that may hold a tool's schema.
-type toolObject struct {
-	object *object
-	module *ir.Module
-}
-
-// noteToolObject is told of each new property. Its value is nil where that isn't known yet.
-func (m *machine) noteToolObject(o *object, name string, v value) {
-	keys := m.library.Tool.SchemaKeys
-	if !m.inDeadCode && slices.Contains(keys, name) && (v == nil || name == keys[0] || asSchema(v) != nil) {
-		m.toolObjects = append(m.toolObjects, toolObject{o, m.stack.module})
-		m.registrations++
-	}
-}
-
-// presumeTools takes for a handler each object that looks like a tool, but whose function no input has
-// reached. That covers containers, loaders and frameworks which the engine can't see through.
-func (m *machine) presumeTools() bool {
-	model, before := m.library.Tool, len(m.handlers)
-	candidates := m.toolObjects
-	m.toolObjects = nil
-	for _, candidate := range candidates {
-		if !m.own[candidate.module] {
-			continue
-		}
-		m.root(ir.Site{Module: candidate.module}, nil, func() {
-			o := candidate.object
-			functions := m.option(o, model.FunctionKeys, func(v value) bool {
-				f := closureOf(v)
-				return f != nil && !f.sawInput && f.class == nil
-			})
-			names := m.option(o, model.NameKeys, isNamed)
-			schema := m.schemaAmong(o, model.SchemaKeys)
-			// The first key is MCP's own word. The others need more to go on.
-			if functions != nil && (o.own(model.SchemaKeys[0]) != nil || schema != nil && (names != nil || m.servesTools)) {
-				names = cmp.Or(names, value(ir.Str(moduleName(candidate.module))))
-				m.addHandlers(handler{model: model, schema: schema, site: ir.Site{Module: candidate.module}}, names, functions)
-			}
-		})
-	}
-	return len(m.handlers) > before
-}
-
-func moduleName(module *ir.Module) string {
-	name := module.Path[strings.LastIndexAny(module.Path, `/\`)+1:]
-	name, _, _ = strings.Cut(name, ".")
-	return name
-}
-
-// runDispatchers runs the functions that answer "tools/call" by hand.
-func (m *machine) runDispatchers() {
-	for _, h := range slices.Clone(m.functions) {
-		if f := h.sample; f.code.Dispatcher && m.own[f.code.Module] {
-			m.addHandler(&handler{model: m.library.Dispatcher, name: AnyTool, function: f, site: ir.Site{Module: f.code.Module}})
-		}
-	}
-	for m.runNextHandler() {
-		continue
 	}
 }

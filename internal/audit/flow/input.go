@@ -34,7 +34,9 @@ type source struct {
 	key      string
 	depth    int
 	children map[string]*source
-	whole    *splitOrigin
+	// encodes is what it is the JSON of.
+	encodes value
+	whole   *splitOrigin
 }
 
 // hole is a value that the attacker chooses, as it was known when it was read.
@@ -71,12 +73,29 @@ func (l *limits) or(other *limits) *limits {
 	switch {
 	case l.only != nil && other.only != nil:
 		return &limits{only: join(l.only, other.only)}
-	case other.only != nil || *l == *other:
+	case *l == *other:
 		return l
 	case l.only != nil:
-		return other
+		return other.or(l)
+	case other.only != nil:
+		// Constants are no input. But those of one letter may be what a loop allows in a longer string.
+		letters, _ := lettersOf(other.only)
+		return &limits{chars: l.chars.Union(letters), noDash: l.noDash}
 	}
 	return &limits{chars: l.chars.Union(other.chars), noDash: l.dashless() && other.dashless()}
+}
+
+// lettersOf gives the constants of one character that v may be, and whether it can be nothing else.
+func lettersOf(v value) (letters charset.Set, all bool) {
+	all = true
+	for _, a := range alts(v) {
+		if text, _ := stringOf(a.value); len(text) == 1 {
+			letters = letters.Union(charset.Of(text))
+		} else {
+			all = false
+		}
+	}
+	return letters, all
 }
 
 func (l *limits) dashless() bool { return l.noDash || !l.chars.Has('-') }
@@ -243,6 +262,10 @@ func (m *machine) refreshHole(h *hole) value {
 	}
 	if each := s.checkedElements(); each != nil && each.only == nil {
 		l = l.and(limits{chars: each.chars})
+	} else if each != nil {
+		if letters, all := lettersOf(each.only); all {
+			l = l.and(limits{chars: letters})
+		}
 	}
 	return h.within(l)
 }

@@ -97,7 +97,7 @@ func (b *invocationBuilder) environment(options value) []command.Variable {
 		}
 		return v
 	}
-	b.entriesOf(b.option(options, []string{"env"}, notNull), add)
+	b.entriesOf(b.option(options, []string{"env", "Env", "Command.Env"}, notNull), add)
 	return variables
 }
 

@@ -219,8 +219,11 @@ func (m *machine) get(from value, name string) value {
 		return orUnknown(result)
 	}
 	v, inherited := m.property(from, name)
-	if f, ok := v.(*function); ok && inherited && f.code != nil && f.code.This != nil && f.prototype == nil {
+	if f, ok := first[*function](v); ok && inherited && f.usesReceiver() && f.prototype == nil {
 		return &bound{callee: f, this: from}
+	}
+	if e, ok := v.(*external); ok && e.ambient != nil && m.request != nil {
+		return m.inputFor(m.request, *e.ambient, name)
 	}
 	return v
 }
@@ -248,8 +251,14 @@ func (m *machine) property(from value, name string) (v value, inherited bool) {
 			return ir.Undefined, false
 		case name == m.library.Length:
 			return anyIndex, false
+		case name == "value" && m.library.Enums != nil:
+			return from, false
 		case name != "" && name[0] <= '9':
 			return m.substring(from), false
+		}
+	case *vague:
+		if from == anyConst {
+			return from, false
 		}
 	}
 	return unknown, false

@@ -1,6 +1,8 @@
 package flow
 
 import (
+	"slices"
+
 	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
@@ -56,6 +58,9 @@ func (m *machine) buildSchema(receiver value, c *call) value {
 		}
 	case ir.SchemaPattern:
 		s.op = ir.SchemaText
+		if c.text == "named" {
+			s.operand = m.option(c.options(), []string{"pattern", "regex"}, notNull)
+		}
 		if p := m.patternOf(s.operand, ""); p != nil {
 			s.limits = p.matched
 		}
@@ -63,6 +68,9 @@ func (m *machine) buildSchema(receiver value, c *call) value {
 		prefix, _ := stringOf(s.operand)
 		s.op, s.limits = ir.SchemaText, limits{chars: charset.All, noDash: prefix != "" && prefix[0] != '-'}
 	case ir.SchemaOneOf:
+		if c.text == "each" {
+			s.operand = m.newList(c.args)
+		}
 		s.operand = m.allowedValues(s.operand)
 	case ir.SchemaObject, ir.SchemaOpen:
 		if receiver == nil && rule.Op == ir.SchemaOpen {
@@ -73,11 +81,17 @@ func (m *machine) buildSchema(receiver value, c *call) value {
 	case ir.SchemaUnion:
 		if receiver != nil {
 			s.inner, s.operand = nil, m.newList([]value{receiver, s.operand})
+		} else if c.text == "each" {
+			s.operand = m.newList(c.args)
 		} else if !some(s.operand, isList) {
 			s.operand = m.arg(c, 1)
 		}
-	case ir.SchemaRecord:
+	case ir.SchemaRecord, ir.SchemaAll:
 		s.operand = m.newList(c.args)
+	case ir.SchemaProperty:
+		shape := m.newObject(recordObject)
+		m.set(shape, s.operand, &schema{op: ir.SchemaAll, operand: m.newList(dropFirst(c.args))})
+		return shape
 	case ir.SchemaList, ir.SchemaOptional, ir.SchemaPartial:
 		if receiver == nil {
 			s.inner = s.operand
@@ -130,7 +144,7 @@ func (m *machine) extendSchema(receiver value, c *call) value {
 // schemaAmong finds the schema in a registration's options: under one of keys, or the options themselves as a shape.
 func (m *machine) schemaAmong(options value, keys []string) value {
 	for _, key := range keys {
-		if s := asSchema(m.get(options, key)); s != nil {
+		if s := asSchema(m.getPath(options, key)); s != nil {
 			return s
 		}
 	}
@@ -156,6 +170,12 @@ func asSchema(v value) value {
 func (m *machine) enforce(validator, v value) value {
 	if u, ok := validator.(*union); ok {
 		return m.fork(alts(keep(u, notNull)), func(s value) value { return m.enforce(s, v) })
+	}
+	if class, ok := validator.(*function); ok && class.class != nil {
+		return m.enforceClass(class, v)
+	}
+	if name, ok := validator.(*external); ok && m.library.Injected != nil {
+		validator = m.namedType(name)
 	}
 	s, ok := validator.(*schema)
 	if !ok || m.nesting > maxSchemaDepth || m.dead || m.exhausted() {
@@ -187,7 +207,11 @@ func (m *machine) enforce(validator, v value) value {
 	case ir.SchemaRecord:
 		return m.enforceRecord(m.itemsOf(s.operand), v)
 	case ir.SchemaUnion:
-		return m.enforce(anyElement(m.itemsOf(s.operand)), v)
+		options := anyElement(m.itemsOf(s.operand))
+		return join(m.enforce(options, v), keep(options, isNull))
+	case ir.SchemaAll:
+		eachElement(m.itemsOf(s.operand), func(next value) { v = m.enforce(next, v) })
+		return v
 	case ir.SchemaOptional:
 		return join(m.enforce(s.inner, v), ir.Undefined)
 	case ir.SchemaDefault:
@@ -252,7 +276,7 @@ func (m *machine) loosen(op ir.SchemaOp, checked, original value) value {
 // enforceRecord checks each value against the last of schemas, and each key against the one before.
 func (m *machine) enforceRecord(schemas []value, v value) value {
 	h, ok := v.(*hole)
-	if !ok || len(schemas) == 0 {
+	if !ok || len(schemas) == 0 || !slices.ContainsFunc(schemas, m.narrows) {
 		return v
 	}
 	key := m.child(h, keysKey)
@@ -262,4 +286,16 @@ func (m *machine) enforceRecord(schemas []value, v value) value {
 	result := m.newObject(recordObject)
 	m.setLoose(result, orUnknown(key), orUnknown(m.enforce(schemas[len(schemas)-1], m.child(h, anyKey))))
 	return result
+}
+
+// narrows reports whether a schema may do more than check that input is a string.
+func (m *machine) narrows(validator value) bool {
+	if e, ok := validator.(*external); ok {
+		validator = m.namedType(e)
+	}
+	s, ok := validator.(*schema)
+	if !ok {
+		return isCode(validator)
+	}
+	return s.op != ir.SchemaAny && (s.op != ir.SchemaText || s.limits != unlimited || s.inner != nil)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/command"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
@@ -39,7 +40,6 @@ type operands struct {
 
 func (m *machine) callSink(e *external, c *call) value {
 	sink := e.model.Sink
-	result := m.extend(e, "()")
 	if c.node == nil {
 		// Handed to other code as a callback, it has no call of its own to stand on.
 		c.node = &ir.Call{Pos: m.site(-1).Pos}
@@ -58,6 +58,10 @@ func (m *machine) callSink(e *external, c *call) value {
 	if m.stack.function != nil {
 		m.stack.function.state.ownSink = true
 	}
+	if sink.Subcommand {
+		c.args = slices.Concat([]value{ir.Str(strings.ReplaceAll(c.name, "_", "-"))}, c.args)
+	}
+	result := value(m.output)
 	observed := &Call{Site: m.site(c.node.Pos), Node: c.node, Sink: sink, Unreached: m.inDeadCode}
 	b := &invocationBuilder{machine: m, call: observed}
 	switch {
@@ -70,7 +74,13 @@ func (m *machine) callSink(e *external, c *call) value {
 			b.addProcess(m.fromOptions(sink, nil, server))
 		}
 	default:
-		b.addProcess(m.operandsOf(sink, c))
+		process := m.operandsOf(sink, c)
+		if sink.RepeatsProgram && len(process.argv) > 1 {
+			process.argv = slices.Concat(process.argv[:1], dropFirst(process.argv[1:]))
+		}
+		if b.addProcess(process); sink.Starters != nil {
+			result = m.describedProcess(observed, process.argv)
+		}
 	}
 	m.program.Observe(observed)
 	eachElement(c.args, func(v value) {
@@ -79,6 +89,26 @@ func (m *machine) callSink(e *external, c *call) value {
 		}
 	})
 	return result
+}
+
+// describedProcess gives a command that is yet to be started. It is judged again when it is, at the call that made it.
+func (m *machine) describedProcess(made *Call, argv []value) value {
+	process := m.newObject(recordObject)
+	process.inherit(m.output)
+	m.setField(process, "Args", m.newList(argv), true)
+	start := &native{func(*call) value {
+		if tainted(process) || tainted(process.ownValue("Args")) {
+			again := &Call{Site: made.Site, Node: made.Node, Sink: made.Sink, Unreached: m.inDeadCode}
+			(&invocationBuilder{machine: m, call: again}).addProcess(operands{m.itemsOf(process.ownValue("Args")), process})
+			again.NoTimeout = made.NoTimeout
+			m.program.Observe(again)
+		}
+		return m.output
+	}}
+	for _, name := range made.Sink.Starters {
+		m.setField(process, name, start, true)
+	}
+	return process
 }
 
 func (c *call) options() value {
@@ -93,6 +123,11 @@ var callbackName = regexp.MustCompile(`(?i)^(cb|done|next|resolve|fn)$|callback|
 
 func (m *machine) operandsOf(sink *ir.Sink, c *call) operands {
 	options, head := c.options(), m.arg(c, 0)
+	if sink.Form == ir.VariadicAfterEnv {
+		options := m.newObject(recordObject)
+		m.setField(options, "env", m.arg(c, 1), true)
+		return operands{slices.Concat([]value{head}, dropFirst(dropFirst(c.args))), options}
+	}
 	if sink.Form == ir.Variadic {
 		return operands{m.withProgram(sink, m.flatten(c.args)), options}
 	}
@@ -105,7 +140,7 @@ func (m *machine) operandsOf(sink *ir.Sink, c *call) operands {
 		argv = m.splitWords(m.toText(head), whiteSpace, false)
 	case sink.Form == ir.Argv:
 		argv = m.flatten(argv)
-	case !sink.Shell && len(sink.ArgsKeys) == 0 && !some(list, isRecord) && !some(list, isCode):
+	case !sink.Shell && (sink.Family != ir.System || some(list, isList)) && !some(list, isRecord) && !some(list, isCode):
 		argv, next = append(argv, m.itemsOf(list)...), 2
 	}
 	if given := keep(m.arg(c, next), func(v value) bool { return notNull(v) && !isCode(v) }); given != nil && options == nil {
@@ -132,6 +167,7 @@ func lastArgument(n *ir.Call) ir.Node {
 func (m *machine) fromOptions(sink *ir.Sink, argv []value, options value) operands {
 	if options != nil {
 		if argv == nil {
+			options = cmp.Or(m.ownOption(options, "params"), options)
 			argv = m.flatten([]value{orUnknown(m.option(options, sink.CommandKeys, notNull))})
 		}
 		argv = slices.Concat(argv, m.itemsOf(m.option(options, sink.ArgsKeys, notNull)))

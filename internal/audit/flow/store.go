@@ -201,6 +201,8 @@ func (m *machine) entriesOf(v value, f func(key, v value) value) []value {
 			if len(parts) == 0 && m.mayHaveMore(from) {
 				parts = []value{&many{f(unknown, unknown)}}
 			}
+		case *sequence:
+			parts = []value{&many{f(anyIndex, m.substring(from))}}
 		case *hole:
 			parts = []value{&many{f(m.child(from, keysKey), m.child(from, anyKey))}}
 		default:

@@ -1,9 +1,183 @@
 package flow
 
-import "github.com/mcp-shellguard/shellguard/internal/audit/ir"
+import (
+	"cmp"
+	"slices"
 
-func (m *machine) supplyByName(r *request, f *function, c *call) {}
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+)
 
-func (m *machine) enforceType(f *function, param ir.Param, v value) value { return v }
+// This file covers the types that exist at run time: those that a framework or a decoder enforces.
 
-func (m *machine) initialise(class *function, o *object, c *call) {}
+func typeBuiltins() map[ir.Builtin]builtin {
+	failure := &ir.Const{Kind: ir.Symbol, Text: "error"}
+	return map[ir.Builtin]builtin{
+		ir.NewError:     gives(failure),
+		ir.Validate:     func(m *machine, c *call) value { return orUnknown(m.enforce(c.this, m.arg(c, 0))) },
+		ir.DecodeInto:   (*machine).decodeInto,
+		ir.DescribeTool: (*machine).describeTool,
+		ir.IsInstance:   func(m *machine, c *call) value { return m.isInstance(c.this, m.arg(c, 0)).value() },
+		ir.Either:       (*machine).either,
+		ir.EnforceSchemas: func(m *machine, _ *call) value {
+			m.enforcesSchemas = true
+			return unknown
+		},
+		ir.Argument: func(m *machine, c *call) value {
+			if e, ok := first[*envelope](c.this); ok {
+				return m.index(m.inputFor(e.request, ir.Input{Role: ir.Arguments}, ""), m.arg(c, 0))
+			}
+			return unknown
+		},
+		ir.Enter: func(m *machine, c *call) value {
+			if some(c.this, isList) {
+				return orUnknown(anyElement(m.itemsOf(keep(c.this, isList))))
+			}
+			return c.this
+		},
+	}
+}
+
+// evalAround evaluates a type or a default in the scope where f was defined.
+func (m *machine) evalAround(f *function, module *ir.Module, n ir.Node) value {
+	if n == nil {
+		return nil
+	}
+	frame, stack := m.frame, m.stack
+	m.frame, m.stack = f.scope, &activation{caller: stack, module: module, depth: stack.depth + 1}
+	v := m.eval(n)
+	m.frame, m.stack = frame, stack
+	return v
+}
+
+// namedType gives the schema that a type such as int stands for, or nil.
+func (m *machine) namedType(e *external) value {
+	if _, known := m.library.Schemas[e.lastName()]; !known || e.isResult() {
+		return nil
+	}
+	return m.buildSchema(nil, &call{name: e.lastName()})
+}
+
+// genericType gives the schema that a type such as list[int] stands for, or nil.
+func (m *machine) genericType(e *external, parameters value) value {
+	if _, known := m.library.Schemas[e.lastName()]; !known || e.depth > 2 || e.isResult() {
+		return nil
+	}
+	return m.buildSchema(nil, &call{name: e.lastName(), args: m.flatten([]value{parameters}), text: "each"})
+}
+
+// injected gives what a framework supplies for a parameter of this type or default, if it does.
+func (m *machine) injected(declared value) (ir.Input, bool) {
+	if s, ok := declared.(*schema); ok && (s.op == ir.SchemaAll || s.op == ir.SchemaUnion) {
+		declared = anyElement(m.itemsOf(s.operand))
+	} else if ok {
+		declared = s.inner
+	}
+	for _, a := range alts(declared) {
+		if e, ok := a.value.(*external); ok {
+			if input, ok := m.library.Injected[e.path]; ok {
+				return input, true
+			}
+		}
+	}
+	return ir.Input{}, false
+}
+
+func (m *machine) supplyByName(r *request, f *function, c *call) {
+	arguments := m.inputFor(r, ir.Input{Role: ir.Arguments}, "")
+	shown := cmp.Or(f.wrapped, f)
+	c.named = m.newObject(mapObject)
+	for i, param := range shown.code.Params {
+		name := param.Var.Name
+		if i == 0 && (f.receiverFirst || name == "self") {
+			continue
+		}
+		declared := m.evalAround(shown, shown.code.Module, param.Type)
+		fallback := m.evalAround(shown, shown.code.Module, param.Default)
+		input, injected := m.injected(declared)
+		if !injected {
+			input, injected = m.injected(fallback)
+		}
+		var v value
+		if injected {
+			v = m.inputFor(r, input, name)
+		} else if v = m.enforce(declared, m.get(arguments, name)); isSchema(fallback) {
+			v = join(m.enforce(fallback, v), ir.Nil)
+		} else {
+			v = join(v, fallback)
+		}
+		m.setField(c.named, name, orUnknown(v), true)
+	}
+	if shown.code.Keywords != nil {
+		c.named.inherit(arguments)
+	}
+}
+
+func isSchema(v value) bool {
+	_, ok := v.(*schema)
+	return ok
+}
+
+func (m *machine) supplyByType(r *request, f *function, c *call) {
+	last := -1
+	var declared value
+	for i, param := range f.code.Params {
+		t := m.evalAround(f, f.code.Module, param.Type)
+		input, injected := m.injected(t)
+		if c.args = append(c.args, m.inputFor(r, input, param.Var.Name)); !injected {
+			last, declared = i, t
+		}
+	}
+	if last >= 0 && r.handler.model.Noun != "route" {
+		c.args[last] = orUnknown(m.enforce(declared, m.inputFor(r, ir.Input{Role: ir.Arguments}, "")))
+	}
+}
+
+func (m *machine) describeTool(c *call) value {
+	tool, shape := m.newObject(recordObject), m.newObject(recordObject)
+	eachElement(c.args, func(v value) { m.spread(shape, keep(v, isRecord)) })
+	m.setField(tool, "Name", c.this, true)
+	m.setField(tool, "Schema", &schema{op: ir.SchemaOpen, inner: &schema{op: ir.SchemaObject, operand: shape}}, true)
+	return tool
+}
+
+func (m *machine) isInstance(v, types value) verdict {
+	var text, list, other bool
+	eachElement(m.flatten([]value{types}), func(t value) {
+		var rule ir.SchemaRule
+		if e, ok := t.(*external); ok {
+			rule = m.library.Schemas[e.lastName()]
+		}
+		text, list = text || rule.Op == ir.SchemaText, list || rule.Op == ir.SchemaList
+		other = other || rule.Op != ir.SchemaText && rule.Op != ir.SchemaList && rule.Op != ir.SchemaNumber && rule.Op != ir.SchemaBool
+	})
+	return judge(v, func(v value) verdict {
+		h, isInput := v.(*hole)
+		_, isText := v.(*sequence)
+		switch {
+		case other:
+		case isText || isNamed(v) || isInput && h.source.text:
+			return decided(text)
+		case isList(v):
+			return decided(list)
+		case isInput && !text && !list:
+			return passesIf(limit(h, limits{only: anyNumber}))
+		}
+		return undecided
+	})
+}
+
+func (m *machine) either(c *call) value {
+	right := m.arg(c, 0)
+	switch {
+	case some(c.this, isRecord) || some(right, isRecord):
+		merged := m.newObject(mapObject)
+		m.spread(merged, c.this)
+		m.spread(merged, right)
+		return merged
+	case some(c.this, isList):
+		return m.newList(slices.Concat(m.itemsOf(c.this), m.itemsOf(right)))
+	case isTextual(c.this) && notNull(c.this):
+		return anyNumber
+	}
+	return &schema{op: ir.SchemaUnion, operand: m.newList([]value{c.this, right})}
+}

@@ -117,6 +117,9 @@ func same(a, b value) bool {
 	case *bound:
 		b, ok := b.(*bound)
 		return ok && a.callee == b.callee && a.this == b.this && len(a.args)+len(b.args) == 0
+	case *object:
+		b, ok := b.(*object)
+		return ok && a.results && b.results && same(a.items.value, b.items.value)
 	case *many:
 		b, ok := b.(*many)
 		return ok && same(a.value, b.value)
@@ -196,7 +199,7 @@ func (u *unionBuilder) admit(a alt) {
 		u.others++
 		hasCode := holdsOf(v)&holdsCode != 0
 		if u.others > maxAlternatives && (!hasCode || u.others > maxFunctions && !isEntry) {
-			u.widen(v)
+			u.widen(a)
 			return
 		}
 	}
@@ -204,10 +207,12 @@ func (u *unionBuilder) admit(a alt) {
 }
 
 // widen adds what little is kept of a value for which there is no room.
-func (u *unionBuilder) widen(v value) {
-	if s, ok := v.(*sequence); ok && tainted(s) && u.others <= maxFunctions {
-		// Its holes alone would lose their quotes.
-		u.alts = append(u.alts, alt{value: s})
+func (u *unionBuilder) widen(a alt) {
+	v := a.value
+	_, isText := v.(*sequence)
+	// A string's holes alone would lose their quotes, and a verdict its meaning.
+	if (isText && tainted(v) || a.guard != nil) && u.others <= maxFunctions {
+		u.alts = append(u.alts, a)
 		return
 	}
 	if dynamic(v) {

@@ -30,11 +30,33 @@ const (
 	// Decode and Encode are JSON's.
 	Decode
 	Encode
-	// BuildSchema applies the entry of Library.Schemas for the path's last name.
+	// BuildSchema applies the entry of Library.Schemas for the path's last name. With Text "each" it
+	// takes its options as separate arguments; with "named", its pattern as a named one.
 	BuildSchema
+
+	// EnforceSchemas turns on the validation that is off by default.
+	EnforceSchemas
+	// Validate enforces the subject, a class, on the argument.
+	Validate
+	// DecodeInto fills the argument, by its type, from the subject, and gives its new value.
+	DecodeInto
+	// DescribeTool gives an object with the subject as its "Name", and the shapes that follow as its "Schema".
+	DescribeTool
+	// Argument reads the argument that it names from the subject, a request.
+	Argument
+	// NewError gives something that is true, and nothing else.
+	NewError
+	// IsInstance tests the subject's type.
+	IsInstance
+	// Either is the | operator, of numbers, maps or types.
+	Either
+	// Enter gives what a context manager yields.
+	Enter
 
 	// Functions.
 
+	// Wraps gives a decorator that lends its function the subject's name and parameters.
+	Wraps
 	// Bind and CallWith take a receiver, then arguments; with Text "plain", only arguments.
 	Bind
 	CallWith
@@ -58,6 +80,8 @@ const (
 	// SameText changes nothing that matters, as trimming and case folding do.
 	SameText
 	Substring
+	// TrimStart removes its argument from the beginning.
+	TrimStart
 	// Replace replaces once, unless given a global pattern.
 	Replace
 	ReplaceAll
@@ -71,6 +95,8 @@ const (
 	// Check is true only where the subject matches the pattern in Text; CheckNot is false only there.
 	Check
 	CheckNot
+	// Parse returns only where the subject matches the pattern in Text.
+	Parse
 	// Test and Match apply the subject, a pattern, to the argument, or the argument to the subject.
 	// Text is "^" or "^$" where the call anchors the pattern.
 	Test
@@ -80,8 +106,14 @@ const (
 	PathResolve
 	// ParseURL returns only where the subject is an absolute URL.
 	ParseURL
-	// Printf fills the % verbs of the subject.
+	// Printf fills the % verbs of the subject. With Text "tuple" one list may hold the operands.
 	Printf
+	// WriteFormatted adds to the subject, a list of pieces, what Printf gives for the arguments.
+	WriteFormatted
+	// FillBraces fills the {} fields of the subject.
+	FillBraces
+	// ContainsAny tests the subject for the characters of the argument.
+	ContainsAny
 
 	// Lists, and text where that makes sense.
 
@@ -112,11 +144,13 @@ const (
 	// Objects and maps.
 
 	NewMap
+	// Copy gives a shallow copy of a list or an object.
+	Copy
 	Keys
 	Values
 	Entries
 	FromEntries
-	// GetKey takes a key and an optional default; SetKey a key and a value.
+	// GetKey takes a key and an optional default; SetKey a key and a value, which with Text is only a default.
 	GetKey
 	SetKey
 	HasKey

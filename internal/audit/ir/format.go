@@ -49,8 +49,9 @@ func formatGet(n *Get) string {
 	name, isConstant := n.Key.(*Const)
 	isName := isConstant && identifier.MatchString(name.Text)
 	_, onVariable := n.Object.(*Var)
+	_, onImport := n.Object.(*Import)
 	switch {
-	case object == "" && onVariable && isName:
+	case object == "" && (onVariable || onImport) && isName:
 		// An imported name.
 		return name.Text
 	case object == "" || key == "":

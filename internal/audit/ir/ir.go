@@ -7,6 +7,9 @@ package ir
 // MaxNesting is the deepest tree that a front end may lower: the engine recurses over it.
 const MaxNesting = 10_000
 
+// CasesPerLevel is how many cases of a switch count as one level of nesting.
+const CasesPerLevel = 4
+
 // Pos is a position that its module can locate.
 type Pos int32
 
@@ -107,16 +110,26 @@ type Func struct {
 	Local bool
 	// Generator is set where a call gives the list of what is yielded.
 	Generator bool
-	// Dispatcher is set where it compares something with the protocol's "tools/call".
-	Dispatcher bool
-	// SelfFirst is set for a method that takes its receiver as an argument when called on its class.
-	SelfFirst bool
+	// Presumed, if set, is the handler that its code gives it away as, where nothing is seen to register it.
+	Presumed *Handler
+	// Binding is what it gets as a method, in a language that passes the receiver as the first argument.
+	Binding Binding
 }
+
+// Binding is a kind of method.
+type Binding uint8
+
+// The kinds of method.
+const (
+	InstanceMethod Binding = iota
+	ClassMethod
+	StaticMethod
+)
 
 // Param is a parameter.
 type Param struct {
 	Var *Var
-	// Default and Type are evaluated in the function's scope. Type is what a framework enforces.
+	// Type is what a framework enforces. It is evaluated outside the function.
 	Default, Type Node
 	KeywordOnly   bool
 }
@@ -187,13 +200,16 @@ type (
 	List struct {
 		Items []Node
 		Pos   Pos
+		// Results is set for the several results of a function.
+		Results bool
 	}
 
 	// Object is a new object.
 	Object struct {
 		Fields []Field
-		// Class optionally gives it methods.
+		// Class optionally gives it methods. Keys that are numbers then stand for its members in order.
 		Class Node
+		Pos   Pos
 		// Map is set where the keys are data, and hide no method.
 		Map bool
 	}
@@ -207,6 +223,8 @@ type (
 		Methods     []Field
 		// Members are the declared data fields, with the types that a framework enforces.
 		Members []Member
+		// Underlying is set for a named type whose values are those of another.
+		Underlying Node
 	}
 
 	// Concat joins its parts as strings.
@@ -215,6 +233,8 @@ type (
 		Pos   Pos
 		// Plus is set for the + operator, which also adds numbers and joins lists.
 		Plus bool
+		// InPlace is set where a list that is its first part grows, and is not copied.
+		InPlace bool
 	}
 
 	// Operator applies Op to X, and Y where it takes two.
@@ -263,6 +283,8 @@ type Member struct {
 	// Wire is its name in JSON, where that differs.
 	Wire          string
 	Type, Default Node
+	// Embedded is set where its fields and methods show through the instance.
+	Embedded bool
 }
 
 // Op is an operator.
@@ -278,6 +300,7 @@ const (
 	OrDefault
 	Equal
 	Less
+	Greater
 	// In asks whether Y holds X.
 	In
 	// TypeOf gives "string", "number", "boolean", "undefined", "function" or "object".

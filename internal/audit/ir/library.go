@@ -11,7 +11,7 @@ type Library struct {
 	Methods map[string]Model
 	// Aliases maps a path to the one that means the same. An alias of "" is the global scope.
 	Aliases map[string]string
-	// Schemas models a validation library's builders and methods by name.
+	// Schemas models a validation library's builders and methods, and the types that are enforced, by name.
 	Schemas map[string]SchemaRule
 	// Signatures recognises bundled copies of the packages modelled here.
 	Signatures []Signature
@@ -28,6 +28,14 @@ type Library struct {
 	Initializer string
 	// DefaultExport is the property that stands for a whole module which lacks it.
 	DefaultExport string
+	// Injected says, by path, which types and defaults of a handler's parameter the framework fills in itself.
+	Injected map[string]Input
+	// Ambient holds the globals that stand for the current request.
+	Ambient map[string]Input
+	// Validating and Enums are the base classes that make a class enforce its members, or list constants.
+	Validating, Enums []string
+	// ExplicitReceiver is set where a method takes its receiver as its first parameter.
+	ExplicitReceiver bool
 	// Length is the property that holds a size.
 	Length string
 	// MapsYieldKeys is set where a loop over a map sees keys, not pairs.
@@ -63,6 +71,13 @@ type Sink struct {
 	First int
 	// Program is put before the arguments, where the call itself names the program.
 	Program string
+	// Subcommand is set where the method's name is the first argument, with dashes for underscores.
+	Subcommand bool
+	// RepeatsProgram is set where the arguments begin with the program's name again.
+	RepeatsProgram bool
+	// Starters, if any, are the methods that start the process which the call only describes. Until
+	// then its properties "Args" and "Env" may change.
+	Starters []string
 	// Shell is set where the command always goes through a shell.
 	Shell bool
 	// Launch is set for an MCP stdio client.
@@ -105,6 +120,8 @@ const (
 	Argv
 	// Variadic takes the program and each argument on its own.
 	Variadic
+	// VariadicAfterEnv has a list of variables between the program and its arguments.
+	VariadicAfterEnv
 	// SplitLine takes a line and splits it at spaces.
 	SplitLine
 	// Template takes a tagged template and makes each value one word.
@@ -129,7 +146,11 @@ type Handler struct {
 	Decorator bool
 	// ByName is set where each parameter receives the argument of its name.
 	ByName bool
-	// NameKeys, FunctionKeys and SchemaKeys name the properties that may hold those.
+	// ByType is set where Library.Injected fills the parameters, and the last that is left gets the arguments.
+	ByType bool
+	// OptIn is set where the schema is enforced only in a program that calls EnforceSchemas.
+	OptIn bool
+	// NameKeys, FunctionKeys and SchemaKeys name the properties, or paths of them, that may hold those.
 	NameKeys, FunctionKeys, SchemaKeys []string
 	// NamePrefix is what the name must begin with for the call to count.
 	NamePrefix string
@@ -179,7 +200,7 @@ const (
 	SchemaPrefix
 	SchemaNumber
 	SchemaBool
-	// SchemaOneOf allows its argument, or that argument's elements or values.
+	// SchemaOneOf allows its arguments, or their elements or values.
 	SchemaOneOf
 	SchemaObject
 	// SchemaOpen lets undeclared properties through.
@@ -195,6 +216,10 @@ const (
 	SchemaRefine
 	SchemaTransform
 	SchemaPipe
+	// SchemaAll enforces each of its arguments in turn.
+	SchemaAll
+	// SchemaProperty takes a name and schemas, and gives a shape with that one property.
+	SchemaProperty
 	// SchemaLast is the last of its arguments.
 	SchemaLast
 	// SchemaParse throws on a mismatch; SchemaTryParse gives {success, data}.

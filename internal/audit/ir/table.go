@@ -2,10 +2,10 @@ package ir
 
 import "strings"
 
-// Expand spells out a table's keys. A key may hold several names apart by spaces, and
+// Expand joins tables and spells out their keys. A key may hold several names apart by spaces, and
 // "a.{b,c}" stands for "a.b a.c".
-func Expand[T any](table map[string]T) map[string]T {
-	expanded := make(map[string]T, 4*len(table))
+func Expand[T any](tables ...map[string]T) map[string]T {
+	expanded := make(map[string]T, 4*len(tables[0]))
 	var add func(name string, row T)
 	add = func(name string, row T) {
 		prefix, rest, ok := strings.Cut(name, "{")
@@ -21,9 +21,11 @@ func Expand[T any](table map[string]T) map[string]T {
 			add(prefix+option+suffix, row)
 		}
 	}
-	for names, row := range table {
-		for name := range strings.FieldsSeq(names) {
-			add(name, row)
+	for _, table := range tables {
+		for names, row := range table {
+			for name := range strings.FieldsSeq(names) {
+				add(name, row)
+			}
 		}
 	}
 	return expanded
@@ -37,3 +39,24 @@ func SelfEnvelope(inner []string, fields map[string]Input) Input {
 	}
 	return envelope
 }
+
+// WithHandlers adds registrations to a table of methods, which may have the same names.
+func WithHandlers(methods map[string]Model, handlers map[string]*Handler) map[string]Model {
+	for name, handler := range Expand(handlers) {
+		model := methods[name]
+		model.Handler = handler
+		methods[name] = model
+	}
+	return methods
+}
+
+// On gives a built-in whose subject is its first argument.
+func On(builtin Builtin) Model { return Model{Builtin: builtin, Subject: 1} }
+
+// OnWith is On with a parameter.
+func OnWith(builtin Builtin, text string) Model {
+	return Model{Builtin: builtin, Subject: 1, Text: text}
+}
+
+// SinkModel gives the model of a sink.
+func SinkModel(sink Sink) Model { return Model{Sink: &sink} }

@@ -94,7 +94,7 @@ func (l *lowerer) objectPattern(pattern *ast.ObjectPattern, value ir.Node) ir.No
 	if pattern.Rest != nil {
 		nodes = append(nodes, l.assign(pattern.Rest, rest))
 	}
-	return block(append(nodes, whole)...)
+	return ir.Sequence(append(nodes, whole)...)
 }
 
 func (l *lowerer) arrayPattern(pattern *ast.ArrayPattern, value ir.Node) ir.Node {
@@ -106,7 +106,7 @@ func (l *lowerer) arrayPattern(pattern *ast.ArrayPattern, value ir.Node) ir.Node
 		}
 	}
 	if pattern.Rest != nil {
-		nodes = append(nodes, l.assign(pattern.Rest, intrinsic(sliceHelper, whole, number(len(pattern.Elements)))))
+		nodes = append(nodes, l.assign(pattern.Rest, ir.Intrinsic(sliceHelper, whole, number(len(pattern.Elements)))))
 	}
-	return block(append(nodes, whole)...)
+	return ir.Sequence(append(nodes, whole)...)
 }

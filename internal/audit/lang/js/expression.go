@@ -10,14 +10,7 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
 
-// callTool is the protocol method by which a server without an SDK gives itself away.
-const callTool = "tools/call"
-
 func (l *lowerer) pos(n ast.Node) ir.Pos { return ir.Pos(int(n.Idx0()) - l.base) }
-
-func intrinsic(path string, args ...ir.Node) ir.Node {
-	return &ir.Call{Callee: &ir.Global{Path: path}, Args: args, Pos: -1}
-}
 
 func number(n any) *ir.Const { return &ir.Const{Kind: ir.Number, Text: fmt.Sprint(n)} }
 
@@ -86,13 +79,13 @@ func (l *lowerer) compound(e ast.Expression, name string) ir.Node {
 		if _, idle := nodes[0].(*ir.Const); idle && len(nodes) > 1 {
 			nodes = nodes[1:]
 		}
-		return block(nodes...)
+		return ir.Sequence(nodes...)
 	case *ast.AwaitExpression:
-		return awaited(l.expression(e.Argument))
+		return ir.Awaited(l.expression(e.Argument))
 	case *ast.YieldExpression:
 		value := l.expression(e.Argument)
 		if l.function.yieldAwaits {
-			return awaited(value)
+			return ir.Awaited(value)
 		}
 		if e.Delegate {
 			value = &ir.Spread{Value: value}
@@ -108,13 +101,6 @@ func (l *lowerer) compound(e ast.Expression, name string) ir.Node {
 		return &ir.Global{Path: "import"}
 	}
 	return &ir.Unknown{}
-}
-
-func awaited(n ir.Node) ir.Node {
-	if call, ok := n.(*ir.Call); ok {
-		call.Awaited = true
-	}
-	return n
 }
 
 func (l *lowerer) items(list []ast.Expression) []ir.Node {
@@ -248,7 +234,7 @@ func (l *lowerer) binary(e *ast.BinaryExpression) ir.Node {
 
 var operators = map[token.Token]ir.Op{
 	token.LOGICAL_AND: ir.And, token.LOGICAL_OR: ir.Or, token.COALESCE: ir.Coalesce,
-	token.LESS: ir.Less, token.IN: ir.In, token.INSTANCEOF: ir.Compare,
+	token.IN: ir.In, token.INSTANCEOF: ir.Compare,
 }
 
 func (l *lowerer) operator(op token.Token, x, y ir.Node) ir.Node {
@@ -256,13 +242,9 @@ func (l *lowerer) operator(op token.Token, x, y ir.Node) ir.Node {
 	case token.EQUAL, token.STRICT_EQUAL:
 		return l.equal(x, y)
 	case token.NOT_EQUAL, token.STRICT_NOT_EQUAL:
-		return not(l.equal(x, y))
-	case token.GREATER:
-		return &ir.Operator{Op: ir.Less, X: y, Y: x}
-	case token.GREATER_OR_EQUAL:
-		return not(&ir.Operator{Op: ir.Less, X: x, Y: y})
-	case token.LESS_OR_EQUAL:
-		return not(&ir.Operator{Op: ir.Less, X: y, Y: x})
+		return ir.Negate(l.equal(x, y))
+	case token.LESS, token.GREATER, token.LESS_OR_EQUAL, token.GREATER_OR_EQUAL:
+		return ir.Order(op.String(), x, y)
 	}
 	if known, ok := operators[op]; ok {
 		return &ir.Operator{Op: known, X: x, Y: y}
@@ -270,14 +252,7 @@ func (l *lowerer) operator(op token.Token, x, y ir.Node) ir.Node {
 	return &ir.Operator{Op: ir.Arithmetic, X: x, Y: y}
 }
 
-func not(n ir.Node) ir.Node { return &ir.Operator{Op: ir.Not, X: n} }
-
-func (l *lowerer) equal(x, y ir.Node) ir.Node {
-	if ir.IsString(x, callTool) || ir.IsString(y, callTool) {
-		l.function.code.Dispatcher = true
-	}
-	return &ir.Operator{Op: ir.Equal, X: x, Y: y}
-}
+func (l *lowerer) equal(x, y ir.Node) ir.Node { return ir.Equals(x, y, l.function.code, dispatcher) }
 
 func (l *lowerer) unary(e *ast.UnaryExpression) ir.Node {
 	if e.Operator == token.INCREMENT || e.Operator == token.DECREMENT {
@@ -288,14 +263,14 @@ func (l *lowerer) unary(e *ast.UnaryExpression) ir.Node {
 	isNumber := constant != nil && constant.Kind == ir.Number
 	switch e.Operator {
 	case token.NOT:
-		return not(operand)
+		return ir.Negate(operand)
 	case token.TYPEOF:
 		return &ir.Operator{Op: ir.TypeOf, X: operand}
 	case token.VOID:
 		if isNumber {
 			return ir.Undefined
 		}
-		return block(operand, ir.Undefined)
+		return ir.Sequence(operand, ir.Undefined)
 	case token.DELETE:
 		if get, ok := operand.(*ir.Get); ok && isConstant(get.Key) {
 			return &ir.Set{Object: get.Object, Key: get.Key}
@@ -323,8 +298,8 @@ func (l *lowerer) object(e *ast.ObjectLiteral) ir.Node {
 		case *ast.PropertyKeyed:
 			key, name := l.key(p.Key, p.Computed, p.Kind)
 			value := l.namedExpression(p.Value, name)
-			if f, ok := value.(*ir.Func); ok && name == callTool {
-				f.Dispatcher = true
+			if f, ok := value.(*ir.Func); ok && name == ir.CallTool {
+				f.Presumed = dispatcher
 			}
 			object.Fields = append(object.Fields, ir.Field{Key: key, Value: value, Getter: p.Kind == ast.PropertyKindGet})
 		case *ast.SpreadElement:

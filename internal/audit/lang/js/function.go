@@ -31,7 +31,7 @@ func (l *lowerer) functionLiteral(e ast.Expression, f *function) ir.Node {
 			if body, ok := arrow.Body.(*ast.BlockStatement); ok {
 				return l.body(prologue, arrow.DeclarationList, body.List)
 			}
-			return block(append(prologue, l.expression(arrow.Body.(*ast.ExpressionBody).Expression))...)
+			return ir.Sequence(append(prologue, l.expression(arrow.Body.(*ast.ExpressionBody).Expression))...)
 		})
 	}
 	literal := e.(*ast.FunctionLiteral)
@@ -81,15 +81,7 @@ func (l *lowerer) parameters(list *ast.ParameterList) (prologue []ir.Node) {
 func (l *lowerer) body(prologue []ir.Node, vars []*ast.VariableDeclaration, list []ast.Statement) ir.Node {
 	nodes := append(prologue, l.hoistVars(vars)...) //nolint:gocritic // the prologue is not used again
 	l.declareBlock(list)
-	nodes = l.statements(list, append(nodes, l.hoistFunctions(list)...))
-	// A body gives its last value, which spares the commonest return a jump.
-	if last := len(nodes) - 1; last >= 0 {
-		if final, ok := nodes[last].(*ir.Return); ok {
-			nodes[last] = final.Value
-			return block(nodes...)
-		}
-	}
-	return block(append(nodes, nil)...)
+	return ir.FunctionBody(ir.Sequence(l.statements(list, append(nodes, l.hoistFunctions(list)...))...))
 }
 
 func className(e *ast.ClassLiteral) string {
@@ -144,11 +136,11 @@ func (l *lowerer) class(e *ast.ClassLiteral, name string) ir.Node {
 	if initialisers != nil {
 		nodes = append(nodes, l.staticInitialisers(e, initialisers, self))
 	}
-	return block(append(nodes, self.variable)...)
+	return ir.Sequence(append(nodes, self.variable)...)
 }
 
 func defineGetter(target, key, getter ir.Node) ir.Node {
-	return intrinsic(gettersHelper, target, &ir.Object{Fields: []ir.Field{{Key: key, Value: getter}}})
+	return ir.Intrinsic(gettersHelper, target, &ir.Object{Fields: []ir.Field{{Key: key, Value: getter}}})
 }
 
 func (l *lowerer) field(field *ast.FieldDefinition) ir.Node {
@@ -170,11 +162,11 @@ func (l *lowerer) constructor(class *ast.ClassLiteral, name string, literal *ast
 			return l.body(slices.Concat(l.parameters(literal.ParameterList), initialise), literal.DeclarationList, literal.Body.List)
 		}
 		if class.SuperClass == nil {
-			return block(append(initialise, nil)...)
+			return ir.Sequence(append(initialise, nil)...)
 		}
 		f.code.Rest = l.temporary()
 		inherited := &ir.Call{Callee: l.use(base), This: l.this(), Args: []ir.Node{&ir.Spread{Value: f.code.Rest}}, Pos: f.code.Pos}
-		return block(slices.Concat([]ir.Node{inherited}, initialise, []ir.Node{nil})...)
+		return ir.Sequence(slices.Concat([]ir.Node{inherited}, initialise, []ir.Node{nil})...)
 	})
 }
 
@@ -191,7 +183,7 @@ func (l *lowerer) staticInitialisers(class *ast.ClassLiteral, elements []ast.Cla
 				l.closeBlock(mark)
 			}
 		}
-		return block(nodes...)
+		return ir.Sequence(nodes...)
 	})
 	return &ir.Call{Callee: code, Pos: code.Pos}
 }

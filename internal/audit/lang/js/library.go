@@ -1,23 +1,16 @@
 package js
 
 import (
-	"maps"
 	"sync"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
 
 var library = sync.OnceValue(func() *ir.Library {
-	functions, methods := ir.Expand(standardFunctions), ir.Expand(standardMethods)
-	maps.Copy(functions, ir.Expand(sinks()))
-	maps.Copy(functions, ir.Expand(handlerFunctions))
-	for name, handler := range ir.Expand(handlerMethods) {
-		model := methods[name]
-		model.Handler = handler
-		methods[name] = model
-	}
 	return &ir.Library{
-		Functions: functions, Methods: methods, Aliases: ir.Expand(aliases), Schemas: ir.Expand(zod),
+		Functions: ir.Expand(standardFunctions, sinks(), handlerFunctions),
+		Methods:   ir.WithHandlers(ir.Expand(standardMethods), handlerMethods),
+		Aliases:   ir.Expand(aliases), Schemas: ir.Expand(zod),
 		Signatures: []ir.Signature{
 			{Path: "zod", Properties: []string{"ZodString", "ZodObject", "string", "object"}},
 			{Path: "cross-spawn", Properties: []string{"_enoent", "_parse", "spawn", "sync"}},
@@ -59,85 +52,78 @@ var snippetNames = ir.Expand(map[string]string{
 	"z":                            "zod",
 })
 
-// on is a built-in whose subject is its first argument.
-func on(builtin ir.Builtin) ir.Model { return ir.Model{Builtin: builtin, Subject: 1} }
-
-func onWith(builtin ir.Builtin, text string) ir.Model {
-	return ir.Model{Builtin: builtin, Subject: 1, Text: text}
-}
-
 var standardFunctions = map[string]ir.Model{
-	"require":              on(ir.Require),
+	"require":              ir.On(ir.Require),
 	"module.createRequire": {Builtin: ir.GivesPath, Text: "require"},
-	"util.{promisify,deprecate} pify Object.{freeze,seal,getOwnPropertyDescriptors} Promise.{resolve,all,allSettled} structuredClone Object Proxy Buffer.from": on(ir.Identity),
-	"Promise":                                on(ir.NewPromise),
-	"Promise.{race,any}":                     on(ir.AnyItem),
+	"util.{promisify,deprecate} pify Object.{freeze,seal,getOwnPropertyDescriptors} Promise.{resolve,all,allSettled} structuredClone Object Proxy Buffer.from": ir.On(ir.Identity),
+	"Promise":                                ir.On(ir.NewPromise),
+	"Promise.{race,any}":                     ir.On(ir.AnyItem),
 	"process.{exit,abort} Deno.exit":         {Builtin: ir.Exit},
-	"assert assert.ok tiny-invariant":        on(ir.Assert),
-	"Boolean":                                on(ir.Truthy),
-	"Symbol":                                 on(ir.NewSymbol),
-	"Symbol.for":                             onWith(ir.NewSymbol, "shared"),
-	"RegExp":                                 on(ir.NewRegexp),
-	"JSON.parse {yaml,js-yaml}.{parse,load}": on(ir.Decode),
-	"JSON.stringify":                         on(ir.Encode),
-	"Reflect.apply":                          on(ir.ApplyWith),
-	"Reflect.get":                            on(ir.GetKey),
+	"assert assert.ok tiny-invariant":        ir.On(ir.Assert),
+	"Boolean":                                ir.On(ir.Truthy),
+	"Symbol":                                 ir.On(ir.NewSymbol),
+	"Symbol.for":                             ir.OnWith(ir.NewSymbol, "shared"),
+	"RegExp":                                 ir.On(ir.NewRegexp),
+	"JSON.parse {yaml,js-yaml}.{parse,load}": ir.On(ir.Decode),
+	"JSON.stringify":                         ir.On(ir.Encode),
+	"Reflect.apply":                          ir.On(ir.ApplyWith),
+	"Reflect.get":                            ir.On(ir.GetKey),
 	"zod.*":                                  {Builtin: ir.BuildSchema},
 	"Number parseInt parseFloat BigInt Number.{parseInt,parseFloat} Math.* Date.{now,parse} Buffer.byteLength process.hrtime": {Builtin: ir.GivesNumber},
-	"Number.{isInteger,isSafeInteger,isFinite} isFinite":                                                                      on(ir.Check),
-	"isNaN": on(ir.CheckNot),
+	"Number.{isInteger,isSafeInteger,isFinite} isFinite":                                                                      ir.On(ir.Check),
+	"isNaN": ir.On(ir.CheckNot),
 	"Array.isArray Number.isNaN fs.existsSync Object.is": {Builtin: ir.GivesBool},
 
 	// What these give was read or made elsewhere, and is not input.
 	"{fs,os,crypto,http,https,net,dns,console,axios,got,ky,undici,uuid,nanoid,glob,fast-glob,globby,tmp,mcp-shellguard}.* fetch node-fetch axios got which Date Error TypeError Promise.reject": {Builtin: ir.Opaque},
-	"fs.{realpath,realpathSync}": on(ir.PathResolve),
+	"fs.{realpath,realpathSync}": ir.On(ir.PathResolve),
 
-	"String":       on(ir.ToText),
-	"util.format":  on(ir.Printf),
+	"String":       ir.On(ir.ToText),
+	"util.format":  ir.On(ir.Printf),
 	"path.join":    {Builtin: ir.PathJoin},
 	"path.resolve": {Builtin: ir.PathResolve},
-	"path.{normalize,dirname} url.fileURLToPath": on(ir.SameText),
-	"path.{basename,extname}":                    on(ir.Substring),
-	"URL":                                        on(ir.ParseURL),
-	"encodeURIComponent querystring.escape":      onWith(ir.Recode, `[\w.!~*'()%-]`),
-	"encodeURI":                                  onWith(ir.Recode, `[\w.!~*'()%;/?:@&=+$,#-]`),
-	"btoa":                                       onWith(ir.Recode, `[A-Za-z0-9+/=]`),
-	"slugify lodash.{kebabCase,snakeCase,camelCase}":                                                            onWith(ir.Recode, `[\w-]`),
-	"shell-quote.quote shell-escape shlex.{quote,join} shescape.{quote,Shescape().quote} zx.quote Bun.$.escape": on(ir.ShellQuote),
-	"shell-quote.parse shlex.split string-argv string-argv.parseArgsStringToArgv execa.parseCommandString":      on(ir.ShellSplit),
-	"net.{isIP,isIPv4,isIPv6} validator.isIP":                                                                   onWith(ir.Check, `^[0-9a-fA-F:.]+$`),
-	"validator.{isAlphanumeric,isAlpha,isHexadecimal}":                                                          onWith(ir.Check, `^[A-Za-z0-9]+$`),
-	"validator.{isFQDN,isUUID,isSemVer,isSlug} uuid.validate semver.valid":                                      onWith(ir.Check, `^\w[\w.+-]*$`),
-	"validator.{isInt,isNumeric,isPort}":                                                                        on(ir.Check),
+	"path.{normalize,dirname} url.fileURLToPath": ir.On(ir.SameText),
+	"path.{basename,extname}":                    ir.On(ir.Substring),
+	"URL":                                        ir.On(ir.ParseURL),
+	"encodeURIComponent querystring.escape":      ir.OnWith(ir.Recode, `[\w.!~*'()%-]`),
+	"encodeURI":                                  ir.OnWith(ir.Recode, `[\w.!~*'()%;/?:@&=+$,#-]`),
+	"btoa":                                       ir.OnWith(ir.Recode, `[A-Za-z0-9+/=]`),
+	"slugify lodash.{kebabCase,snakeCase,camelCase}":                                                            ir.OnWith(ir.Recode, `[\w-]`),
+	"shell-quote.quote shell-escape shlex.{quote,join} shescape.{quote,Shescape().quote} zx.quote Bun.$.escape": ir.On(ir.ShellQuote),
+	"shell-quote.parse shlex.split string-argv string-argv.parseArgsStringToArgv execa.parseCommandString":      ir.On(ir.ShellSplit),
+	"net.{isIP,isIPv4,isIPv6} validator.isIP":                                                                   ir.OnWith(ir.Check, `^[0-9a-fA-F:.]+$`),
+	"validator.{isAlphanumeric,isAlpha,isHexadecimal}":                                                          ir.OnWith(ir.Check, `^[A-Za-z0-9]+$`),
+	"validator.{isFQDN,isUUID,isSemVer,isSlug} uuid.validate semver.valid":                                      ir.OnWith(ir.Check, `^\w[\w.+-]*$`),
+	"validator.{isInt,isNumeric,isPort}":                                                                        ir.On(ir.Check),
 
-	"Array.from Set": on(ir.NewList),
+	"Array.from Set": ir.On(ir.NewList),
 	"Array Array.of": {Builtin: ir.ListOf},
-	"Map WeakMap":    on(ir.NewMap),
-	"{Object,lodash}.keys Object.getOwnPropertyNames Reflect.ownKeys": on(ir.Keys),
-	"{Object,lodash}.values":    on(ir.Values),
-	"{Object,lodash}.entries":   on(ir.Entries),
-	"Object.fromEntries":        on(ir.FromEntries),
-	"Object.hasOwn Reflect.has": on(ir.HasKey),
-	"Object.{assign,defineProperties} lodash.{merge,assign} tslib.__assign": on(ir.Merge),
-	"Object.defineProperty": on(ir.DefineProperty),
-	"Object.setPrototypeOf": on(ir.Inherit),
-	"Object.create":         on(ir.Derive),
-	"lodash.map p-map":      on(ir.Map),
-	"lodash.{each,forEach}": on(ir.ForEach),
-	"lodash.includes":       on(ir.Contains),
+	"Map WeakMap":    ir.On(ir.NewMap),
+	"{Object,lodash}.keys Object.getOwnPropertyNames Reflect.ownKeys": ir.On(ir.Keys),
+	"{Object,lodash}.values":    ir.On(ir.Values),
+	"{Object,lodash}.entries":   ir.On(ir.Entries),
+	"Object.fromEntries":        ir.On(ir.FromEntries),
+	"Object.hasOwn Reflect.has": ir.On(ir.HasKey),
+	"Object.{assign,defineProperties} lodash.{merge,assign} tslib.__assign": ir.On(ir.Merge),
+	"Object.defineProperty": ir.On(ir.DefineProperty),
+	"Object.setPrototypeOf": ir.On(ir.Inherit),
+	"Object.create":         ir.On(ir.Derive),
+	"lodash.map p-map":      ir.On(ir.Map),
+	"lodash.{each,forEach}": ir.On(ir.ForEach),
+	"lodash.includes":       ir.On(ir.Contains),
 
-	identityHelper + " tslib.{__importDefault,__rest,__read,__values}": on(ir.Identity),
-	asyncHelper:          on(ir.RunLast),
-	stepsHelper:          onWith(ir.RunLast, "steps"),
-	inheritHelper:        on(ir.Inherit),
+	identityHelper + " tslib.{__importDefault,__rest,__read,__values}": ir.On(ir.Identity),
+	asyncHelper:          ir.On(ir.RunLast),
+	stepsHelper:          ir.OnWith(ir.RunLast, "steps"),
+	inheritHelper:        ir.On(ir.Inherit),
 	"tslib.__exportStar": {Builtin: ir.Inherit, Subject: 2},
-	decorateHelper:       on(ir.Decorate),
-	appendHelper:         on(ir.Append),
-	commonJSHelper:       onWith(ir.Once, "module"),
-	initHelper:           on(ir.Once),
-	gettersHelper:        on(ir.DefineGetters),
-	fieldHelper:          on(ir.SetKey),
-	sliceHelper:          on(ir.Slice),
+	decorateHelper:       ir.On(ir.Decorate),
+	appendHelper:         ir.On(ir.Append),
+	commonJSHelper:       ir.OnWith(ir.Once, "module"),
+	initHelper:           ir.On(ir.Once),
+	gettersHelper:        ir.On(ir.DefineGetters),
+	fieldHelper:          ir.On(ir.SetKey),
+	sliceHelper:          ir.On(ir.Slice),
 }
 
 var standardMethods = map[string]ir.Model{

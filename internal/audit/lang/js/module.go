@@ -51,7 +51,7 @@ func (l *lowerer) topLevel(t *tree) ir.Node {
 			l.markExported(export.Var)
 		}
 	}
-	return block(append(nodes, fileRoutes(l.module.Path)...)...)
+	return ir.Sequence(append(nodes, fileRoutes(l.module.Path)...)...)
 }
 
 // declarationIn gives what an export statement declares, or any other statement itself.
@@ -133,7 +133,7 @@ func (l *lowerer) exportLinks(s *ast.ExportDeclaration) (links []ir.Node, load i
 	case all != nil && all.Alias != "":
 		links = append(links, &ir.Export{Name: all.Alias.String(), Var: from.variable})
 	case all != nil:
-		load = intrinsic(inheritHelper, exports(), load)
+		load = ir.Intrinsic(inheritHelper, exports(), load)
 	case s.NamedExports != nil:
 		for _, specifier := range s.NamedExports.ExportsList {
 			name, local := cmp.Or(specifier.Alias, specifier.IdentifierName).String(), specifier.IdentifierName.String()
@@ -195,7 +195,7 @@ var (
 // fileRoutes registers the handlers that Next.js finds by a file's place.
 func fileRoutes(path string) (nodes []ir.Node) {
 	route := func(path, export string) {
-		nodes = append(nodes, intrinsic(routeHelper, ir.Str(path), &ir.Get{Object: exports(), Key: ir.Str(export)}))
+		nodes = append(nodes, ir.Intrinsic(routeHelper, ir.Str(path), &ir.Get{Object: exports(), Key: ir.Str(export)}))
 	}
 	if match := pagesRoute.FindStringSubmatch(filepath.ToSlash(path)); match != nil {
 		route(match[1], "default")

@@ -14,9 +14,8 @@ func sinks() map[string]ir.Model {
 		shell := family == ir.Exec || family == ir.ExecSync
 		return ir.Model{Sink: &ir.Sink{Name: name, Family: family, Shell: shell, Timeout: "timeout", MaxBuffer: maxBuffer}}
 	}
-	sink := func(s ir.Sink) ir.Model { return ir.Model{Sink: &s} }
 	stdio := func(name string, form ir.Form) ir.Model {
-		return sink(ir.Sink{Name: name, Form: form, Launch: true, CommandKeys: []string{"command", "fullCommand"}, ArgsKeys: []string{"args"}})
+		return ir.SinkModel(ir.Sink{Name: name, Form: form, Launch: true, CommandKeys: []string{"command", "fullCommand"}, ArgsKeys: []string{"args"}})
 	}
 	return map[string]ir.Model{
 		"child_process.exec":         node("exec", ir.Exec, "maxBuffer"),
@@ -25,26 +24,26 @@ func sinks() map[string]ir.Model {
 		"child_process.execFileSync": node("execFileSync", ir.ExecFile, "maxBuffer"),
 		"child_process.spawn":        node("spawn", ir.Spawn, ""),
 		"child_process.spawnSync":    node("spawnSync", ir.Spawn, ""),
-		"child_process.fork":         sink(ir.Sink{Name: "fork"}),
+		"child_process.fork":         ir.SinkModel(ir.Sink{Name: "fork"}),
 		"cross-spawn":                node("spawn", ir.Spawn, ""),
 		"cross-spawn.sync":           node("spawn.sync", ir.Spawn, ""),
 
-		"execa execa.{execa,execaSync,sync,$,$.sync,execaNode,node}": sink(ir.Sink{Name: "execa"}),
-		"execa.{execaCommand,execaCommandSync,command,commandSync}":  sink(ir.Sink{Name: "execaCommand", Form: ir.SplitLine}),
-		"tinyexec.{x,exec} nano-spawn node-pty.spawn":                sink(ir.Sink{Name: "spawn"}),
-		"shelljs.exec sudo-prompt.exec execa.{shell,shellSync}":      sink(ir.Sink{Name: "exec", Shell: true}),
-		"shelljs.cmd":                   sink(ir.Sink{Name: "cmd", Form: ir.Variadic}),
-		"zx.$ zx.$.sync Bun.$":          sink(ir.Sink{Name: "$", Form: ir.Template, Shell: true}),
-		"simple-git{,.simpleGit}().raw": sink(ir.Sink{Name: "git.raw", Form: ir.Variadic, Program: "git"}),
-		"run-applescript.{runAppleScript,runAppleScriptSync} applescript.execString": sink(ir.Sink{Name: "runAppleScript", Program: "osascript -e", Form: ir.Source}),
+		"execa execa.{execa,execaSync,sync,$,$.sync,execaNode,node}": ir.SinkModel(ir.Sink{Name: "execa"}),
+		"execa.{execaCommand,execaCommandSync,command,commandSync}":  ir.SinkModel(ir.Sink{Name: "execaCommand", Form: ir.SplitLine}),
+		"tinyexec.{x,exec} nano-spawn node-pty.spawn":                ir.SinkModel(ir.Sink{Name: "spawn"}),
+		"shelljs.exec sudo-prompt.exec execa.{shell,shellSync}":      ir.SinkModel(ir.Sink{Name: "exec", Shell: true}),
+		"shelljs.cmd":                   ir.SinkModel(ir.Sink{Name: "cmd", Form: ir.Variadic}),
+		"zx.$ zx.$.sync Bun.$":          ir.SinkModel(ir.Sink{Name: "$", Form: ir.Template, Shell: true}),
+		"simple-git{,.simpleGit}().raw": ir.SinkModel(ir.Sink{Name: "git.raw", Form: ir.Variadic, Program: "git"}),
+		"run-applescript.{runAppleScript,runAppleScriptSync} applescript.execString": ir.SinkModel(ir.Sink{Name: "runAppleScript", Program: "osascript -e", Form: ir.Source}),
 
-		"Bun.{spawn,spawnSync}": sink(ir.Sink{Name: "Bun.spawn", Family: ir.System, Form: ir.Argv, CommandKeys: []string{"cmd"}}),
-		"Deno.run":              sink(ir.Sink{Name: "Deno.run", Family: ir.System, Form: ir.Options, CommandKeys: []string{"cmd"}}),
-		"Deno.Command":          sink(ir.Sink{Name: "Deno.Command", Family: ir.System, ArgsKeys: []string{"args"}}),
+		"Bun.{spawn,spawnSync}": ir.SinkModel(ir.Sink{Name: "Bun.spawn", Family: ir.System, Form: ir.Argv, CommandKeys: []string{"cmd"}}),
+		"Deno.run":              ir.SinkModel(ir.Sink{Name: "Deno.run", Family: ir.System, Form: ir.Options, CommandKeys: []string{"cmd"}}),
+		"Deno.Command":          ir.SinkModel(ir.Sink{Name: "Deno.Command", Family: ir.System, ArgsKeys: []string{"args"}}),
 
-		"eval":     sink(ir.Sink{Name: "eval", Family: ir.Eval, Form: ir.Source, Program: "node -e"}),
-		"Function": sink(ir.Sink{Name: "Function", Family: ir.FunctionConstructor, Form: ir.AllSource, Program: "node -e"}),
-		"vm.{runInNewContext,runInThisContext,compileFunction,runInContext,Script,SourceTextModule} vm2.{VM,NodeVM}().run": sink(ir.Sink{Name: "vm", Form: ir.Source, Program: "node -e"}),
+		"eval":     ir.SinkModel(ir.Sink{Name: "eval", Family: ir.Eval, Form: ir.Source, Program: "node -e"}),
+		"Function": ir.SinkModel(ir.Sink{Name: "Function", Family: ir.FunctionConstructor, Form: ir.AllSource, Program: "node -e"}),
+		"vm.{runInNewContext,runInThisContext,compileFunction,runInContext,Script,SourceTextModule} vm2.{VM,NodeVM}().run": ir.SinkModel(ir.Sink{Name: "vm", Form: ir.Source, Program: "node -e"}),
 
 		"@modelcontextprotocol/sdk.StdioClientTransport":  stdio("StdioClientTransport", ir.Options),
 		"@openai/{agents,agents-core}.MCPServerStdio":     stdio("MCPServerStdio", ir.Options),

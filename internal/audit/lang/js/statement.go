@@ -9,13 +9,6 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
 
-func block(nodes ...ir.Node) ir.Node {
-	if len(nodes) == 1 {
-		return nodes[0]
-	}
-	return &ir.Block{Nodes: nodes}
-}
-
 // hoistVars declares a function's var statements, which start out undefined.
 func (l *lowerer) hoistVars(declarations []*ast.VariableDeclaration) (nodes []ir.Node) {
 	for _, declaration := range declarations {
@@ -90,7 +83,7 @@ func (l *lowerer) statements(list []ast.Statement, nodes []ir.Node) []ir.Node {
 func (l *lowerer) blockStatement(list []ast.Statement) ir.Node {
 	defer l.closeBlock(l.openBlock())
 	l.declareBlock(list)
-	return block(l.statements(list, l.hoistFunctions(list))...)
+	return ir.Sequence(l.statements(list, l.hoistFunctions(list))...)
 }
 
 func (l *lowerer) statement(statement ast.Statement, labels []string) ir.Node {
@@ -126,7 +119,7 @@ func (l *lowerer) statement(statement ast.Statement, labels []string) ir.Node {
 	case *ast.BranchStatement:
 		return l.branch(s)
 	case *ast.WithStatement:
-		return block(l.expression(s.Object), l.substatement(s.Body))
+		return ir.Sequence(l.expression(s.Object), l.substatement(s.Body))
 	case *ast.ExportDeclaration:
 		return l.exportStatement(s)
 	}
@@ -152,7 +145,7 @@ func (l *lowerer) bindings(list []*ast.Binding, lexical bool) ir.Node {
 			nodes = append(nodes, l.define(b.Target, b.Initializer))
 		}
 	}
-	return block(nodes...)
+	return ir.Sequence(nodes...)
 }
 
 func (l *lowerer) try(s *ast.TryStatement) ir.Node {
@@ -164,7 +157,7 @@ func (l *lowerer) try(s *ast.TryStatement) ir.Node {
 			l.declareAll(s.Catch.Parameter)
 			caught = l.assign(s.Catch.Parameter, &ir.Unknown{})
 		}
-		try.Catch = block(caught, l.blockStatement(s.Catch.Body.List))
+		try.Catch = ir.Sequence(caught, l.blockStatement(s.Catch.Body.List))
 		l.closeBlock(mark)
 	}
 	if s.Finally != nil {
@@ -178,16 +171,7 @@ func (l *lowerer) breakable(target *jump, lower func() ir.Node) ir.Node {
 	f.jumps = append(f.jumps, target)
 	node := lower()
 	f.jumps = f.jumps[:len(f.jumps)-1]
-	return labelled(target.exit, node)
-}
-
-// labelled wraps node in label, if anything jumps there.
-func labelled(label *ir.Label, node ir.Node) ir.Node {
-	if label == nil {
-		return node
-	}
-	label.Body = node
-	return label
+	return ir.Labelled(target.exit, node)
 }
 
 func (l *lowerer) branch(s *ast.BranchStatement) ir.Node {
@@ -199,10 +183,7 @@ func (l *lowerer) branch(s *ast.BranchStatement) ir.Node {
 			}
 		}
 		if s.Label == nil && !target.named || s.Label != nil && slices.Contains(target.names, s.Label.Name.String()) {
-			if *label == nil {
-				*label = &ir.Label{}
-			}
-			return &ir.Break{Label: *label}
+			return ir.JumpTo(label)
 		}
 	}
 	return nil
@@ -216,19 +197,19 @@ func (l *lowerer) loop(statement ast.Statement, target *jump) ir.Node {
 	body := func(s ast.Statement) ir.Node {
 		l.scope = loop.Scope
 		node := l.substatement(s)
-		return labelled(target.next, node)
+		return ir.Labelled(target.next, node)
 	}
 	switch s := statement.(type) {
 	case *ast.ForOfStatement:
 		loop.Over = l.expression(s.Source)
-		loop.Body = block(l.loopItem(loop, s.Into), body(s.Body))
+		loop.Body = ir.Sequence(l.loopItem(loop, s.Into), body(s.Body))
 	case *ast.ForInStatement:
-		loop.Over = intrinsic("Object.keys", l.expression(s.Source))
-		loop.Body = block(l.loopItem(loop, s.Into), body(s.Body))
+		loop.Over = ir.Intrinsic("Object.keys", l.expression(s.Source))
+		loop.Body = ir.Sequence(l.loopItem(loop, s.Into), body(s.Body))
 	case *ast.WhileStatement:
 		loop.Body = &ir.If{Cond: l.expression(s.Test), Then: body(s.Body)}
 	case *ast.DoWhileStatement:
-		loop.Body = block(body(s.Body), l.expression(s.Test))
+		loop.Body = ir.Sequence(body(s.Body), l.expression(s.Test))
 	case *ast.ForStatement:
 		start := l.loopStart(s.Initializer)
 		test := ir.Node(ir.True)
@@ -237,8 +218,8 @@ func (l *lowerer) loop(statement ast.Statement, target *jump) ir.Node {
 		}
 		// The update may have run before any turn, so the first already stands for all.
 		update := &ir.If{Cond: &ir.Unknown{}, Then: l.expression(s.Update)}
-		loop.Body = block(update, &ir.If{Cond: test, Then: body(s.Body)})
-		return block(start, loop)
+		loop.Body = ir.Sequence(update, &ir.If{Cond: test, Then: body(s.Body)})
+		return ir.Sequence(start, loop)
 	}
 	return loop
 }
@@ -271,16 +252,13 @@ func (l *lowerer) loopItem(loop *ir.Loop, into ast.ForInto) ir.Node {
 	return nil
 }
 
-// casesPerLevel is how many cases of a switch count as one level of nesting.
-const casesPerLevel = 4
-
 // switchStatement lowers to a chain of ifs. A case that falls through shares the next one's body.
 func (l *lowerer) switchStatement(s *ast.SwitchStatement) ir.Node {
 	subject := l.temporary()
 	nodes := []ir.Node{&ir.Assign{Var: subject, Value: l.expression(s.Discriminant)}}
 	defer l.closeBlock(l.openBlock())
-	l.descend(len(s.Body) / casesPerLevel)
-	defer l.descend(-len(s.Body) / casesPerLevel)
+	l.descend(len(s.Body) / ir.CasesPerLevel)
+	defer l.descend(-len(s.Body) / ir.CasesPerLevel)
 	for _, c := range s.Body {
 		l.declareBlock(c.Consequent)
 	}
@@ -299,13 +277,13 @@ func (l *lowerer) switchStatement(s *ast.SwitchStatement) ir.Node {
 		}
 		if len(c.Consequent) > 0 || i == len(s.Body)-1 {
 			list, ends := withoutFinalBreak(c.Consequent)
-			arms, falls = append(arms, &ir.If{Cond: test, Then: block(l.statements(list, nil)...)}), append(falls, !ends)
+			arms, falls = append(arms, &ir.If{Cond: test, Then: ir.Sequence(l.statements(list, nil)...)}), append(falls, !ends)
 			test = nil
 		}
 	}
 	for i := len(arms) - 2; i >= 0; i-- {
 		if falls[i] {
-			arms[i].Then = block(arms[i].Then, arms[i+1].Then)
+			arms[i].Then = ir.Sequence(arms[i].Then, arms[i+1].Then)
 		}
 	}
 	var chain ir.Node
@@ -317,7 +295,7 @@ func (l *lowerer) switchStatement(s *ast.SwitchStatement) ir.Node {
 			arm.Else, chain = chain, arm
 		}
 	}
-	return block(append(nodes, chain)...)
+	return ir.Sequence(append(nodes, chain)...)
 }
 
 // withoutFinalBreak also reports whether the statements are seen not to fall through.

@@ -1,0 +1,215 @@
+package flow
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+)
+
+// This file covers classes that declare their data: structs, dataclasses and validating models.
+
+// extends reports whether a class descends from one of these external classes.
+func extends(class *function, paths []string) bool {
+	found := false
+	eachAncestor(class.properties, maxInheritance, func(base value) {
+		e, ok := base.(*external)
+		found = found || ok && slices.Contains(paths, e.path)
+	})
+	return found
+}
+
+func eachAncestor(properties *object, depth int, visit func(value)) {
+	if properties == nil || depth == 0 {
+		return
+	}
+	for _, base := range properties.bases {
+		if class, ok := base.(*function); ok {
+			// Fewer levels for each further base keep a lattice of classes from taking for ever.
+			eachAncestor(class.properties, depth/2, visit)
+		}
+		visit(base)
+	}
+}
+
+// eachMember visits the members of a class, those that it inherits first.
+func eachMember(class *function, visit func(owner *function, member ir.Member)) {
+	own := func(v value) {
+		if owner, ok := v.(*function); ok && owner.class != nil {
+			for _, member := range owner.class.Members {
+				visit(owner, member)
+			}
+		}
+	}
+	eachAncestor(class.properties, maxInheritance, own)
+	own(class)
+}
+
+func (m *machine) newInstance(class *function) *object {
+	o := m.newObject(recordObject)
+	o.inherit(class.prototype)
+	return o
+}
+
+// enforceClass gives v as an instance of a class.
+func (m *machine) enforceClass(class *function, v value) value {
+	if extends(class, m.library.Enums) {
+		constants := anyElement(m.entriesOf(class.prototype, func(_, v value) value { return keep(v, isTextual) }))
+		return m.restrict(v, m.allowedValues(constants))
+	}
+	if class.class.Underlying != nil {
+		return m.enforce(m.evalAround(class, class.module, class.class.Underlying), v)
+	}
+	// A type may hold itself.
+	if class.active > 0 || m.nesting > maxSchemaDepth || m.exhausted() || !tainted(v) {
+		return v
+	}
+	class.active++
+	m.nesting += maxSchemaDepth / maxPathDepth
+	o := m.newInstance(class)
+	m.fillMembers(class, o, true, func(_ int, member ir.Member) value {
+		if member.Embedded {
+			return v
+		}
+		return m.wireField(v, member)
+	})
+	m.nesting -= maxSchemaDepth / maxPathDepth
+	class.active--
+	if len(o.fields) == 0 {
+		return v
+	}
+	return o
+}
+
+func (m *machine) wireField(v value, member ir.Member) value {
+	if o, ok := v.(*object); ok && o.ownValue(member.Name) != nil {
+		return m.get(o, member.Name)
+	}
+	return m.get(v, cmp.Or(member.Wire, member.Name))
+}
+
+// fillMembers sets each member of o to what given has for it, which may be nil, or else to its default.
+func (m *machine) fillMembers(class *function, o *object, enforced bool, given func(position int, member ir.Member) value) {
+	position := 0
+	eachMember(class, func(owner *function, member ir.Member) {
+		m.steps += 2
+		v, fallback := given(position, member), m.evalAround(owner, owner.module, member.Default)
+		position++
+		if v != nil && enforced {
+			v = m.enforce(fallback, m.enforce(m.evalAround(owner, owner.module, member.Type), v))
+		}
+		if isSchema(fallback) || isExternal(fallback) {
+			fallback = unknown
+		}
+		if v == nil || enforced && !dynamic(v) {
+			v = join(v, fallback)
+		}
+		if v != nil {
+			m.setField(o, member.Name, v, true)
+		}
+		if member.Embedded {
+			o.inherit(v)
+		}
+	})
+}
+
+// initialise sets up an instance of a class that has no constructor.
+func (m *machine) initialise(class *function, o *object, c *call) {
+	if initializer, _ := m.find(o, o, m.library.Initializer, maxInheritance); some(initializer, isCode) {
+		m.call(initializer, c)
+		return
+	}
+	m.fillMembers(class, o, extends(class, m.library.Validating), func(position int, member ir.Member) value {
+		v := keep(m.arg(c, position), func(v value) bool { return v != ir.Undefined })
+		if v == nil && c.named != nil {
+			v, _ = m.find(c.named, c.named, member.Name, maxInheritance)
+		}
+		return v
+	})
+	if len(o.fields) == 0 {
+		o.escaped = true
+	}
+}
+
+// evalComposite evaluates an object literal that names its type.
+func (m *machine) evalComposite(n *ir.Object, o *object) value {
+	t := m.eval(n.Class)
+	m.fill(o, n.Fields)
+	class, ok := t.(*function)
+	if ok && class.class != nil && class.class.Underlying == nil {
+		instance := m.newInstance(class)
+		noteInstance(instance, instance, 1)
+		m.fillMembers(class, instance, false, func(position int, member ir.Member) value {
+			return cmp.Or(o.ownValue(member.Name), o.ownValue(strconv.Itoa(position)), m.zeroOf(class, member))
+		})
+		return instance
+	}
+	switch e, isExternal := t.(*external); {
+	case isExternal && e.exact:
+		return m.callExternal(e, &call{node: &ir.Call{Pos: n.Pos}, named: o})
+	case len(n.Fields) == 0 && isExternal:
+		return m.extend(e, "()")
+	case len(n.Fields) == 0 && ok && class.class != nil:
+		return m.zeroOfType(m.evalAround(class, class.module, class.class.Underlying))
+	case o.own("0") != nil:
+		return m.newList(m.entriesOf(o, func(_, v value) value { return v }))
+	case isExternal:
+		o.inherit(m.extend(e, "()"))
+	default:
+		o.kind = mapObject
+	}
+	return o
+}
+
+// zeroOf gives an embedded struct that a literal leaves out, whose methods must still show through.
+func (m *machine) zeroOf(class *function, member ir.Member) value {
+	if !member.Embedded {
+		return nil
+	}
+	if inner, ok := m.evalAround(class, class.module, member.Type).(*function); ok && inner.class != nil && inner.class.Underlying == nil {
+		return m.newInstance(inner)
+	}
+	return nil
+}
+
+func (m *machine) zeroOfType(t value) value {
+	switch s, _ := t.(*schema); {
+	case s != nil && s.op == ir.SchemaList:
+		return m.newList(nil)
+	case s != nil && s.op == ir.SchemaRecord:
+		return m.newObject(mapObject)
+	}
+	return unknown
+}
+
+func (m *machine) decodeInto(c *call) value {
+	decoded := m.decode(c)
+	if o, ok := first[*object](c.this); ok && isRecord(o) {
+		decoded = o
+	}
+	target, ok := first[*object](m.arg(c, 0))
+	if !ok || !isRecord(target) {
+		return orUnknown(m.enforce(m.arg(c, 1), decoded))
+	}
+	if class := classOf(target); class != nil {
+		m.fillMembers(class, target, true, func(_ int, member ir.Member) value {
+			if member.Embedded {
+				return decoded
+			}
+			return m.wireField(decoded, member)
+		})
+		return target
+	}
+	m.spread(target, decoded)
+	return orUnknown(m.enforce(m.arg(c, 1), decoded))
+}
+
+func classOf(o *object) *function {
+	if len(o.bases) > 0 {
+		if prototype, ok := o.bases[0].(*object); ok && prototype.class != nil && prototype.class.class != nil {
+			return prototype.class
+		}
+	}
+	return nil
+}

@@ -1,0 +1,96 @@
+package ir
+
+import "strconv"
+
+// This file holds the desugarings that the front ends share.
+
+// CallTool is the protocol method by which a server without an SDK gives itself away.
+const CallTool = "tools/call"
+
+// Int returns a number constant.
+func Int(n int) *Const { return &Const{Number, strconv.Itoa(n)} }
+
+// Sequence runs nodes in order.
+func Sequence(nodes ...Node) Node {
+	if len(nodes) == 1 {
+		return nodes[0]
+	}
+	return &Block{Nodes: nodes}
+}
+
+// FunctionBody gives a body whose last value is its result, which spares the commonest return a jump.
+func FunctionBody(body Node) Node {
+	if final, ok := body.(*Return); ok {
+		return final.Value
+	}
+	if block, ok := body.(*Block); ok && len(block.Nodes) > 0 {
+		if final, ok := block.Nodes[len(block.Nodes)-1].(*Return); ok {
+			block.Nodes[len(block.Nodes)-1] = final.Value
+			return block
+		}
+	}
+	return Sequence(body, nil)
+}
+
+// Intrinsic calls a function of the library that the source doesn't spell out.
+func Intrinsic(path string, args ...Node) Node {
+	return &Call{Callee: &Global{Path: path}, Args: args, Pos: -1}
+}
+
+// Awaited marks n, if it is a call, as waited for.
+func Awaited(n Node) Node {
+	if call, ok := n.(*Call); ok {
+		call.Awaited = true
+	}
+	return n
+}
+
+// Negate gives not n.
+func Negate(n Node) Node { return &Operator{Op: Not, X: n} }
+
+// Fold joins one or more operands by And or Or, in a tree that stays shallow however many they are.
+func Fold(op Op, operands []Node) Node {
+	if len(operands) == 1 {
+		return operands[0]
+	}
+	half := len(operands) / 2
+	return &Operator{Op: op, X: Fold(op, operands[:half]), Y: Fold(op, operands[half:])}
+}
+
+// Order gives the comparison that is spelled <, >, <= or >=.
+func Order(op string, x, y Node) Node {
+	switch op {
+	case "<":
+		return &Operator{Op: Less, X: x, Y: y}
+	case ">=":
+		return Negate(&Operator{Op: Less, X: x, Y: y})
+	case ">":
+		return &Operator{Op: Greater, X: x, Y: y}
+	}
+	return Negate(&Operator{Op: Greater, X: x, Y: y})
+}
+
+// Equals compares x with y. A function that compares something with CallTool is presumed a dispatcher.
+func Equals(x, y Node, within *Func, dispatcher *Handler) Node {
+	if IsString(x, CallTool) || IsString(y, CallTool) {
+		within.Presumed = dispatcher
+	}
+	return &Operator{Op: Equal, X: x, Y: y}
+}
+
+// JumpTo leaves a label, which it makes on first use.
+func JumpTo(label **Label) Node {
+	if *label == nil {
+		*label = &Label{}
+	}
+	return &Break{Label: *label}
+}
+
+// Labelled wraps n in label, if anything jumps there.
+func Labelled(label *Label, n Node) Node {
+	if label == nil {
+		return n
+	}
+	label.Body = n
+	return label
+}

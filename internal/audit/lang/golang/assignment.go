@@ -1,0 +1,118 @@
+package golang
+
+import (
+	"go/ast"
+	"go/token"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+)
+
+func (l *lowerer) declaration(group *ast.GenDecl) ir.Node {
+	var nodes []ir.Node
+	for _, spec := range group.Specs {
+		switch spec := spec.(type) {
+		case *ast.TypeSpec:
+			b := l.declare(spec.Name.Name)
+			b.declared = spec.Type
+			nodes = append(nodes, &ir.Assign{Var: b.variable, Value: l.namedType(spec, nil)})
+		case *ast.ValueSpec:
+			nodes = append(nodes, l.valueSpec(spec, func(name string, value ir.Node) ir.Node {
+				b := l.declare(name)
+				b.declared = spec.Type
+				return &ir.Assign{Var: b.variable, Value: value}
+			}))
+		}
+	}
+	return ir.Sequence(nodes...)
+}
+
+func (l *lowerer) valueSpec(spec *ast.ValueSpec, define func(name string, value ir.Node) ir.Node) ir.Node {
+	nodes, values := l.values(len(spec.Names), spec.Values)
+	for i, name := range spec.Names {
+		if len(spec.Values) == 0 {
+			values[i] = l.zero(spec.Type)
+		}
+		nodes = append(nodes, define(name.Name, values[i]))
+	}
+	return ir.Sequence(nodes...)
+}
+
+// values gives count values, and the nodes that must run before any is stored.
+func (l *lowerer) values(count int, list []ast.Expr) (setUp, values []ir.Node) {
+	values = make([]ir.Node, count)
+	hold := func(n ir.Node) ir.Node {
+		held := l.temporary()
+		setUp = append(setUp, &ir.Assign{Var: held, Value: n})
+		return held
+	}
+	if count == 1 || len(list) != 1 {
+		for i, e := range list {
+			value := l.expression(e)
+			if count > 1 || i >= count {
+				value = hold(value)
+			}
+			if i < count {
+				values[i] = value
+			}
+		}
+		return setUp, values
+	}
+	switch e := ast.Unparen(list[0]).(type) {
+	case *ast.IndexExpr:
+		table, key := hold(l.expression(e.X)), hold(l.expression(e.Index))
+		values[0], values[1] = &ir.Get{Object: table, Key: key}, hold(&ir.Operator{Op: ir.In, X: key, Y: table})
+	case *ast.CallExpr:
+		results := hold(l.expression(e))
+		for i := range values {
+			values[i] = &ir.Operator{Op: ir.Result, X: results, Y: ir.Int(i)}
+		}
+	default:
+		values[0], values[1] = l.expression(e), &ir.Operator{Op: ir.Compare}
+	}
+	return setUp, values
+}
+
+func (l *lowerer) assignment(s *ast.AssignStmt) ir.Node {
+	if s.Tok != token.ASSIGN && s.Tok != token.DEFINE {
+		right := l.expression(s.Rhs[0])
+		if s.Tok == token.ADD_ASSIGN {
+			return l.assign(s.Lhs[0], &ir.Concat{Parts: []ir.Node{l.expression(s.Lhs[0]), right}, Pos: ir.Pos(s.Pos()), Plus: true})
+		}
+		return l.assign(s.Lhs[0], &ir.Operator{Op: ir.Arithmetic, X: right})
+	}
+	nodes, values := l.values(len(s.Lhs), s.Rhs)
+	for i, target := range s.Lhs {
+		nodes = append(nodes, l.store(s.Tok, target, values[i]))
+	}
+	return ir.Sequence(nodes...)
+}
+
+// store assigns to target, which := first declares.
+func (l *lowerer) store(operator token.Token, target ast.Expr, value ir.Node) ir.Node {
+	if id, ok := target.(*ast.Ident); ok && operator == token.DEFINE && id.Name != "_" {
+		l.declare(id.Name)
+	}
+	return l.assign(target, value)
+}
+
+func (l *lowerer) assign(target ast.Expr, value ir.Node) ir.Node {
+	switch t := ast.Unparen(target).(type) {
+	case *ast.Ident:
+		if b := l.lookUp(t.Name); b != nil && t.Name != "_" {
+			b.variable.Volatile = b.variable.Volatile || b.owner != l.code
+			return &ir.Assign{Var: l.use(b), Value: value}
+		}
+	case *ast.StarExpr:
+		// Pointers aren't told from their targets: a struct is updated, and a variable replaced.
+		held := l.temporary()
+		return ir.Sequence(&ir.Assign{Var: held, Value: value}, ir.Intrinsic(mergeHelper, l.expression(t.X), held), l.assign(t.X, held))
+	case *ast.SelectorExpr, *ast.IndexExpr:
+		if get, ok := l.expression(t).(*ir.Get); ok {
+			if key, ok := get.Key.(*ir.Const); ok {
+				l.mutated[key.Text] = true
+			}
+			return &ir.Set{Object: get.Object, Key: get.Key, Value: value}
+		}
+	}
+	return value
+}

@@ -1,0 +1,93 @@
+package golang
+
+import (
+	"go/ast"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+)
+
+// function is a function that is being lowered.
+type function struct {
+	code *ir.Func
+	// scope takes new variables: the function's, or the innermost loop's.
+	scope *ir.Scope
+	// results holds the named results, for a bare return.
+	results []ir.Node
+	jumps   []*jump
+}
+
+// within lowers the inside of a function.
+func (l *lowerer) within(code *ir.Func, body func() ir.Node) *ir.Func {
+	code.Module, code.Scope = l.module, &ir.Scope{}
+	outer := l.function
+	l.function = &function{code: code, scope: code.Scope}
+	l.openBlock()
+	code.Body = body()
+	l.closeBlock()
+	l.function = outer
+	return code
+}
+
+func (l *lowerer) functionDecl(f *ast.FuncDecl) *ir.Func {
+	return l.functionOf(&ir.Func{Name: f.Name.Name, Pos: ir.Pos(f.Name.Pos())}, f.Recv, f.Type, f.Body)
+}
+
+// eachField visits each name of a list of parameters, with "_" for one that has none.
+func eachField(list *ast.FieldList, visit func(name string, t ast.Expr)) {
+	if list == nil {
+		return
+	}
+	for _, field := range list.List {
+		if len(field.Names) == 0 {
+			visit("_", field.Type)
+		}
+		for _, name := range field.Names {
+			visit(name.Name, field.Type)
+		}
+	}
+}
+
+func (l *lowerer) functionOf(code *ir.Func, receiver *ast.FieldList, signature *ast.FuncType, body *ast.BlockStmt) *ir.Func {
+	var types []ir.Node
+	eachField(signature.Params, func(_ string, t ast.Expr) {
+		types = append(types, l.typeValue(t))
+		if l.qualifiedName(t) == "net/http.ResponseWriter" && signature.Params.NumFields() == 2 {
+			code.Presumed = route
+		}
+	})
+	return l.within(code, func() ir.Node {
+		var prologue []ir.Node
+		variable := func(name string, t ast.Expr) *ir.Var {
+			if name == "_" {
+				return l.temporary()
+			}
+			b := l.declare(name)
+			b.declared = t
+			return b.variable
+		}
+		eachField(signature.Params, func(name string, t ast.Expr) {
+			if _, variadic := t.(*ast.Ellipsis); variadic {
+				code.Rest = variable(name, nil)
+				return
+			}
+			// The compiler has made sure of a number, whoever calls.
+			number := l.scalar(t)
+			param := ir.Param{Var: variable(name, t), Type: types[len(code.Params)]}
+			if code.Params = append(code.Params, param); number != nil && typeName(t) != "bool" {
+				prologue = append(prologue, &ir.Assign{Var: param.Var, Value: number})
+			}
+		})
+		eachField(receiver, func(name string, t ast.Expr) { code.This = variable(name, t) })
+		if results := signature.Results; results != nil && len(results.List) > 0 && len(results.List[0].Names) > 0 {
+			eachField(results, func(name string, t ast.Expr) {
+				zero := l.zero(t)
+				result := variable(name, t)
+				prologue, l.results = append(prologue, &ir.Assign{Var: result, Value: zero}), append(l.results, result)
+			})
+		}
+		if body == nil {
+			return &ir.Unknown{}
+		}
+		return ir.FunctionBody(ir.Sequence(append(prologue, l.statements(body.List)...)...))
+	})
+}

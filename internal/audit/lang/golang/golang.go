@@ -1,0 +1,192 @@
+// Package golang is the front end for Go.
+//
+// It checks no types, since a scanned tree's dependencies are not there. A module is a folder.
+package golang
+
+import (
+	"errors"
+	"go/ast"
+	"go/parser"
+	"go/scanner"
+	"go/token"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/lang"
+	"github.com/mcp-shellguard/shellguard/internal/audit/source"
+)
+
+type frontEnd struct {
+	files lang.Files
+	// modules maps the folder of each go.mod to its module path.
+	modules func() map[string]string
+}
+
+var moduleLine = regexp.MustCompile(`(?m)^\s*module\s+"?([^\s"]+)`)
+
+// New returns the front end for a tree.
+func New(files lang.Files) lang.FrontEnd {
+	return &frontEnd{files, sync.OnceValue(func() map[string]string {
+		modules := map[string]string{}
+		for _, manifest := range files.Manifests("go.mod") {
+			text, _ := files.Read(manifest) // without it, the module's own imports stay unresolved
+			if match := moduleLine.FindStringSubmatch(text); match != nil {
+				modules[filepath.Dir(manifest)] = match[1]
+			}
+		}
+		return modules
+	})}
+}
+
+func (*frontEnd) Library() *ir.Library { return library() }
+
+func (*frontEnd) ModuleOf(file string) string { return filepath.Dir(file) }
+
+func (*frontEnd) SinkWords() []string {
+	return []string{"exec", "StartProcess", "syscall", "unix", "mcp"}
+}
+
+func (f *frontEnd) goFiles(dir string) []string {
+	return slices.DeleteFunc(f.files.In(dir), func(path string) bool { return source.LanguageOf(path) != source.Go })
+}
+
+func (f *frontEnd) Lower(dir string) (*ir.Module, []lang.Error) {
+	positions := token.NewFileSet()
+	var parsed []*ast.File
+	var failures []lang.Error
+	for _, path := range slices.Sorted(slices.Values(f.goFiles(dir))) {
+		if file, err := f.parse(positions, path); err != nil {
+			failures = append(failures, lang.Error{File: path, Message: err.Error()})
+		} else {
+			parsed = append(parsed, file)
+		}
+	}
+	if parsed == nil {
+		return nil, failures
+	}
+	module := &ir.Module{Path: dir, Locate: locator(positions, parsed)}
+	lowerPackage(module, parsed)
+	return module, failures
+}
+
+// locator keeps only where each file begins, not its lines.
+func locator(positions *token.FileSet, files []*ast.File) func(ir.Pos) ir.Place {
+	var paths []string
+	var bases []int
+	for _, file := range files {
+		at := positions.File(file.FileStart)
+		paths, bases = append(paths, at.Name()), append(bases, at.Base())
+	}
+	return func(pos ir.Pos) ir.Place {
+		next, _ := slices.BinarySearch(bases, int(pos)+1)
+		i := max(next-1, 0)
+		return ir.Place{Path: paths[i], Offset: max(int(pos)-bases[i], 0)}
+	}
+}
+
+func (f *frontEnd) parse(positions *token.FileSet, path string) (*ast.File, error) {
+	text, err := f.files.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	file, err := parser.ParseFile(positions, path, text, parser.SkipObjectResolution)
+	if list := (scanner.ErrorList)(nil); errors.As(err, &list) {
+		if strings.Contains(list[0].Msg, "nesting depth") {
+			return nil, lang.ErrTooDeep
+		}
+		line, column := source.NewText(text).Position(list[0].Pos.Offset)
+		return nil, lang.SyntaxError(line, column+1, list[0].Msg)
+	}
+	if err == nil && tooDeep(file) {
+		err = lang.ErrTooDeep
+	}
+	return file, err
+}
+
+// tooDeep counts a switch's cases as depth too, since they become a chain of ifs.
+func tooDeep(file *ast.File) bool {
+	var levels []int
+	depth, exceeded := 0, false
+	ast.Inspect(file, func(n ast.Node) bool {
+		if n == nil {
+			depth, levels = depth-levels[len(levels)-1], levels[:len(levels)-1]
+			return true
+		}
+		level := 1
+		if block, ok := n.(*ast.BlockStmt); ok && len(block.List) > 0 && isClause(block.List[0]) {
+			level += len(block.List) / ir.CasesPerLevel
+		}
+		if exceeded = exceeded || depth+level > ir.MaxNesting; exceeded {
+			return false
+		}
+		depth, levels = depth+level, append(levels, level)
+		return true
+	})
+	return exceeded
+}
+
+func isClause(s ast.Stmt) bool {
+	switch s.(type) {
+	case *ast.CaseClause, *ast.CommClause:
+		return true
+	}
+	return false
+}
+
+func (*frontEnd) Comments(path, text string) (comments []source.Span) {
+	var s scanner.Scanner
+	file := token.NewFileSet().AddFile(path, -1, len(text))
+	s.Init(file, []byte(text), nil, scanner.ScanComments)
+	for {
+		pos, kind, literal := s.Scan()
+		if kind == token.EOF {
+			return comments
+		}
+		if kind == token.COMMENT {
+			// The literal lacks the carriage returns that the text may have.
+			start, closer := file.Offset(pos), "\n"
+			if literal[1] == '*' {
+				closer = "*/"
+			}
+			body, _, _ := strings.Cut(text[start+2:], closer)
+			comments = append(comments, source.Span{Start: start, End: min(start+2+len(body)+len(closer)/2*2, len(text))})
+		}
+	}
+}
+
+func (f *frontEnd) Resolve(from, specifier string) (module, external string) {
+	longest := 0
+	for dir, path := range f.modules() {
+		rest, ok := strings.CutPrefix(specifier, path)
+		if !ok || rest != "" && rest[0] != '/' {
+			continue
+		}
+		// Of two copies of a module, the importer's own is meant.
+		score := 2 * len(path)
+		if strings.HasPrefix(from+string(filepath.Separator), dir+string(filepath.Separator)) {
+			score++
+		}
+		if candidate := filepath.Join(dir, rest); (score > longest || score == longest && candidate < module) && len(f.goFiles(candidate)) > 0 {
+			module, longest = candidate, score
+		}
+	}
+	if module != "" {
+		return module, ""
+	}
+	// A dot after the last slash would begin a property.
+	dir, name := filepath.Split(majorVersion.ReplaceAllString(specifier, ""))
+	return "", dir + strings.ReplaceAll(name, ".", "_")
+}
+
+var majorVersion = regexp.MustCompile(`[/.]v\d+$`)
+
+// packageName guesses the name that an import declares.
+func packageName(path string) string {
+	path = majorVersion.ReplaceAllString(path, "")
+	name := strings.TrimSuffix(strings.TrimPrefix(path[strings.LastIndexByte(path, '/')+1:], "go-"), "-go")
+	return strings.ReplaceAll(name, "-", "_")
+}

@@ -1,0 +1,127 @@
+package golang
+
+import (
+	"sync"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+)
+
+var library = sync.OnceValue(func() *ir.Library {
+	return &ir.Library{
+		Functions: ir.Expand(standardFunctions, sinks, handlerFunctions),
+		Methods:   ir.WithHandlers(ir.Expand(standardMethods), handlerMethods),
+		Aliases:   ir.Expand(aliases), Schemas: ir.Expand(types), Injected: ir.Expand(injected),
+		Tool: tool, Dispatcher: dispatcher, EmptyIsFalse: true,
+	}
+})
+
+// The lowering calls these for syntax that has no node of its own.
+const (
+	decodeHelper  = "<decode>"
+	mergeHelper   = "<merge>"
+	rangeHelper   = "<range>"
+	receiveHelper = "<receive>"
+	sendHelper    = "<send>"
+	sliceHelper   = "<slice>"
+	listType      = "<list>"
+	mapType       = "<map>"
+)
+
+// snippetNames lets a snippet without its imports scan.
+var snippetNames = map[string]string{"exec": "os/exec", "os": "os", "fmt": "fmt", "strings": "strings"}
+
+// The keys of these tables are spelled out by ir.Expand. "go" holds the predeclared names.
+
+var aliases = map[string]string{
+	"github.com/modelcontextprotocol/go-sdk/mcp github.com/mark3labs/mcp-go/{mcp,server,client,client/transport}": "mcp",
+	"golang.org/x/sys/execabs": "os/exec",
+	"golang.org/x/sys/unix":    "syscall",
+	"golang.org/x/exp/slices":  "slices",
+	"github.com/pkg/errors":    "errors",
+	"path/filepath":            "path",
+	"bytes":                    "strings",
+	"github.com/gin-gonic/gin": "gin",
+	"github.com/labstack/echo": "echo",
+	"github.com/alessio/shellescape al.essio.dev/pkg/shellescape": "shellescape",
+	"github.com/kballard/go-shellquote":                           "shellquote",
+	"github.com/google/shlex github.com/mattn/go-shellwords":      "shlex",
+}
+
+var standardFunctions = map[string]ir.Model{
+	"go.{string,byte,rune,any} encoding/json.{NewDecoder,RawMessage} io.{ReadAll,LimitReader} strings.NewReader net/http.HandlerFunc maps.Clone": ir.On(ir.Identity),
+	"net/http.MaxBytesReader":                                  {Builtin: ir.Identity, Subject: 2},
+	"go.panic os.Exit log.{Fatal,Fatalf,Fatalln,Panic,Panicf}": {Builtin: ir.Exit},
+	"errors.{New,Errorf} fmt.Errorf":                           {Builtin: ir.NewError},
+	"encoding/json.{Marshal,MarshalIndent} strconv.Quote":      ir.On(ir.Encode),
+	"go.{len,cap,min,max,int,int8,int16,int32,int64,uint,uint8,uint16,uint32,uint64,float32,float64} math.* strconv.{Atoi,Itoa,ParseInt,ParseUint,ParseFloat,FormatInt,FormatUint,FormatFloat,ParseBool,FormatBool} time.ParseDuration": {Builtin: ir.GivesNumber},
+	"strings.HasSuffix path.{IsAbs,IsLocal} errors.{Is,As}": {Builtin: ir.GivesBool},
+
+	// What these give was read or made elsewhere, and is not input.
+	"{os,net,net/http,log,log/slog,time,context,database/sql,crypto/sha256,crypto/rand}.* os/exec.LookPath path.Glob fmt.{Print,Printf,Println} go.{delete,close,recover}": {Builtin: ir.Opaque},
+
+	"fmt.Sprintf":              ir.On(ir.Printf),
+	"fmt.Fprintf":              ir.On(ir.WriteFormatted),
+	"fmt.Sprint":               ir.On(ir.Append),
+	"strings.{Builder,Buffer}": {Builtin: ir.ListOf},
+	"strings.TrimSpace":        ir.OnWith(ir.SameText, "trim"),
+	"strings.ToLower":          ir.OnWith(ir.SameText, "lower"),
+	"strings.ToUpper":          ir.OnWith(ir.SameText, "upper"),
+	"strings.{TrimSuffix,TrimRight} path.{Clean,Dir,ToSlash,FromSlash,EvalSymlinks}": ir.On(ir.SameText),
+	"strings.{TrimLeft,TrimPrefix,Trim}":                                             ir.On(ir.TrimStart),
+	"path.{Base,Ext}":                                                                ir.On(ir.Substring),
+	"strings.{Replace,ReplaceAll}":                                                   ir.On(ir.ReplaceAll),
+	"strings.{Split,SplitN,SplitSeq,Fields}":                                         ir.On(ir.Split),
+	"strings.Join":                                                                   ir.On(ir.Join),
+	"strings.HasPrefix":                                                              ir.On(ir.StartsWith),
+	"{strings,slices}.Contains strings.ContainsRune":                                 ir.On(ir.Contains),
+	"strings.ContainsAny":                                                            ir.On(ir.ContainsAny),
+	"{strings,slices}.Index":                                                         ir.On(ir.IndexOf),
+	"unicode.{IsLetter,IsDigit,IsNumber,IsLower,IsUpper}":                            ir.OnWith(ir.Check, `^[A-Za-z0-9]$`),
+	"net.ParseIP":                                                                    ir.OnWith(ir.Check, `^[0-9a-fA-F:.]+$`),
+	"regexp.{MustCompile,Compile}":                                                   ir.On(ir.NewRegexp),
+	"regexp.MatchString":                                                             ir.On(ir.Test),
+	"path.Join":                                                                      {Builtin: ir.PathJoin},
+	"path.Abs":                                                                       {Builtin: ir.PathResolve},
+	"net/url.{QueryEscape,PathEscape}":                                               ir.OnWith(ir.Recode, `[\w.~%+-]`),
+	"encoding/hex.EncodeToString":                                                    ir.OnWith(ir.Recode, `[0-9a-f]`),
+	"encoding/base64.{StdEncoding,URLEncoding,RawStdEncoding,RawURLEncoding}.EncodeToString": ir.OnWith(ir.Recode, `[\w+/=-]`),
+	"shellescape.{Quote,QuoteCommand} shellquote.Join":                                       ir.On(ir.ShellQuote),
+	"shlex.{Split,Parse} shellquote.Split":                                                   ir.On(ir.ShellSplit),
+
+	"go.append":                     ir.OnWith(ir.Append, "items"),
+	"slices.Concat":                 ir.On(ir.Append),
+	"go.copy":                       ir.On(ir.Extend),
+	"slices.{Clone,Sorted,Collect}": ir.On(ir.NewList),
+	"slices.ContainsFunc":           ir.On(ir.Some),
+	"maps.Keys":                     ir.On(ir.Keys),
+	"maps.Values":                   ir.On(ir.Values),
+
+	decodeHelper: ir.On(ir.DecodeInto), mergeHelper + " maps.Copy": ir.On(ir.Merge), rangeHelper: ir.On(ir.Entries),
+	receiveHelper: ir.On(ir.AnyItem), sendHelper: ir.On(ir.Push), sliceHelper: ir.On(ir.Slice),
+	listType + " " + mapType: {Builtin: ir.BuildSchema},
+}
+
+var standardMethods = map[string]ir.Model{
+	"MatchString":                     {Builtin: ir.Test},
+	"FindStringSubmatch":              {Builtin: ir.Match},
+	"ReplaceAllString":                {Builtin: ir.ReplaceAll},
+	"WriteString WriteRune WriteByte": {Builtin: ir.Push},
+	"String":                          {Builtin: ir.ToText, Text: "builder"},
+	"Get Load":                        {Builtin: ir.GetKey},
+	"Store":                           {Builtin: ir.SetKey},
+	"Do Go":                           ir.OnWith(ir.CallWith, "plain"),
+	"RequireInt GetInt RequireFloat GetFloat": {Builtin: ir.GivesNumber},
+	"RequireBool GetBool":                     {Builtin: ir.GivesBool},
+}
+
+// types holds what decoding enforces, and the parts of mcp-go's schemas that narrow input.
+var types = map[string]ir.SchemaRule{
+	"string": {Op: ir.SchemaText},
+	"int int8 int16 int32 int64 uint uint16 uint32 uint64 float32 float64 Duration": {Op: ir.SchemaNumber},
+	"bool":                 {Op: ir.SchemaBool},
+	listType:               {Op: ir.SchemaList},
+	mapType:                {Op: ir.SchemaRecord},
+	"WithString WithArray": {Op: ir.SchemaProperty},
+	"Enum":                 {Op: ir.SchemaOneOf},
+	"Pattern":              {Op: ir.SchemaPattern},
+}

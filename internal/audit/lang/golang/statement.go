@@ -1,0 +1,205 @@
+package golang
+
+import (
+	"go/ast"
+	"go/token"
+	"slices"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+)
+
+// jump is a statement that break, and maybe continue, can leave.
+type jump struct {
+	name       string
+	isLoop     bool
+	exit, next *ir.Label
+}
+
+func (l *lowerer) statements(list []ast.Stmt) (nodes []ir.Node) {
+	for _, s := range list {
+		if node := l.statement(s, ""); node != nil {
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes
+}
+
+func (l *lowerer) block(list []ast.Stmt) ir.Node {
+	l.openBlock()
+	defer l.closeBlock()
+	return ir.Sequence(l.statements(list)...)
+}
+
+func maybe(n ir.Node) ir.Node { return &ir.If{Cond: &ir.Unknown{}, Then: n} }
+
+func (l *lowerer) statement(statement ast.Stmt, label string) ir.Node {
+	switch s := statement.(type) {
+	case *ast.ExprStmt:
+		return l.expression(s.X)
+	case *ast.AssignStmt:
+		return l.assignment(s)
+	case *ast.DeclStmt:
+		return l.declaration(s.Decl.(*ast.GenDecl))
+	case *ast.IncDecStmt:
+		return l.assign(s.X, &ir.Operator{Op: ir.Arithmetic})
+	case *ast.SendStmt:
+		return ir.Intrinsic(sendHelper, l.expression(s.Chan), l.expression(s.Value))
+	case *ast.GoStmt:
+		return maybe(l.expression(s.Call))
+	case *ast.DeferStmt:
+		return maybe(l.expression(s.Call))
+	case *ast.ReturnStmt:
+		results := l.expressions(s.Results)
+		if len(results) == 0 {
+			results = l.results
+		}
+		if len(results) == 1 {
+			return &ir.Return{Value: results[0]}
+		}
+		return &ir.Return{Value: &ir.List{Items: results, Results: true}}
+	case *ast.BlockStmt:
+		return l.block(s.List)
+	case *ast.LabeledStmt:
+		return l.statement(s.Stmt, s.Label.Name)
+	case *ast.BranchStmt:
+		return l.branch(s)
+	case *ast.IfStmt:
+		l.openBlock()
+		defer l.closeBlock()
+		return ir.Sequence(l.statement(s.Init, ""), &ir.If{Cond: l.expression(s.Cond), Then: l.block(s.Body.List), Else: l.statement(s.Else, "")})
+	case *ast.ForStmt, *ast.RangeStmt, *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.SelectStmt:
+		target := &jump{name: label}
+		l.openBlock()
+		l.jumps = append(l.jumps, target)
+		node := l.breakable(s, target)
+		l.jumps = l.jumps[:len(l.jumps)-1]
+		l.closeBlock()
+		return ir.Labelled(target.exit, node)
+	}
+	return nil
+}
+
+// branch lowers break and continue. The path simply goes on after a goto.
+func (l *lowerer) branch(s *ast.BranchStmt) ir.Node {
+	for _, target := range slices.Backward(l.jumps) {
+		switch {
+		case s.Label != nil && s.Label.Name != target.name:
+		case s.Tok == token.BREAK:
+			return ir.JumpTo(&target.exit)
+		case s.Tok == token.CONTINUE && target.isLoop:
+			return ir.JumpTo(&target.next)
+		}
+	}
+	return nil
+}
+
+func (l *lowerer) breakable(statement ast.Stmt, target *jump) ir.Node {
+	loop := &ir.Loop{Scope: &ir.Scope{}}
+	outer := l.scope
+	defer func() { l.scope = outer }()
+	body := func(block *ast.BlockStmt) ir.Node {
+		l.scope, target.isLoop = loop.Scope, true
+		inner := l.block(block.List)
+		return ir.Labelled(target.next, inner)
+	}
+	switch s := statement.(type) {
+	case *ast.ForStmt:
+		start, test := l.statement(s.Init, ""), ir.Node(ir.True)
+		if s.Cond != nil {
+			test = l.expression(s.Cond)
+		}
+		loop.Body = ir.Sequence(maybe(l.statement(s.Post, "")), &ir.If{Cond: test, Then: body(s.Body)})
+		return ir.Sequence(start, loop)
+	case *ast.RangeStmt:
+		loop.Over = ir.Intrinsic(rangeHelper, l.expression(s.X))
+		l.scope = loop.Scope
+		loop.Item = l.temporary()
+		var nodes []ir.Node
+		for i, variable := range []ast.Expr{s.Key, s.Value} {
+			if variable != nil {
+				nodes = append(nodes, l.store(s.Tok, variable, &ir.Get{Object: loop.Item, Key: ir.Int(i)}))
+			}
+		}
+		loop.Body = ir.Sequence(append(nodes, body(s.Body))...)
+		return loop
+	case *ast.SwitchStmt:
+		return l.switchStatement(s)
+	case *ast.TypeSwitchStmt:
+		return l.typeSwitch(s)
+	case *ast.SelectStmt:
+		var chain ir.Node
+		for _, clause := range s.Body.List {
+			c := clause.(*ast.CommClause)
+			chain = &ir.If{Cond: &ir.Unknown{}, Then: l.block(append([]ast.Stmt{c.Comm}, c.Body...)), Else: chain}
+		}
+		return chain
+	}
+	return nil
+}
+
+func (l *lowerer) switchStatement(s *ast.SwitchStmt) ir.Node {
+	subject := l.temporary()
+	nodes := []ir.Node{l.statement(s.Init, ""), &ir.Assign{Var: subject, Value: l.expression(s.Tag)}}
+	var arms []*ir.If
+	var next ir.Node
+	for _, clause := range slices.Backward(s.Body.List) {
+		c := clause.(*ast.CaseClause)
+		arm := &ir.If{Then: l.block(c.Body)}
+		if len(c.Body) > 0 {
+			if last, ok := c.Body[len(c.Body)-1].(*ast.BranchStmt); ok && last.Tok == token.FALLTHROUGH {
+				arm.Then = ir.Sequence(arm.Then, next)
+			}
+		}
+		tests := l.expressions(c.List)
+		for i := 0; s.Tag != nil && i < len(tests); i++ {
+			tests[i] = l.equal(subject, tests[i])
+		}
+		if len(tests) > 0 {
+			arm.Cond = ir.Fold(ir.Or, tests)
+		}
+		arms, next = append(arms, arm), arm.Then
+	}
+	return ir.Sequence(append(nodes, chain(arms))...)
+}
+
+// chain links the arms of a switch, which are given last first. The one without a test is the default.
+func chain(arms []*ir.If) (first ir.Node) {
+	for _, arm := range arms {
+		if arm.Cond == nil {
+			first = arm.Then
+		}
+	}
+	for _, arm := range arms {
+		if arm.Cond != nil {
+			arm.Else, first = first, arm
+		}
+	}
+	return first
+}
+
+func (l *lowerer) typeSwitch(s *ast.TypeSwitchStmt) ir.Node {
+	var name, asserted ast.Expr
+	if assign, ok := s.Assign.(*ast.AssignStmt); ok {
+		name, asserted = assign.Lhs[0], assign.Rhs[0]
+	} else {
+		asserted = s.Assign.(*ast.ExprStmt).X
+	}
+	subject := l.temporary()
+	nodes := []ir.Node{l.statement(s.Init, ""), &ir.Assign{Var: subject, Value: l.expression(asserted)}}
+	var arms []*ir.If
+	for _, clause := range slices.Backward(s.Body.List) {
+		c := clause.(*ast.CaseClause)
+		arm, value := &ir.If{}, ir.Node(subject)
+		if c.List != nil {
+			arm.Cond = &ir.Unknown{}
+			if !slices.ContainsFunc(c.List, func(t ast.Expr) bool { return l.scalar(t) == nil }) {
+				value = l.scalar(c.List[0])
+			}
+		}
+		l.openBlock()
+		arm.Then = ir.Sequence(l.store(token.DEFINE, name, value), l.block(c.Body))
+		l.closeBlock()
+		arms = append(arms, arm)
+	}
+	return ir.Sequence(append(nodes, chain(arms))...)
+}

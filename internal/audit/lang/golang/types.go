@@ -1,0 +1,192 @@
+package golang
+
+import (
+	"go/ast"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+)
+
+// bare gives a type without its pointer, parentheses and type arguments.
+func bare(t ast.Expr) ast.Expr {
+	for {
+		switch inner := t.(type) {
+		case *ast.StarExpr:
+			t = inner.X
+		case *ast.ParenExpr:
+			t = inner.X
+		case *ast.IndexExpr:
+			t = inner.X
+		case *ast.IndexListExpr:
+			t = inner.X
+		default:
+			return t
+		}
+	}
+}
+
+func typeName(t ast.Expr) string {
+	switch t := bare(t).(type) {
+	case *ast.Ident:
+		return t.Name
+	case *ast.SelectorExpr:
+		return t.Sel.Name
+	}
+	return ""
+}
+
+// qualifiedName gives "path.Name" for a name from another package, and else "".
+func (l *lowerer) qualifiedName(e ast.Expr) string {
+	if selector, ok := bare(e).(*ast.SelectorExpr); ok {
+		if id, ok := selector.X.(*ast.Ident); ok && l.imports[id.Name] != "" && l.lookUp(id.Name) == nil {
+			return l.imports[id.Name] + "." + selector.Sel.Name
+		}
+	}
+	return ""
+}
+
+// scalar gives any value of t, if t is a number or a boolean, and else nil. A rune may be part of a string.
+func (l *lowerer) scalar(t ast.Expr) ir.Node {
+	if id, ok := t.(*ast.Ident); ok && l.lookUp(id.Name) == nil {
+		switch library().Schemas[id.Name].Op {
+		case ir.SchemaNumber:
+			return &ir.Operator{Op: ir.Arithmetic}
+		case ir.SchemaBool:
+			return &ir.Operator{Op: ir.Compare}
+		default:
+		}
+	}
+	return nil
+}
+
+// typeValue gives what the engine enforces for a type when it decodes input.
+func (l *lowerer) typeValue(t ast.Expr) ir.Node {
+	switch t := bare(t).(type) {
+	case *ast.Ident, *ast.SelectorExpr:
+		return l.expression(t)
+	case *ast.ArrayType:
+		if typeName(t.Elt) != "byte" {
+			return ir.Intrinsic(listType, l.typeValue(t.Elt))
+		}
+	case *ast.MapType:
+		if value := typeName(t.Value); value != "any" && value != "" {
+			return ir.Intrinsic(mapType, l.typeValue(t.Value))
+		}
+		return ir.Intrinsic(mapType)
+	case *ast.StructType:
+		return &ir.Class{Members: l.structMembers(t)}
+	}
+	return &ir.Unknown{}
+}
+
+func (l *lowerer) structMembers(t *ast.StructType) (members []ir.Member) {
+	for _, field := range t.Fields.List {
+		member := ir.Member{Type: l.typeValue(field.Type)}
+		if field.Tag != nil {
+			tag, _ := strconv.Unquote(field.Tag.Value)
+			member.Wire, _, _ = strings.Cut(reflect.StructTag(tag).Get("json"), ",")
+		}
+		if len(field.Names) == 0 {
+			member.Name, member.Embedded = typeName(field.Type), true
+			members = append(members, member)
+		}
+		for _, name := range field.Names {
+			member.Name = name.Name
+			members = append(members, member)
+		}
+	}
+	return members
+}
+
+func (l *lowerer) namedType(spec *ast.TypeSpec, methods []inFile[*ast.FuncDecl]) ir.Node {
+	class := &ir.Class{Name: spec.Name.Name}
+	if fields, ok := spec.Type.(*ast.StructType); ok {
+		class.Members = l.structMembers(fields)
+	} else if class.Underlying = l.typeValue(spec.Type); spec.Assign.IsValid() && l.qualifiedName(spec.Type) != "" {
+		return class.Underlying
+	}
+	class.Methods = l.methodFields(methods)
+	return class
+}
+
+func (l *lowerer) methodFields(methods []inFile[*ast.FuncDecl]) (fields []ir.Field) {
+	defer func(outer map[string]string) { l.imports = outer }(l.imports)
+	for _, method := range methods {
+		l.imports = method.imports
+		fields = append(fields, ir.Field{Key: ir.Str(method.node.Name.Name), Value: l.functionDecl(method.node)})
+	}
+	return fields
+}
+
+// zero gives the value of a variable that is declared without one.
+func (l *lowerer) zero(t ast.Expr) ir.Node {
+	switch t.(type) {
+	case nil:
+		return &ir.Unknown{}
+	case *ast.ArrayType, *ast.ChanType:
+		return &ir.List{}
+	case *ast.MapType:
+		return &ir.Object{Map: true}
+	case *ast.StarExpr, *ast.FuncType, *ast.InterfaceType:
+		return ir.Nil
+	}
+	if id, ok := t.(*ast.Ident); ok && l.lookUp(id.Name) == nil {
+		if value, ok := zeroes[id.Name]; ok {
+			return value
+		}
+		return &ir.Operator{Op: ir.Arithmetic}
+	}
+	return &ir.Object{Class: l.typeValue(t), Pos: ir.Pos(t.Pos())}
+}
+
+var zeroes = map[string]ir.Node{"string": ir.Str(""), "bool": ir.False, "error": ir.Nil, "any": ir.Nil}
+
+// composite lowers a literal. Its type may be left to the literal around it, which passes it as t.
+func (l *lowerer) composite(e *ast.CompositeLit, t ast.Expr) ir.Node {
+	if e.Type != nil {
+		t = e.Type
+	}
+	var elementType ast.Expr
+	underlying := bare(t)
+	if id, ok := underlying.(*ast.Ident); ok && l.lookUp(id.Name) != nil && l.lookUp(id.Name).declared != nil {
+		underlying = l.lookUp(id.Name).declared
+	}
+	element := func(value ast.Expr) ir.Node {
+		if inner, ok := value.(*ast.CompositeLit); ok {
+			return l.composite(inner, elementType)
+		}
+		return l.expression(value)
+	}
+	object := &ir.Object{Pos: ir.Pos(e.Pos())}
+	switch kind := underlying.(type) {
+	case *ast.ArrayType:
+		elementType = kind.Elt
+		list := &ir.List{Pos: object.Pos}
+		for _, value := range e.Elts {
+			if pair, ok := value.(*ast.KeyValueExpr); ok {
+				value = pair.Value
+			}
+			list.Items = append(list.Items, element(value))
+		}
+		return list
+	case *ast.MapType:
+		elementType, object.Map = kind.Value, true
+	default:
+		object.Class = l.typeValue(t)
+	}
+	for i, value := range e.Elts {
+		var key ir.Node = ir.Int(i)
+		if pair, ok := value.(*ast.KeyValueExpr); ok {
+			if name, ok := pair.Key.(*ast.Ident); ok && !object.Map {
+				key = ir.Str(name.Name)
+			} else {
+				key = l.expression(pair.Key)
+			}
+			value = pair.Value
+		}
+		object.Fields = append(object.Fields, ir.Field{Key: key, Value: element(value)})
+	}
+	return object
+}

@@ -1,0 +1,256 @@
+package python
+
+import (
+	"strings"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/lang/python/syntax"
+)
+
+func (l *lowerer) expression(expression syntax.Expr) ir.Node {
+	switch e := expression.(type) {
+	case nil:
+		return nil
+	case *syntax.Name:
+		return l.name(e.ID)
+	case *syntax.Constant:
+		return constant(e)
+	case *syntax.Attribute:
+		if len(l.submodules) > 0 && l.submodules[dottedName(e, maxDots)] {
+			return &ir.Import{Specifier: dottedName(e, maxDots)}
+		}
+		return &ir.Get{Object: l.expression(e.Value), Key: ir.Str(identifier(e.Attr))}
+	case *syntax.Subscript:
+		if slice, ok := e.Index.(*syntax.Slice); ok {
+			return ir.Intrinsic(sliceHelper, l.expression(e.Value), l.expression(slice.Lower), l.expression(slice.Upper), l.expression(slice.Step))
+		}
+		return &ir.Get{Object: l.expression(e.Value), Key: l.expression(e.Index), Indexed: true}
+	case *syntax.Call:
+		return l.call(e)
+	case *syntax.JoinedStr:
+		return &ir.Concat{Parts: l.items(e.Values), Pos: ir.Pos(e.Pos)}
+	case *syntax.FormattedValue:
+		return l.formatted(e)
+	case *syntax.BinOp:
+		return l.binary(e.Op, l.expression(e.Left), l.expression(e.Right), ir.Pos(e.Pos))
+	case *syntax.BoolOp:
+		if e.Op == "and" {
+			return ir.Fold(ir.And, l.items(e.Values))
+		}
+		return ir.Fold(ir.Or, l.items(e.Values))
+	case *syntax.UnaryOp:
+		return unary(e.Op, l.expression(e.Operand))
+	case *syntax.Compare:
+		return l.compare(e)
+	case *syntax.IfExp:
+		return &ir.If{Cond: l.expression(e.Test), Then: l.expression(e.Body), Else: l.expression(e.Else)}
+	case *syntax.NamedExpr:
+		return l.assign(e.Target, l.expression(e.Value))
+	case *syntax.Lambda:
+		return l.function(&ir.Func{Pos: ir.Pos(e.Pos)}, e.Params, func() ir.Node { return l.expression(e.Body) })
+	case *syntax.List, *syntax.Tuple:
+		return &ir.List{Items: l.items(elementsOf(e)), Pos: ir.Pos(e.Range().Pos)}
+	case *syntax.Set:
+		return &ir.List{Items: l.items(e.Elts), Pos: ir.Pos(e.Pos)}
+	case *syntax.Dict:
+		return l.dict(e)
+	case *syntax.Comp:
+		return l.comprehension(e)
+	case *syntax.Starred:
+		return l.expression(e.Value)
+	case *syntax.Await:
+		return ir.Awaited(l.expression(e.Value))
+	case *syntax.Yield:
+		l.names.code.Generator = l.names.parent != nil
+		if e.From {
+			return &ir.Yield{Value: &ir.Spread{Value: l.expression(e.Value)}}
+		}
+		return &ir.Yield{Value: l.expression(e.Value)}
+	}
+	return &ir.Unknown{}
+}
+
+func constant(e *syntax.Constant) ir.Node {
+	switch e.Kind {
+	case syntax.Str, syntax.Bytes:
+		return ir.Str(e.Value)
+	case syntax.Number:
+		return &ir.Const{Kind: ir.Number, Text: e.Value}
+	case syntax.True:
+		return ir.True
+	case syntax.False:
+		return ir.False
+	case syntax.None, syntax.Ellipsis:
+	}
+	return ir.Nil
+}
+
+func (l *lowerer) items(list []syntax.Expr) []ir.Node {
+	nodes := make([]ir.Node, len(list))
+	for i, e := range list {
+		nodes[i] = l.expression(e)
+		if _, ok := e.(*syntax.Starred); ok {
+			nodes[i] = &ir.Spread{Value: nodes[i]}
+		}
+	}
+	return nodes
+}
+
+func (l *lowerer) dict(e *syntax.Dict) ir.Node {
+	object := &ir.Object{Map: true}
+	for i, key := range e.Keys {
+		object.Fields = append(object.Fields, ir.Field{Key: l.expression(key), Value: l.expression(e.Values[i])})
+	}
+	return object
+}
+
+func (l *lowerer) call(e *syntax.Call) ir.Node {
+	call := &ir.Call{Args: l.items(e.Args), Pos: ir.Pos(e.Pos)}
+	if method, ok := e.Func.(*syntax.Attribute); ok && l.names.self != nil && isSuper(method.Value) {
+		prototype := &ir.Get{Object: l.use(l.names.base), Key: ir.Str("prototype")}
+		call.Callee, call.This = &ir.Get{Object: prototype, Key: ir.Str(identifier(method.Attr))}, l.names.self.variable
+	} else {
+		call.Callee = l.expression(e.Func)
+	}
+	for _, keyword := range e.Keywords {
+		field := ir.Field{Value: l.expression(keyword.Value)}
+		if keyword.Name != "" {
+			field.Key = ir.Str(identifier(keyword.Name))
+		}
+		call.Named = append(call.Named, field)
+	}
+	return call
+}
+
+func isSuper(e syntax.Expr) bool {
+	call, ok := e.(*syntax.Call)
+	return ok && dottedName(call.Func, 0) == "super"
+}
+
+func (l *lowerer) formatted(e *syntax.FormattedValue) ir.Node {
+	value := l.expression(e.Value)
+	if e.Conversion == 'r' || e.Conversion == 'a' {
+		value = &ir.Call{Callee: &ir.Global{Path: "repr"}, Args: []ir.Node{value}, Pos: ir.Pos(e.Pos)}
+	}
+	if e.Spec == nil || len(e.Spec.Values) == 0 {
+		return value
+	}
+	spec := l.expression(e.Spec)
+	if last, ok := e.Spec.Values[len(e.Spec.Values)-1].(*syntax.Constant); ok && last.Value != "" && strings.Contains("dfegxXob", last.Value[len(last.Value)-1:]) {
+		return &ir.Operator{Op: ir.Arithmetic, X: value, Y: spec}
+	}
+	if len(e.Spec.Values) == 1 {
+		if _, fixed := e.Spec.Values[0].(*syntax.Constant); fixed {
+			return value
+		}
+	}
+	return ir.Sequence(spec, value)
+}
+
+func (l *lowerer) binary(op syntax.Op, x, y ir.Node, pos ir.Pos) ir.Node {
+	helper := func(path string) ir.Node {
+		return &ir.Call{Callee: &ir.Global{Path: path}, Args: []ir.Node{x, y}, Pos: pos}
+	}
+	right, _ := y.(*ir.Const)
+	left, _ := x.(*ir.Const)
+	numeric := right != nil && right.Kind == ir.Number && (left == nil || left.Kind == ir.Number)
+	switch {
+	case op == "+":
+		if sum, ok := x.(*ir.Concat); ok && sum.Plus {
+			sum.Parts = append(sum.Parts, y)
+			return sum
+		}
+		return &ir.Concat{Parts: []ir.Node{x, y}, Pos: pos, Plus: true}
+	case op == "%" && !numeric:
+		return helper(printfHelper)
+	case op == "/" && !numeric:
+		return helper("os.path.join")
+	case op == "|":
+		return helper(eitherHelper)
+	case op == "*" && (left != nil && left.Kind == ir.String || isList(x)):
+		return ir.Sequence(y, x)
+	}
+	return &ir.Operator{Op: ir.Arithmetic, X: x, Y: y}
+}
+
+func isList(n ir.Node) bool {
+	_, ok := n.(*ir.List)
+	return ok
+}
+
+func unary(op syntax.Op, operand ir.Node) ir.Node {
+	if op == "not" {
+		return ir.Negate(operand)
+	}
+	if number, ok := operand.(*ir.Const); ok && op == "-" && number.Kind == ir.Number {
+		return &ir.Const{Kind: ir.Number, Text: "-" + number.Text}
+	}
+	return &ir.Operator{Op: ir.Arithmetic, X: operand}
+}
+
+func (l *lowerer) compare(e *syntax.Compare) ir.Node {
+	var tests []ir.Node
+	left := l.expression(e.Left)
+	for i, op := range e.Ops {
+		right := l.expression(e.Comparators[i])
+		next := right
+		if i < len(e.Ops)-1 {
+			middle := l.temporary()
+			right, next = &ir.Assign{Var: middle, Value: right}, middle
+		}
+		var test ir.Node
+		switch op {
+		case "==", "is":
+			test = l.equal(left, right)
+		case "!=", "is not":
+			test = ir.Negate(l.equal(left, right))
+		case "in":
+			test = &ir.Operator{Op: ir.In, X: left, Y: right}
+		case "not in":
+			test = ir.Negate(&ir.Operator{Op: ir.In, X: left, Y: right})
+		default:
+			test = ir.Order(string(op), left, right)
+		}
+		tests, left = append(tests, test), next
+	}
+	return ir.Fold(ir.And, tests)
+}
+
+func (l *lowerer) equal(x, y ir.Node) ir.Node { return ir.Equals(x, y, l.names.code, dispatcher) }
+
+// comprehension lowers to filters and maps, which keep what is known of a list's shape.
+func (l *lowerer) comprehension(e *syntax.Comp) ir.Node {
+	var from func(generators []syntax.Generator) ir.Node
+	from = func(generators []syntax.Generator) ir.Node {
+		g := generators[0]
+		each := func(body func() ir.Node) ir.Node {
+			code := &ir.Func{Pos: ir.Pos(e.Pos), Local: true}
+			return l.within(code, &namespace{}, func() ir.Node {
+				item := l.temporary()
+				code.Params = []ir.Param{{Var: item}}
+				eachTarget(g.Target, func(name string) { l.declare(name) })
+				return ir.Sequence(l.assign(g.Target, item), body())
+			})
+		}
+		items := l.expression(g.Iter)
+		if len(g.Ifs) > 0 {
+			items = ir.Intrinsic(filterHelper, items, each(func() ir.Node { return ir.Fold(ir.And, l.items(g.Ifs)) }))
+		}
+		if len(generators) > 1 {
+			return ir.Intrinsic(flatMapHelper, items, each(func() ir.Node { return from(generators[1:]) }))
+		}
+		return ir.Intrinsic(mapHelper, items, each(func() ir.Node {
+			if e.Kind == syntax.DictComp {
+				return &ir.List{Items: []ir.Node{l.expression(e.Key), l.expression(e.Elt)}, Pos: ir.Pos(e.Pos)}
+			}
+			return l.expression(e.Elt)
+		}))
+	}
+	if len(e.Generators) > syntax.MaxDepth {
+		return &ir.Unknown{}
+	}
+	if e.Kind == syntax.DictComp {
+		return ir.Intrinsic("dict", from(e.Generators))
+	}
+	return from(e.Generators)
+}

@@ -1,0 +1,183 @@
+package python
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/lang/python/syntax"
+)
+
+// class is a class whose body is being lowered.
+type class struct {
+	node       *ir.Class
+	self, base *binding
+	getters    map[string]bool
+	// validators holds, for a member's name, the methods that pydantic runs on it.
+	validators map[string][]string
+}
+
+// within lowers the inside of a function.
+func (l *lowerer) within(code *ir.Func, names *namespace, body func() ir.Node) *ir.Func {
+	code.Module, code.Scope = l.module, &ir.Scope{}
+	names.parent, names.code, names.bindings = l.names, code, map[string]*binding{}
+	l.names = names
+	code.Body = body()
+	l.names = names.parent
+	return code
+}
+
+func (l *lowerer) function(code *ir.Func, params []syntax.Param, body func() ir.Node) *ir.Func {
+	// Types and defaults belong to the scope around the function.
+	outside := make([]ir.Param, len(params))
+	for i, p := range params {
+		outside[i] = ir.Param{Type: l.expression(p.Annotation), Default: l.expression(p.Default), KeywordOnly: p.Kind == syntax.KeywordOnly}
+	}
+	owner := l.names.class
+	return l.within(code, &namespace{}, func() ir.Node {
+		for i, p := range params {
+			b := l.declare(p.Name)
+			if i == 0 && owner != nil {
+				l.names.self, l.names.base = b, owner.base
+			}
+			switch outside[i].Var = b.variable; p.Kind {
+			case syntax.VarPositional:
+				code.Rest = b.variable
+			case syntax.VarKeyword:
+				code.Keywords = b.variable
+			default:
+				code.Params = append(code.Params, outside[i])
+			}
+		}
+		return body()
+	})
+}
+
+func (l *lowerer) functionDef(s *syntax.FunctionDef) ir.Node {
+	name := identifier(s.Name)
+	private := strings.HasPrefix(name, "_") || l.names.parent != nil
+	code := &ir.Func{Name: name, Pos: ir.Pos(s.Pos), Local: private && l.names.class == nil, Exported: !private}
+	l.function(code, s.Params, func() ir.Node {
+		l.declareBody(s.Body)
+		return ir.FunctionBody(l.statements(s.Body))
+	})
+	var decorators []syntax.Expr
+	for _, decorator := range s.Decorators {
+		if l.names.class == nil || !l.names.class.absorb(decorator, code) {
+			decorators = append(decorators, decorator)
+		}
+	}
+	if slices.ContainsFunc(decorators, func(e syntax.Expr) bool { return strings.HasSuffix(dottedName(e, 1), ".setter") }) {
+		return code
+	}
+	return l.assignName(name, l.decorate(code, decorators))
+}
+
+func (l *lowerer) decorate(value ir.Node, decorators []syntax.Expr) ir.Node {
+	if len(decorators) == 0 {
+		return value
+	}
+	result := l.temporary()
+	nodes := []ir.Node{&ir.Assign{Var: result, Value: value}}
+	for _, decorator := range slices.Backward(decorators) {
+		call := &ir.Call{Callee: l.expression(decorator), Args: []ir.Node{result}, Pos: ir.Pos(decorator.Range().Pos)}
+		nodes = append(nodes, &ir.Assign{Var: result, Value: call})
+	}
+	return ir.Sequence(nodes...)
+}
+
+// absorb notes a decorator that says what kind of method code is, and reports whether it was one.
+func (c *class) absorb(decorator syntax.Expr, code *ir.Func) bool {
+	call, _ := decorator.(*syntax.Call)
+	if call != nil {
+		decorator = call.Func
+	}
+	name := dottedName(decorator, 1)
+	switch name[strings.LastIndexByte(name, '.')+1:] {
+	case "staticmethod":
+		code.Binding = ir.StaticMethod
+	case "classmethod":
+		code.Binding = ir.ClassMethod
+	case "property", "cached_property":
+		c.getters[code.Name] = true
+	case "field_validator", "validator":
+		code.Binding = ir.ClassMethod
+		for i := 0; call != nil && i < len(call.Args); i++ {
+			if member, ok := call.Args[i].(*syntax.Constant); ok {
+				c.validators[member.Value] = append(c.validators[member.Value], code.Name)
+			}
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func (l *lowerer) classDef(s *syntax.ClassDef) ir.Node {
+	hidden := func() *binding { return &binding{variable: l.temporary(), owner: l.names.code} }
+	c := &class{&ir.Class{Name: identifier(s.Name)}, hidden(), hidden(), map[string]bool{}, map[string][]string{}}
+	c.self.variable.Captured = true
+	var nodes []ir.Node
+	for i, base := range s.Bases {
+		if generic, ok := base.(*syntax.Subscript); ok {
+			base = generic.Value
+		}
+		node := l.expression(base)
+		if i == 0 {
+			nodes, node = append(nodes, &ir.Assign{Var: c.base.variable, Value: node}), c.base.variable
+		}
+		c.node.Bases = append(c.node.Bases, node)
+	}
+	for _, keyword := range s.Keywords {
+		nodes = append(nodes, l.expression(keyword.Value))
+	}
+	outer := l.names
+	l.names = &namespace{parent: outer, code: outer.code, class: c, bindings: map[string]*binding{}}
+	nodes = append(nodes, l.classBody(s.Body)...)
+	for _, name := range l.names.order {
+		c.node.Methods = append(c.node.Methods, ir.Field{Key: ir.Str(name), Value: l.names.bindings[name].variable, Getter: c.getters[name]})
+	}
+	l.names = outer
+	for i := range c.node.Members {
+		member := &c.node.Members[i]
+		for _, method := range c.validators[member.Name] {
+			check := ir.Intrinsic("pydantic.AfterValidator", &ir.Get{Object: c.self.variable, Key: ir.Str(method)})
+			member.Type = ir.Intrinsic("typing.Annotated", member.Type, check)
+		}
+	}
+	made := &ir.Assign{Var: c.self.variable, Value: c.node}
+	return ir.Sequence(append(nodes, l.assignName(s.Name, l.decorate(made, s.Decorators)))...)
+}
+
+// classBody declares each name only once its statement has run: until then, the one outside shows.
+func (l *lowerer) classBody(body []syntax.Stmt) (nodes []ir.Node) {
+	for _, statement := range body {
+		if assign, ok := statement.(*syntax.Assign); ok {
+			value := l.expression(assign.Value)
+			l.declareBody([]syntax.Stmt{statement})
+			for _, target := range assign.Targets {
+				value = l.assign(target, value)
+			}
+			nodes = append(nodes, value)
+			continue
+		}
+		l.declareBody([]syntax.Stmt{statement})
+		nodes = append(nodes, l.statement(statement))
+	}
+	return nodes
+}
+
+func (l *lowerer) annotated(s *syntax.AnnAssign) ir.Node {
+	var node ir.Node
+	if s.Value != nil {
+		node = l.assign(s.Target, l.expression(s.Value))
+	}
+	if name, ok := s.Target.(*syntax.Name); ok && l.names.class != nil {
+		member := ir.Member{Name: identifier(name.ID), Type: l.expression(s.Annotation)}
+		if s.Value != nil {
+			member.Default = l.name(name.ID)
+		}
+		l.names.class.node.Members = append(l.names.class.node.Members, member)
+	}
+	return node
+}

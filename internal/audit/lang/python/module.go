@@ -1,0 +1,115 @@
+package python
+
+import (
+	"strings"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/lang/python/syntax"
+)
+
+func (l *lowerer) topLevel(body []syntax.Stmt) *ir.Func {
+	return l.within(&ir.Func{}, &namespace{}, func() ir.Node {
+		l.declareBody(body)
+		l.bindImportsLate(body)
+		statements := l.statements(body)
+		var nodes []ir.Node
+		var getters []ir.Field
+		for _, name := range l.names.order {
+			if b := l.names.bindings[name]; b.imported != nil {
+				getters = append(getters, ir.Field{Key: ir.Str(name), Value: l.within(&ir.Func{Local: true}, &namespace{}, b.imported)})
+			} else {
+				b.variable.Captured = true
+				nodes = append(nodes, &ir.Export{Name: name, Var: b.variable})
+			}
+		}
+		if getters != nil {
+			nodes = append(nodes, ir.Intrinsic(gettersHelper, exports(), &ir.Object{Fields: getters}))
+		}
+		return ir.Sequence(append(nodes, statements)...)
+	})
+}
+
+// bindImportsLate finds the names that nothing but one `from` statement at the top level binds.
+func (l *lowerer) bindImportsLate(body []syntax.Stmt) {
+	for _, statement := range body {
+		s, ok := statement.(*syntax.ImportFrom)
+		if !ok {
+			continue
+		}
+		for _, alias := range s.Names {
+			if b := l.names.bindings[identifier(localName(alias))]; b != nil && b.count == 1 {
+				value := l.importedName(s, alias.Name)
+				b.imported = func() ir.Node { return value }
+			}
+		}
+	}
+}
+
+func specifierOf(s *syntax.ImportFrom) string {
+	return strings.Repeat(".", s.Level) + identifier(s.Module)
+}
+
+// importedName gives a module's attribute, or else its submodule of that name.
+func (l *lowerer) importedName(s *syntax.ImportFrom, name string) ir.Node {
+	parent, name := specifierOf(s), identifier(name)
+	attribute := &ir.Get{Object: &ir.Import{Specifier: parent}, Key: ir.Str(name)}
+	child := parent + "." + name
+	if s.Module == "" {
+		child = parent + name
+	}
+	if file, _ := l.front.Resolve(l.module.Path, child); file == "" {
+		return attribute
+	}
+	if file, _ := l.front.Resolve(l.module.Path, parent); file == "" || file == l.module.Path {
+		return &ir.Import{Specifier: child}
+	}
+	return &ir.Operator{Op: ir.OrDefault, X: attribute, Y: &ir.Import{Specifier: child}}
+}
+
+func (l *lowerer) importFrom(s *syntax.ImportFrom) ir.Node {
+	var nodes []ir.Node
+	for _, alias := range s.Names {
+		if alias.Name == "*" {
+			l.importsAll = true
+			nodes = append(nodes, ir.Intrinsic(inheritHelper, exports(), &ir.Import{Specifier: specifierOf(s)}))
+		} else if b := l.lookUp(identifier(localName(alias))); b != nil && b.imported != nil {
+			nodes = append(nodes, b.imported())
+		} else {
+			nodes = append(nodes, l.assignName(localName(alias), l.importedName(s, alias.Name)))
+		}
+	}
+	return ir.Sequence(nodes...)
+}
+
+func (l *lowerer) importModules(s *syntax.Import) ir.Node {
+	var nodes []ir.Node
+	for _, alias := range s.Names {
+		name := identifier(alias.Name)
+		var module ir.Node = &ir.Import{Specifier: name}
+		if alias.AsName == "" && strings.Contains(name, ".") {
+			l.submodules[name] = true
+			nodes, module = append(nodes, module), &ir.Import{Specifier: identifier(localName(alias))}
+		}
+		nodes = append(nodes, l.assignName(localName(alias), module))
+	}
+	return ir.Sequence(nodes...)
+}
+
+// dottedName spells a chain of attributes on a name, and gives "" for anything else.
+func dottedName(e syntax.Expr, depth int) string {
+	switch e := e.(type) {
+	case *syntax.Name:
+		return identifier(e.ID)
+	case *syntax.Attribute:
+		if depth == 0 {
+			return ""
+		}
+		if owner := dottedName(e.Value, depth-1); owner != "" {
+			return owner + "." + identifier(e.Attr)
+		}
+	}
+	return ""
+}
+
+// maxDots caps the dotted names that are looked at.
+const maxDots = 8

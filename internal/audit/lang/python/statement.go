@@ -1,0 +1,242 @@
+package python
+
+import (
+	"slices"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/lang/python/syntax"
+)
+
+func (l *lowerer) statements(list []syntax.Stmt) ir.Node {
+	var nodes []ir.Node
+	for _, s := range list {
+		if node := l.statement(s); node != nil {
+			nodes = append(nodes, node)
+		}
+	}
+	if nodes == nil {
+		return nil
+	}
+	return ir.Sequence(nodes...)
+}
+
+func (l *lowerer) statement(statement syntax.Stmt) ir.Node {
+	switch s := statement.(type) {
+	case *syntax.ExprStmt:
+		if _, isDocstring := s.Value.(*syntax.Constant); !isDocstring {
+			return l.expression(s.Value)
+		}
+	case *syntax.Assign:
+		value := l.expression(s.Value)
+		for _, target := range slices.Backward(s.Targets) {
+			value = l.assign(target, value)
+		}
+		return value
+	case *syntax.AnnAssign:
+		return l.annotated(s)
+	case *syntax.AugAssign:
+		return l.augmented(s)
+	case *syntax.TypeAlias:
+		return l.assign(s.Name, l.expression(s.Value))
+	case *syntax.FunctionDef:
+		return l.functionDef(s)
+	case *syntax.ClassDef:
+		return l.classDef(s)
+	case *syntax.Return:
+		return &ir.Return{Value: l.expression(s.Value)}
+	case *syntax.Raise:
+		return &ir.Throw{Value: l.expression(s.Exc)}
+	case *syntax.Assert:
+		return ir.Intrinsic(assertHelper, l.expression(s.Test))
+	case *syntax.If:
+		return &ir.If{Cond: l.expression(s.Test), Then: l.statements(s.Body), Else: l.statements(s.Else)}
+	case *syntax.For:
+		return l.loop(s.Body, s.Else, func(loop *ir.Loop, body ir.Node) ir.Node {
+			loop.Over, loop.Item = l.expression(s.Iter), loop.Scope.Declare("")
+			return ir.Sequence(l.assign(s.Target, loop.Item), body)
+		})
+	case *syntax.While:
+		return l.loop(s.Body, s.Else, func(_ *ir.Loop, body ir.Node) ir.Node { return &ir.If{Cond: l.expression(s.Test), Then: body} })
+	case *syntax.Break:
+		return l.jump(func(target *loop) **ir.Label { return &target.exit })
+	case *syntax.Continue:
+		return l.jump(func(target *loop) **ir.Label { return &target.next })
+	case *syntax.With:
+		return l.with(s)
+	case *syntax.Try:
+		return l.try(s)
+	case *syntax.Match:
+		return l.match(s)
+	case *syntax.Import:
+		return l.importModules(s)
+	case *syntax.ImportFrom:
+		return l.importFrom(s)
+	case *syntax.Delete:
+		return ir.Sequence(l.items(s.Targets)...)
+	}
+	return nil
+}
+
+// assign stores value in a target, and gives the value.
+func (l *lowerer) assign(target syntax.Expr, value ir.Node) ir.Node {
+	switch t := target.(type) {
+	case *syntax.Name:
+		return l.assignName(t.ID, value)
+	case *syntax.Attribute, *syntax.Subscript:
+		place := l.expression(t)
+		if get, ok := place.(*ir.Get); ok {
+			return l.set(get, value)
+		}
+		if slice, ok := place.(*ir.Call); ok {
+			return ir.Intrinsic(extendHelper, slice.Args[0], value)
+		}
+		return value
+	}
+	whole := l.temporary()
+	nodes := []ir.Node{&ir.Assign{Var: whole, Value: value}}
+	elements, offset := elementsOf(target), 0
+	for i, element := range elements {
+		if rest, ok := element.(*syntax.Starred); ok {
+			nodes, offset = append(nodes, l.assign(rest.Value, ir.Intrinsic(sliceHelper, whole, ir.Int(i)))), len(elements)
+		} else {
+			nodes = append(nodes, l.assign(element, &ir.Get{Object: whole, Key: ir.Int(i - offset)}))
+		}
+	}
+	return ir.Sequence(append(nodes, whole)...)
+}
+
+func (l *lowerer) set(target *ir.Get, value ir.Node) ir.Node {
+	self := l.names.self
+	settingUp := l.names.code.Name == "__init__" && self != nil && target.Object == ir.Node(self.variable)
+	if key, ok := target.Key.(*ir.Const); ok && l.names.parent != nil && !settingUp {
+		l.mutated[key.Text] = true
+	}
+	return &ir.Set{Object: target.Object, Key: target.Key, Value: value}
+}
+
+func (l *lowerer) augmented(s *syntax.AugAssign) ir.Node {
+	old := l.expression(s.Target)
+	value := l.binary(s.Op, old, l.expression(s.Value), ir.Pos(s.Pos))
+	if sum, ok := value.(*ir.Concat); ok {
+		sum.InPlace = true
+	}
+	if get, ok := old.(*ir.Get); ok {
+		if _, isName := s.Target.(*syntax.Name); !isName {
+			return l.set(get, value)
+		}
+	}
+	if name, ok := s.Target.(*syntax.Name); ok {
+		return l.assignName(name.ID, value)
+	}
+	return value
+}
+
+func (l *lowerer) loop(body, otherwise []syntax.Stmt, turn func(*ir.Loop, ir.Node) ir.Node) ir.Node {
+	target, n := &loop{}, l.names
+	n.loops = append(n.loops, target)
+	inner := l.statements(body)
+	n.loops = n.loops[:len(n.loops)-1]
+	repeat := &ir.Loop{Scope: &ir.Scope{}}
+	repeat.Body = turn(repeat, ir.Labelled(target.next, inner))
+	return ir.Labelled(target.exit, ir.Sequence(repeat, l.statements(otherwise)))
+}
+
+func (l *lowerer) jump(label func(*loop) **ir.Label) ir.Node {
+	if loops := l.names.loops; len(loops) > 0 {
+		return ir.JumpTo(label(loops[len(loops)-1]))
+	}
+	return nil
+}
+
+func (l *lowerer) with(s *syntax.With) ir.Node {
+	var nodes []ir.Node
+	for _, item := range s.Items {
+		manager := l.expression(item.Context)
+		if item.Target != nil {
+			manager = l.assign(item.Target, ir.Intrinsic(enterHelper, manager))
+		}
+		nodes = append(nodes, manager)
+	}
+	return ir.Sequence(append(nodes, l.statements(s.Body))...)
+}
+
+func (l *lowerer) try(s *syntax.Try) ir.Node {
+	try := &ir.Try{Body: ir.Sequence(l.statements(s.Body), l.statements(s.Else)), Finally: l.statements(s.Finally)}
+	for _, handler := range s.Handlers {
+		var caught ir.Node
+		if handler.Name != "" {
+			caught = l.assignName(handler.Name, &ir.Unknown{})
+		}
+		body := ir.Sequence(caught, l.statements(handler.Body))
+		if try.Catch != nil {
+			body = &ir.If{Cond: &ir.Unknown{}, Then: try.Catch, Else: body}
+		}
+		try.Catch = body
+	}
+	return try
+}
+
+func (l *lowerer) match(s *syntax.Match) ir.Node {
+	subject := l.temporary()
+	var chain ir.Node
+	for _, c := range slices.Backward(s.Cases) {
+		test := l.pattern(c.Pattern, subject)
+		if c.Guard != nil {
+			test = and(test, l.expression(c.Guard))
+		}
+		chain = &ir.If{Cond: test, Then: l.statements(c.Body), Else: chain}
+	}
+	return ir.Sequence(&ir.Assign{Var: subject, Value: l.expression(s.Subject)}, chain)
+}
+
+func and(x, y ir.Node) ir.Node { return &ir.Operator{Op: ir.And, X: x, Y: y} }
+
+// pattern gives the test of a case, which also binds its names.
+func (l *lowerer) pattern(pattern syntax.Pattern, subject ir.Node) ir.Node {
+	capture := func(name string, value ir.Node) ir.Node {
+		if name == "" {
+			return ir.True
+		}
+		return ir.Sequence(l.assignName(name, value), ir.True)
+	}
+	// Whether the subject has the shape isn't known, only what its parts must then be.
+	tests := []ir.Node{&ir.Unknown{}}
+	below := func(key ir.Node, inner syntax.Pattern) {
+		part := l.temporary()
+		tests = append(tests, ir.Sequence(&ir.Assign{Var: part, Value: &ir.Get{Object: subject, Key: key}}, l.pattern(inner, part)))
+	}
+	switch p := pattern.(type) {
+	case *syntax.MatchValue:
+		return l.equal(subject, l.expression(p.Value))
+	case *syntax.MatchAs:
+		if p.Pattern == nil {
+			return capture(p.Name, subject)
+		}
+		return and(l.pattern(p.Pattern, subject), capture(p.Name, subject))
+	case *syntax.MatchStar:
+		return capture(p.Name, &ir.List{Items: []ir.Node{subject}})
+	case *syntax.MatchOr:
+		tests = nil
+		for _, option := range p.Patterns {
+			tests = append(tests, l.pattern(option, subject))
+		}
+		return ir.Fold(ir.Or, tests)
+	case *syntax.MatchSequence:
+		for i, inner := range p.Patterns {
+			below(ir.Int(i), inner)
+		}
+	case *syntax.MatchMapping:
+		for i, inner := range p.Patterns {
+			below(l.expression(p.Keys[i]), inner)
+		}
+		tests = append(tests, capture(p.Rest, subject))
+	case *syntax.MatchClass:
+		for _, inner := range p.Patterns {
+			tests = append(tests, l.pattern(inner, subject))
+		}
+		for i, inner := range p.KwdPatterns {
+			below(ir.Str(p.KwdAttrs[i]), inner)
+		}
+	}
+	return ir.Fold(ir.And, tests)
+}
