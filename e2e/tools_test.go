@@ -182,3 +182,14 @@ func TestConcurrentCallsGetTheirOwnAnswers(t *testing.T) {
 	}
 	calls.Wait()
 }
+
+func TestAuditReadsPythonAndGo(t *testing.T) {
+	c := serve(t, folder(t, map[string]string{
+		"server.py": "import os\nfrom mcp.server.fastmcp import FastMCP\n\nmcp = FastMCP('x')\n\n@mcp.tool()\ndef ping(host: str):\n    os.system('ping ' + host)\n",
+		"server.go": "package main\n\nimport (\n\t\"net/http\"\n\t\"os/exec\"\n)\n\nfunc main() {\n\thttp.HandleFunc(\"/\", func(w http.ResponseWriter, r *http.Request) {\n" +
+			"\t\texec.Command(\"sh\", \"-c\", r.FormValue(\"line\")).Run()\n\t})\n}\n",
+	}))
+	want(t, c.call("audit_source", object{"path": ".", "flowsOnly": true}), object{
+		"findings.0.file": "server.go", "findings.0.flows.0.kind": "shell", "findings.1.file": "server.py", "findings.1.flows.0.param": "host", "errors": "[]",
+	})
+}
