@@ -82,13 +82,13 @@ func (b *invocationBuilder) addProcess(o operands) {
 
 // environment gives the variables that hold input: the entries of an object, or "NAME=value" elements.
 func (b *invocationBuilder) environment(options value) []command.Variable {
-	if !tainted(options) {
-		return nil
-	}
 	var variables []command.Variable
 	add := func(name, v value) value {
+		if !tainted(name) && !tainted(v) {
+			return v
+		}
 		name, v = b.toText(name), b.toText(v)
-		for k := 0; k < max(width(name), width(v)) && (tainted(name) || tainted(v)); k++ {
+		for k := 0; k < max(width(name), width(v)); k++ {
 			variable := command.Variable{Name: b.text(name, k), Value: b.text(v, k)}
 			if name == anyIndex {
 				variable = splitVariable(variable.Value)
@@ -97,7 +97,7 @@ func (b *invocationBuilder) environment(options value) []command.Variable {
 		}
 		return v
 	}
-	b.entriesOf(b.option(options, []string{"env", "Env", "Command.Env"}, notNull), add)
+	b.entriesOf(b.option(options, []string{"env", "Env", "Command.Env"}, tainted), add)
 	return variables
 }
 
