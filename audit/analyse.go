@@ -100,12 +100,40 @@ func (a *analyser) advance(files int) {
 
 func (a *analyser) analysePack(ctx context.Context, p *pack, result *packResult) {
 	front := a.frontEnds[p.language]
-	if p.installed && !a.namesSink(p, front) {
-		result.skipped = len(p.files)
-		a.advance(len(p.files))
-		return
+	wanted := p.files
+	if clues, ok := front.(lang.Screener); ok && p.installed {
+		wanted = a.worthParsing(p, clues)
 	}
-	own := a.lowerPack(ctx, p, front, result)
+	if len(wanted) > 0 && a.analyseFiles(ctx, p, wanted, result).SharesSink && len(wanted) < len(p.files) {
+		a.advance(-len(wanted))
+		wanted, *result = p.files, packResult{}
+		a.analyseFiles(ctx, p, wanted, result)
+	}
+	result.skipped = len(p.files) - len(wanted)
+	a.advance(result.skipped)
+}
+
+// worthParsing gives the files of an installed package that can have a finding. Those name a sink,
+// but where the package also serves input, a flow may pass through any file.
+func (a *analyser) worthParsing(p *pack, front lang.Screener) (files []source.Entry) {
+	sinks, handlers := front.Clues()
+	serves := false
+	for _, file := range p.files {
+		text, err := a.files.Read(file.Path)
+		if err != nil || file.Named || lang.HasWord(text, sinks) {
+			files = append(files, file)
+		}
+		serves = serves || lang.HasWord(text, handlers)
+	}
+	if serves && files != nil {
+		return p.files
+	}
+	return files
+}
+
+func (a *analyser) analyseFiles(ctx context.Context, p *pack, files []source.Entry, result *packResult) flow.Result {
+	front := a.frontEnds[p.language]
+	own := a.lowerFiles(ctx, files, front, result)
 	program := &flow.Program{Library: front.Library(), Cancelled: func() bool { return ctx.Err() != nil }}
 	byPath := map[string]*ir.Module{}
 	for _, lowered := range own {
@@ -115,7 +143,7 @@ func (a *analyser) analysePack(ctx context.Context, p *pack, result *packResult)
 	}
 	program.Resolve = func(from *ir.Module, specifier string) (*ir.Module, string) {
 		path, external := front.Resolve(from.Path, specifier)
-		if module, isOwn := byPath[path]; isOwn || path == "" {
+		if module, isOwn := byPath[path]; isOwn || path == "" || len(files) < len(p.files) {
 			return module, external
 		}
 		return a.guest(front, path), ""
@@ -127,13 +155,7 @@ func (a *analyser) analysePack(ctx context.Context, p *pack, result *packResult)
 	for _, l := range outcome.Limits {
 		result.limits = append(result.limits, limit{l.Site.Place(), l.Message})
 	}
-}
-
-func (a *analyser) namesSink(p *pack, front lang.FrontEnd) bool {
-	return slices.ContainsFunc(p.files, func(file source.Entry) bool {
-		text, err := a.files.Read(file.Path)
-		return err != nil || file.Named || lang.HasWord(text, front.SinkWords())
-	})
+	return outcome
 }
 
 type lowered struct {
@@ -143,10 +165,10 @@ type lowered struct {
 	errors []lang.Error
 }
 
-func (a *analyser) lowerPack(ctx context.Context, p *pack, front lang.FrontEnd, result *packResult) []*lowered {
+func (a *analyser) lowerFiles(ctx context.Context, files []source.Entry, front lang.FrontEnd, result *packResult) []*lowered {
 	var modules []*lowered
 	byPath := map[string]*lowered{}
-	for _, file := range p.files {
+	for _, file := range files {
 		path := front.ModuleOf(file.Path)
 		if byPath[path] == nil {
 			byPath[path] = &lowered{path: path}

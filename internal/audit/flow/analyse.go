@@ -29,6 +29,8 @@ type Program struct {
 // Result is what an analysis has to say beyond the calls that it observed.
 type Result struct {
 	Handlers int
+	// SharesSink is set where a module may export a sink itself, which others then call without naming it.
+	SharesSink bool
 	// Limits lists where the analysis stopped short.
 	Limits []Limit
 }
@@ -73,6 +75,7 @@ type machine struct {
 	modules map[*ir.Module]*object
 	// output is what a process gives back, which is not input.
 	output    *external
+	imports   map[importKey]importTarget
 	externals map[string]*external
 	histories map[ir.Node]*history
 	labels    map[*ir.Label]int
@@ -83,6 +86,7 @@ type machine struct {
 	// valueMethods holds those of named types that aren't structs, whose values don't show their type.
 	valueMethods map[string][]alt
 	agenda
+	relevance
 }
 
 // context is what belongs to the running root: a module's body, a handler or a swept function.
@@ -133,7 +137,8 @@ func Analyse(program *Program) Result {
 		histories: map[ir.Node]*history{}, labels: map[*ir.Label]int{}, deadSeen: map[ir.Node]int{},
 		patterns: map[string]*pattern{}, mutated: map[string]bool{}, methods: map[string][]*function{},
 		valueMethods: map[string][]alt{},
-		agenda:       agenda{registered: map[handlerKey]bool{}, counted: map[handlerKey]bool{}, timesRegistered: map[handlerKey]int{}},
+		imports:      map[importKey]importTarget{}, relevance: newRelevance(program.Library),
+		agenda: agenda{registered: map[handlerKey]bool{}, counted: map[handlerKey]bool{}, timesRegistered: map[handlerKey]int{}},
 	}
 	m.output = &external{path: "process()", depth: maxExternalDepth, model: ir.Model{Builtin: ir.Opaque}}
 	for _, module := range program.Modules {
@@ -142,6 +147,7 @@ func Analyse(program *Program) Result {
 			m.mutated[name] = true
 		}
 	}
+	m.indexProgram()
 	for _, module := range program.Modules {
 		if m.modules[module] == nil && !program.Cancelled() {
 			m.runModule(module)
@@ -163,18 +169,25 @@ func Analyse(program *Program) Result {
 
 func (m *machine) enqueue(h *history) { m.functions = append(m.functions, h) }
 
-// sortNewFunctions queues the functions that have got their first closure since the last call.
+// sortNewFunctions queues the functions that have come to be both warm and made into a closure.
 func (m *machine) sortNewFunctions() {
-	for _, h := range m.functions[m.sorted:] {
-		switch code := h.sample.code; {
-		case !m.own[code.Module]:
-		case code.Local && !code.Exported:
+	queue := func(h *history) {
+		if h == nil || h.sample == nil || h.queued || !m.own[h.sample.code.Module] || m.heatOf(h.sample.code) == cold {
+			return
+		}
+		if h.queued = true; h.sample.code.Local && !h.sample.code.Exported {
 			m.helpers = append(m.helpers, h)
-		default:
+		} else {
 			m.entries = append(m.entries, h)
 		}
 	}
-	m.sorted = len(m.functions)
+	for _, h := range m.functions[m.sorted:] {
+		queue(h)
+	}
+	for _, o := range m.warming {
+		queue(m.histories[o.code])
+	}
+	m.sorted, m.warming = len(m.functions), nil
 }
 
 // sweepEntry runs the next function that nothing has called and that others may.

@@ -26,6 +26,8 @@ const (
 	// costlyRun is the cost above which a function that has used its allowance over all tools without
 	// reaching a sink runs only for uses that it hasn't seen. Validators and quoting cost far less.
 	costlyRun = 1_500
+	// coldAllowance is for a call without input, far from any sink or handler, and all that it calls.
+	coldAllowance = 3_000
 	// guessAllowance is for a method that is tried for its name alone.
 	guessAllowance = 30_000
 	maxSinkRuns    = 64
@@ -41,8 +43,8 @@ const (
 type history struct {
 	id int
 	// sample is a closure for the sweep.
-	sample       *function
-	sampleIsDead bool
+	sample               *function
+	sampleIsDead, queued bool
 	// load is set for a bundled module, which only that may run.
 	load *native
 
@@ -95,7 +97,7 @@ func (m *machine) enter(f *function, c *call) value {
 		h.turn, h.turnRuns, h.turnSpent, h.bySignature = now, 0, 0, nil
 	}
 	switch {
-	case m.exhausted() || m.patience != 0 && m.steps > m.patience && !h.reachesSink:
+	case m.exhausted() || m.patience != 0 && m.steps > m.patience && !h.reachesSink && !c.getter:
 		return m.skip(f, c)
 	case m.stack.depth >= MaxCallDepth:
 		if hasInput {
@@ -107,6 +109,10 @@ func (m *machine) enter(f *function, c *call) value {
 	case !hasInput:
 		if !m.worthRunning(h, c) {
 			return m.skip(f, c)
+		}
+		if m.patience == 0 && m.heatOf(f.code) == cold && held&holdsCode == 0 {
+			m.patience = m.steps + coldAllowance
+			defer func() { m.patience = 0 }()
 		}
 	case h.inputSpent > inputAllowance && !h.reachesSink && h.inputSpent/h.inputRuns > costlyRun && !m.isNewUse(f, c):
 		return m.skip(f, c)

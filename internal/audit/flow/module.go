@@ -7,14 +7,36 @@ const MaxImportDepth = 2_000
 
 // load gives what the running module gets by importing specifier.
 func (m *machine) load(specifier string) value {
-	module, path := m.program.Resolve(m.stack.module, specifier)
-	switch {
-	case module != nil:
-		return m.exportsOf(module)
-	case path != "":
-		return m.global(path)
+	switch target := m.resolve(m.stack.module, specifier); {
+	case target.module != nil:
+		return m.exportsOf(target.module)
+	case target.external != nil:
+		return target.external
 	}
 	return unknown
+}
+
+type importKey struct {
+	from      *ir.Module
+	specifier string
+}
+
+// importTarget has at most one field set.
+type importTarget struct {
+	module   *ir.Module
+	external *external
+}
+
+func (m *machine) resolve(from *ir.Module, specifier string) importTarget {
+	target, known := m.imports[importKey{from, specifier}]
+	if !known {
+		var path string
+		if target.module, path = m.program.Resolve(from, specifier); target.module == nil && path != "" {
+			target.external = m.global(path)
+		}
+		m.imports[importKey{from, specifier}] = target
+	}
+	return target
 }
 
 func (m *machine) exportsOf(module *ir.Module) value {

@@ -25,8 +25,10 @@ type object struct {
 	escaped bool
 	// results is set for the several results of one call.
 	results bool
-	fields  []field
-	byName  map[string]*cell
+	// enforcing is set while it is being used as a schema's shape.
+	enforcing bool
+	fields    []field
+	byName    map[string]*cell
 	// items holds a list's *sequence.
 	items cell
 	// loose holds what was stored under keys that aren't known.

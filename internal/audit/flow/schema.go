@@ -244,9 +244,13 @@ func (m *machine) restrict(v, allowed value) value {
 
 func (m *machine) enforceShape(shape, v value) value {
 	fields, ok := first[*object](shape)
-	if _, isEnvelope := v.(*envelope); !ok || isEnvelope {
+	// A shape may hold itself.
+	if _, isEnvelope := v.(*envelope); !ok || isEnvelope || fields.enforcing || !tainted(v) && m.nesting > maxSchemaDepth/maxPathDepth {
 		return v
 	}
+	fields.enforcing = true
+	m.nesting += maxSchemaDepth / 2 / maxPathDepth
+	defer func() { fields.enforcing, m.nesting = false, m.nesting-maxSchemaDepth/2/maxPathDepth }()
 	result := m.newObject(recordObject)
 	m.eachEntry(fields, func(key, validator value, certain bool) {
 		if name, ok := stringOf(key); ok && certain {

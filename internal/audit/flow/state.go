@@ -104,6 +104,7 @@ func (m *machine) assign(v *ir.Var, to value) {
 	f := m.frameOf(v)
 	if v.Captured {
 		f.holds |= holdsOf(to)
+		m.noteStored(v, "", to)
 	}
 	m.store(&f.cells[v.Slot], to)
 }

@@ -79,6 +79,7 @@ func (m *machine) setField(o *object, name string, v value, certain bool) {
 		m.noteMethod(name, v, o)
 	}
 	o.holds |= holdsOf(v)
+	m.noteStored(nil, name, v)
 	m.store(c, v)
 }
 

@@ -18,6 +18,12 @@ func Sequence(nodes ...Node) Node {
 	return &Block{Nodes: nodes}
 }
 
+// FallThrough makes the arm of a switch go on into the next.
+func FallThrough(arm, next *If) {
+	next.Then = &Block{Nodes: []Node{next.Then}, Shared: true}
+	arm.Then = Sequence(arm.Then, next.Then)
+}
+
 // FunctionBody gives a body whose last value is its result, which spares the commonest return a jump.
 func FunctionBody(body Node) Node {
 	if final, ok := body.(*Return); ok {

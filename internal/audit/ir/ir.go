@@ -244,7 +244,11 @@ type (
 	}
 
 	// Block runs its nodes in order and gives the last value.
-	Block struct{ Nodes []Node }
+	Block struct {
+		Nodes []Node
+		// Shared is set where more than one node leads to it.
+		Shared bool
+	}
 
 	// If gives the value of the branch taken.
 	If struct{ Cond, Then, Else Node }

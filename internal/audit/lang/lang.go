@@ -20,8 +20,12 @@ type FrontEnd interface {
 	Resolve(from, specifier string) (module, external string)
 	// Comments finds at least the comments that hold a pragma.
 	Comments(file, text string) []source.Span
-	// SinkWords lists words of which a file that names a sink has at least one.
-	SinkWords() []string
+}
+
+// Screener is a front end that can tell from a file's text whether it is worth parsing.
+type Screener interface {
+	// Clues lists words of which a file has at least one if it names a sink, and if it serves input.
+	Clues() (sinks, handlers []string)
 }
 
 // Files is the tree as a front end sees it. Paths are absolute.

@@ -46,10 +46,6 @@ func (*frontEnd) Library() *ir.Library { return library() }
 
 func (*frontEnd) ModuleOf(file string) string { return filepath.Dir(file) }
 
-func (*frontEnd) SinkWords() []string {
-	return []string{"exec", "StartProcess", "syscall", "unix", "mcp"}
-}
-
 func (f *frontEnd) goFiles(dir string) []string {
 	return slices.DeleteFunc(f.files.In(dir), func(path string) bool { return source.LanguageOf(path) != source.Go })
 }

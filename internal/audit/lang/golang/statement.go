@@ -141,13 +141,12 @@ func (l *lowerer) switchStatement(s *ast.SwitchStmt) ir.Node {
 	subject := l.temporary()
 	nodes := []ir.Node{l.statement(s.Init, ""), &ir.Assign{Var: subject, Value: l.expression(s.Tag)}}
 	var arms []*ir.If
-	var next ir.Node
 	for _, clause := range slices.Backward(s.Body.List) {
 		c := clause.(*ast.CaseClause)
 		arm := &ir.If{Then: l.block(c.Body)}
 		if len(c.Body) > 0 {
-			if last, ok := c.Body[len(c.Body)-1].(*ast.BranchStmt); ok && last.Tok == token.FALLTHROUGH {
-				arm.Then = ir.Sequence(arm.Then, next)
+			if last, ok := c.Body[len(c.Body)-1].(*ast.BranchStmt); ok && last.Tok == token.FALLTHROUGH && arms != nil {
+				ir.FallThrough(arm, arms[len(arms)-1])
 			}
 		}
 		tests := l.expressions(c.List)
@@ -157,7 +156,7 @@ func (l *lowerer) switchStatement(s *ast.SwitchStmt) ir.Node {
 		if len(tests) > 0 {
 			arm.Cond = ir.Fold(ir.Or, tests)
 		}
-		arms, next = append(arms, arm), arm.Then
+		arms = append(arms, arm)
 	}
 	return ir.Sequence(append(nodes, chain(arms))...)
 }

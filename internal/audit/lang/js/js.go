@@ -25,7 +25,7 @@ func (*frontEnd) Library() *ir.Library { return library() }
 
 func (*frontEnd) ModuleOf(file string) string { return file }
 
-func (*frontEnd) SinkWords() []string { return sinkWords }
+func (*frontEnd) Clues() (sinks, handlers []string) { return sinkWords, handlerWords }
 
 func (f *frontEnd) Lower(path string) (*ir.Module, []lang.Error) {
 	text, err := f.files.Read(path)
@@ -37,4 +37,10 @@ func (f *frontEnd) Lower(path string) (*ir.Module, []lang.Error) {
 		return nil, []lang.Error{{File: path, Message: err.Error()}}
 	}
 	return module, nil
+}
+
+// handlerWords is what gives a package away as one that serves input.
+var handlerWords = []string{
+	"modelcontextprotocol", "fastmcp", "inputSchema", "tools/call", "setRequestHandler", "registerTool", "addTool",
+	"req.body", "req.query", "req.params", "request.body", "request.query", "request.json", "c.req",
 }

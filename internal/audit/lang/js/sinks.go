@@ -4,7 +4,7 @@ import "github.com/mcp-shellguard/shellguard/internal/audit/ir"
 
 // sinkWords holds the module or global through which each sink below is reached.
 var sinkWords = []string{
-	"child_process", "eval", "Function(", "Function (", `vm"`, "vm'", "vm2", "execa", "cross-spawn", "shelljs", "zx", "node-pty", "tinyexec",
+	"child_process", "eval(", "eval (", "eval)", "eval;", "eval,", "Function(", "Function (", `vm"`, "vm'", "vm2", "execa", "cross-spawn", "shelljs", "zx", "node-pty", "tinyexec",
 	"nano-spawn", "child-process", "Bun", `"bun"`, "'bun'", "Deno", "StdioClientTransport", "MCPServerStdio", "MultiServerMCPClient",
 	"StdioMCPTransport", "applescript", "sudo-prompt", "simple-git",
 }

@@ -283,7 +283,7 @@ func (l *lowerer) switchStatement(s *ast.SwitchStatement) ir.Node {
 	}
 	for i := len(arms) - 2; i >= 0; i-- {
 		if falls[i] {
-			arms[i].Then = ir.Sequence(arms[i].Then, arms[i+1].Then)
+			ir.FallThrough(arms[i], arms[i+1])
 		}
 	}
 	var chain ir.Node

@@ -35,10 +35,6 @@ func (*frontEnd) Library() *ir.Library { return library() }
 
 func (*frontEnd) ModuleOf(file string) string { return file }
 
-func (*frontEnd) SinkWords() []string {
-	return []string{"subprocess", "os", "asyncio", "anyio", "pty", "pexpect", "git", "eval", "exec", "mcp", "agents", "fastmcp"}
-}
-
 func (f *frontEnd) Lower(path string) (*ir.Module, []lang.Error) {
 	text, err := f.files.Read(path)
 	var file *syntax.File

@@ -1,0 +1,172 @@
+package flow
+
+import (
+	"math"
+	"strings"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+)
+
+// Most of a program has nothing to do with sinks or handlers. An index of who mentions what tells
+// which functions are worth sweeping. It goes by names, so it errs towards too many.
+
+// heat is how near a function is to something of interest.
+type heat uint8
+
+const (
+	cold heat = iota
+	// callsSinkUser mentions a function that is usesSink, and may give it constants.
+	callsSinkUser
+	usesSink
+	// registers mentions a registration, or something else that is, however far away.
+	registers heat = math.MaxUint8
+)
+
+// outline is a function's place in the index.
+type outline struct {
+	code   *ir.Func
+	parent *outline
+	// holders are the variables and the names of the properties that it is stored in.
+	holders []any
+	heat    heat
+}
+
+// mention is a function that uses a variable or a name; key is the property that it reads from the variable.
+type mention struct {
+	by  *outline
+	key string
+}
+
+type relevance struct {
+	outlines   map[*ir.Func]*outline
+	byVariable map[*ir.Var][]mention
+	byName     map[string][]mention
+	exportedAs map[*ir.Var][]string
+	// warmed holds the heat that each variable and name has passed on.
+	warmed map[any]heat
+	// sinkPaths holds the path of each sink, and each beginning of one.
+	sinkPaths map[string]bool
+	// handlerNames holds the last name of each function that registers a handler.
+	handlerNames map[string]bool
+	// warming lists the functions that have just turned warm, for the sweep.
+	warming []*outline
+}
+
+func newRelevance(library *ir.Library) relevance {
+	r := relevance{
+		outlines: map[*ir.Func]*outline{}, byVariable: map[*ir.Var][]mention{}, byName: map[string][]mention{},
+		exportedAs: map[*ir.Var][]string{}, warmed: map[any]heat{}, sinkPaths: sinkPathsOf(library), handlerNames: map[string]bool{},
+	}
+	for path, model := range library.Functions {
+		if model.Handler != nil {
+			r.handlerNames[path[strings.LastIndexByte(path, '.')+1:]] = true
+		}
+	}
+	return r
+}
+
+func sinkPathsOf(library *ir.Library) map[string]bool {
+	paths := map[string]bool{"": true}
+	for path, model := range library.Functions {
+		for model.Sink != nil && !paths[path] {
+			paths[path] = true
+			path = path[:max(strings.LastIndexAny(path, ".("), 0)]
+		}
+	}
+	for path, alias := range library.Aliases {
+		for paths[alias] && !paths[path] {
+			paths[path] = true
+			path = path[:max(strings.LastIndexAny(path, ".("), 0)]
+		}
+	}
+	return paths
+}
+
+// warm raises a function's heat, and passes it on to those around it and those that mention it.
+func (m *machine) warm(o *outline, h heat) {
+	type task struct {
+		outline *outline
+		heat    heat
+	}
+	for queue := []task{{o, h}}; len(queue) > 0; queue = queue[1:] {
+		o, h := queue[0].outline, queue[0].heat
+		if o == nil || o.parent == nil || o.heat >= h {
+			continue
+		}
+		if o.heat == cold {
+			m.warming = append(m.warming, o)
+		}
+		o.heat = h
+		queue = append(queue, task{o.parent, h})
+		// What a helper is given decides whether its sink is dynamic, and a getter is its value.
+		if _, isGetter := o.code.Body.(*ir.Var); h != registers && !isGetter && (!o.code.Local || len(o.code.Params) == 0) {
+			h--
+		}
+		m.eachMention(o.holders, h, func(by mention) { queue = append(queue, task{by.by, h}) })
+	}
+}
+
+func (m *machine) warmHolders(holders []any, h heat) {
+	m.eachMention(holders, h, func(by mention) { m.warm(by.by, h) })
+}
+
+// eachMention visits the mentions of variables and names that haven't passed on this much heat yet.
+func (m *machine) eachMention(holders []any, h heat, visit func(mention)) {
+	for _, holder := range holders {
+		if m.warmed[holder] >= h {
+			continue
+		}
+		m.warmed[holder] = h
+		variable, isVariable := holder.(*ir.Var)
+		list := m.byVariable[variable]
+		if !isVariable {
+			list = m.byName[holder.(string)]
+		}
+		for _, by := range list {
+			visit(by)
+		}
+		for _, name := range m.exportedAs[variable] {
+			m.eachMention([]any{name}, h, visit)
+		}
+	}
+}
+
+// noteStored is told of each value that is stored in a shared variable or under a name.
+// Whoever mentions the holder of a sink may call it.
+func (m *machine) noteStored(variable *ir.Var, name string, v value) {
+	if u, ok := v.(*union); ok {
+		for _, a := range u.alts {
+			m.noteStored(variable, name, a.value)
+		}
+	}
+	e, ok := unbindAll(v).(*external)
+	if !ok || !m.leadsToSink(e, "") {
+		return
+	}
+	if variable == nil {
+		m.result.SharesSink = m.result.SharesSink || e.model.Sink != nil && m.settingUp()
+		m.warmHolders([]any{name}, usesSink)
+		return
+	}
+	if key := [2]any{variable, e}; m.warmed[key] == cold {
+		m.warmed[key] = usesSink
+		for _, by := range m.byVariable[variable] {
+			if m.leadsToSink(e, by.key) {
+				m.warm(by.by, usesSink)
+			}
+		}
+		for _, name := range m.exportedAs[variable] {
+			if e.model.Sink != nil || m.library.Initializer == "" {
+				m.noteStored(nil, name, e)
+			}
+		}
+	}
+}
+
+func (m *machine) heatOf(code *ir.Func) heat {
+	if o := m.outlines[code]; o != nil {
+		return o.heat
+	}
+	// Another package's function isn't indexed.
+	return usesSink
+}
