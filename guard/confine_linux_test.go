@@ -102,7 +102,7 @@ func TestConfineWriting(t *testing.T) {
 }
 
 func TestConfineWhatNoGrantAllows(t *testing.T) {
-	each(t, []string{"chmod file", "fchmod file", "chown file", "times file", "acl file", "watch OUTSIDE", "memfd", "copy-and-run"},
+	each(t, []string{"acl file", "watch OUTSIDE", "memfd", "copy-and-run"},
 		func(t *testing.T, s scene, call guard.Call) {
 			before := must(os.Stat(s.root + "/file"))
 			generous := s.guard(t, guard.Entry{Write: []string{s.root}, Network: true})

@@ -27,7 +27,8 @@ type Entry struct {
 	// Profile is [Standard] when empty.
 	Profile Profile `json:"sandboxProfile,omitempty"`
 
-	// Read and Write are further files and folders, which must exist. Write includes reading.
+	// Read and Write are further files and folders, which must exist. Write includes reading, and changing modes and
+	// times.
 	Read  []string `json:"read,omitempty"`
 	Write []string `json:"write,omitempty"`
 	// Exec are further programs that the command may start: names, paths, or paths of folders.

@@ -30,13 +30,13 @@ type CgroupLimits struct {
 
 // Status reports on a registered tool, or with an empty name on the [Standard] profile.
 func (g *Guard) Status(toolName string) (*Status, error) {
-	profile := Standard
+	profile, writes := Standard, false
 	if toolName != "" {
 		t, err := g.registry.find(toolName)
 		if err != nil {
 			return nil, err
 		}
-		profile = t.Profile
+		profile, writes = t.Profile, len(t.Write) > 0
 	}
 	l := g.limitsFor(profile)
 	status := &Status{
@@ -57,6 +57,9 @@ func (g *Guard) Status(toolName string) (*Status, error) {
 	} else {
 		status.CgroupActive, status.CgroupLimits = true, &CgroupLimits{l.MemoryBytes, l.CPUs, l.Tasks}
 		status.Layers = append(status.Layers, "cgroup")
+	}
+	if writes && !sandbox.CanChangeMetadata() {
+		status.Notes = append(status.Notes, "modes and times can't be changed even in write paths: "+sandbox.NoMetadataReason)
 	}
 	return status, nil
 }

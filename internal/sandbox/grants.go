@@ -24,7 +24,7 @@ type Grants struct {
 // AllowRead grants reading files or folders, which must exist.
 func (g *Grants) AllowRead(paths ...string) error { return appendReal(&g.Read, paths) }
 
-// AllowWrite grants reading and writing files or folders, which must exist.
+// AllowWrite grants reading and writing files or folders, which must exist, and changing their modes and times.
 func (g *Grants) AllowWrite(paths ...string) error { return appendReal(&g.Write, paths) }
 
 // AllowExec grants starting programs, each a name, a path or a folder of programs.
@@ -64,6 +64,9 @@ func (g *Grants) AllowProgram(p Program) {
 	g.searchPath = unique(slices.Concat(g.searchPath, p.searchPath))
 }
 
+// NoMetadataReason is why CanChangeMetadata may be false where commands are confined.
+const NoMetadataReason = "seccomp's listener is taken, as in some containers, or /proc is missing"
+
 // Explain says what was granted, for a user whose command has failed.
 func (g Grants) Explain() string {
 	list := func(paths []string, always ...string) string {
@@ -73,8 +76,14 @@ func (g Grants) Explain() string {
 	if g.Network {
 		network = "on"
 	}
-	return fmt.Sprintf("  read:    %s\n  write:   %s\n  exec:    %s\n  network: %s",
-		list(g.Read, "system libraries"), list(g.Write, "its private $HOME"), list(g.Exec), network)
+	metadata := "modes and times where it may write; no set-uid bit or new owner"
+	if len(g.Write) == 0 {
+		metadata = "no mode or time, without a write grant"
+	} else if !CanChangeMetadata() {
+		metadata = "no mode or time: " + NoMetadataReason
+	}
+	return fmt.Sprintf("  read:    %s\n  write:   %s\n  chmod:   %s\n  exec:    %s\n  network: %s",
+		list(g.Read, "system libraries"), list(g.Write, "its private $HOME"), metadata, list(g.Exec), network)
 }
 
 // Printable escapes what a terminal would act on.

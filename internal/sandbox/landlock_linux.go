@@ -94,38 +94,42 @@ func newRuleset(support Support, network bool) (ruleset, error) {
 	return ruleset{int(fd), attr.Handled_access_fs}, nil
 }
 
-func (r ruleset) grant(grants Grants, private string) error {
-	const followLinks = 0
+// grant adds the rules, and gives what it opened of the private folder and the write grants, also on failure.
+func (r ruleset) grant(grants Grants, private string) (writable descriptors, err error) {
 	type group struct {
-		paths           []string
-		access, resolve uint64
+		paths  []string
+		access uint64
+		how    unix.OpenHow
+		keep   *descriptors
 	}
+	// A command that may write could swap a granted path or another's private folder for a link, and so widen that run.
+	noLinks := unix.OpenHow{Resolve: unix.RESOLVE_NO_SYMLINKS}
 	groups := []group{
-		{systemFolders(), accessRead, followLinks},
-		{systemFiles, accessRead & fileAccess, followLinks},
-		{[]string{"/dev/null"}, accessWrite & fileAccess, followLinks},
-		{[]string{private}, accessWrite, followLinks},
-		// A command that may write could swap a granted path for a link, and so widen the next run.
-		{grants.Read, accessRead, unix.RESOLVE_NO_SYMLINKS},
-		{grants.Write, accessWrite, unix.RESOLVE_NO_SYMLINKS},
-		{grants.Exec, accessExec, unix.RESOLVE_NO_SYMLINKS},
+		{paths: systemFolders(), access: accessRead},
+		{paths: systemFiles, access: accessRead & fileAccess},
+		{paths: []string{"/dev/null"}, access: accessWrite & fileAccess},
+		{paths: []string{private}, access: accessWrite, how: unix.OpenHow{Flags: unix.O_NOFOLLOW | unix.O_DIRECTORY}, keep: &writable},
+		{paths: grants.Read, access: accessRead, how: noLinks},
+		{paths: grants.Write, access: accessWrite, how: noLinks, keep: &writable},
+		{paths: grants.Exec, access: accessExec, how: noLinks},
 	}
 	if grants.Network {
-		groups = append(groups, group{networkFiles, accessRead, followLinks})
+		groups = append(groups, group{paths: networkFiles, access: accessRead})
 	}
 	for _, g := range groups {
 		for _, path := range g.paths {
-			if err := r.allow(path, g.access, g.resolve); err != nil {
-				return fmt.Errorf("granting %q: %w", path, err)
+			if err := r.allow(path, g.access, g.how, g.keep); err != nil {
+				return writable, fmt.Errorf("granting %q: %w", path, err)
 			}
 		}
 	}
-	return nil
+	return writable, nil
 }
 
-// allow adds a rule. A path that this process can't reach needs none.
-func (r ruleset) allow(path string, access, resolve uint64) error {
-	fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: resolve})
+// allow adds a rule, and leaves the path open in keep unless that is nil. A path that this process can't reach needs none.
+func (r ruleset) allow(path string, access uint64, how unix.OpenHow, keep *descriptors) error {
+	how.Flags |= unix.O_PATH | unix.O_CLOEXEC
+	fd, err := unix.Openat2(unix.AT_FDCWD, path, &how)
 	switch {
 	case errors.Is(err, unix.ENOENT), errors.Is(err, unix.EACCES), errors.Is(err, unix.ENOTDIR):
 		return nil
@@ -134,7 +138,11 @@ func (r ruleset) allow(path string, access, resolve uint64) error {
 	case err != nil:
 		return err
 	}
-	defer unix.Close(fd)
+	if keep != nil {
+		*keep = append(*keep, fd)
+	} else {
+		defer unix.Close(fd)
+	}
 	// Trying is cheaper than asking whether it is a folder.
 	if err := r.addRule(fd, access); !errors.Is(err, unix.EINVAL) {
 		return err

@@ -62,23 +62,27 @@ func removePrivateFolder(path string) {
 	if syscall.Rmdir(path) == nil || os.RemoveAll(path) == nil {
 		return
 	}
-	// The command made a folder that its owner can't list or empty.
-	if root, err := os.OpenRoot(path); err == nil {
-		unlockFolders(root)
-		root.Close()
+	// The command left a folder that its owner can't list or empty.
+	if parent, err := os.OpenRoot(filepath.Dir(path)); err == nil {
+		unlockFolder(parent, filepath.Base(path))
+		parent.Close()
 	}
 	_ = os.RemoveAll(path)
 }
 
-func unlockFolders(root *os.Root) {
-	entries, _ := fs.ReadDir(root.FS(), ".")
+func unlockFolder(parent *os.Root, name string) {
+	if parent.Chmod(name, 0o700) != nil {
+		return
+	}
+	folder, err := parent.OpenRoot(name)
+	if err != nil {
+		return
+	}
+	defer folder.Close()
+	entries, _ := fs.ReadDir(folder.FS(), ".")
 	for _, entry := range entries {
-		if !entry.IsDir() || root.Chmod(entry.Name(), 0o700) != nil {
-			continue
-		}
-		if child, err := root.OpenRoot(entry.Name()); err == nil {
-			unlockFolders(child)
-			child.Close()
+		if entry.IsDir() {
+			unlockFolder(folder, entry.Name())
 		}
 	}
 }

@@ -58,6 +58,8 @@ type process struct {
 	listener int
 	cgroup   *cgroup
 	held     descriptors
+	// writable are the write grants and the private folder, where modes and times may be changed.
+	writable descriptors
 
 	mutex sync.Mutex
 	// ended is set before the leader is reaped, after which its id may become another's.
@@ -67,6 +69,7 @@ type process struct {
 func runConfined(ctx context.Context, spec *Spec, private string) (Exit, error) {
 	p := &process{outputs: [2]int{-1, -1}, listener: -1}
 	defer p.held.close()
+	defer p.writable.close()
 	if spec.Cgroup != nil && spec.Limits.MemoryBytes > 0 {
 		var err error
 		if p.cgroup, err = spec.Cgroup.create(spec.Limits); err != nil {
@@ -112,8 +115,12 @@ func (p *process) start(spec *Spec, private string) error {
 		return err
 	}
 	childOnly = append(childOnly, rules.fd)
-	if err := rules.grant(spec.Grants, private); err != nil {
+	if p.writable, err = rules.grant(spec.Grants, private); err != nil {
 		return err
+	}
+	options := filterOptions{Support: support, network: spec.Grants.Network, writes: len(spec.Grants.Write) > 0}
+	if options.changesMetadata = options.writes && canChangeMetadata(); !options.changesMetadata {
+		p.writable.close()
 	}
 	lifeline, err := pipe(&p.held, &p.held)
 	if err != nil {
@@ -128,7 +135,7 @@ func (p *process) start(spec *Spec, private string) error {
 		return err
 	}
 	rules.grantOwnProcFiles(t)
-	t.confine(rules, support, spec.Grants.Network)
+	t.confine(rules, options)
 	if !spec.InheritStdio {
 		stdio, err := p.openStdio(&childOnly)
 		if err != nil {
@@ -237,7 +244,7 @@ func (p *process) copyOutput(to [2]io.Writer) error {
 			return err
 		}
 		if listener.Revents&unix.POLLIN != 0 {
-			p.judgeSignal()
+			p.answerRequest()
 		} else if listener.Revents&unix.POLLHUP != 0 {
 			listener.Fd = -1
 		}

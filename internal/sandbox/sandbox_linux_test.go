@@ -4,6 +4,7 @@ package sandbox
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -65,13 +66,15 @@ func evaluate(t *testing.T, program []unix.SockFilter, arch, number uint32) uint
 func TestFilterAllowsExactlyTheListedCalls(t *testing.T) {
 	const x32 = 1 << 30
 	for _, support := range []Support{{LandlockABI: 2}, {LandlockABI: 2, judgesSignals: true}, {LandlockABI: 3}, {LandlockABI: 6}} {
-		for _, network := range []bool{false, true} {
+		for variant := range 4 {
+			network, writes := variant&1 != 0, variant&2 != 0
 			want := slices.Concat(allowedCalls, legacyAllowedCalls, []uint32{unix.SYS_CLONE, unix.SYS_FCNTL, unix.SYS_SOCKETPAIR})
-			for call := range openCalls {
-				want = append(want, call)
-			}
+			want = slices.AppendSeq(slices.AppendSeq(want, maps.Keys(openCalls)), maps.Keys(creatingCalls))
 			if support.LandlockABI >= 3 {
-				want = append(want, unix.SYS_OPENAT2, unix.SYS_TRUNCATE)
+				want = append(want, unix.SYS_TRUNCATE)
+			}
+			if support.LandlockABI >= 3 && !writes {
+				want = append(want, unix.SYS_OPENAT2)
 			}
 			if support.scopesSignals() {
 				want = append(want, unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_RT_TGSIGQUEUEINFO, unix.SYS_PIDFD_SEND_SIGNAL)
@@ -79,10 +82,12 @@ func TestFilterAllowsExactlyTheListedCalls(t *testing.T) {
 			if network {
 				want = append(want, networkCalls...)
 			}
-			program := seccompFilter(support, network).program
+			program := seccompFilter(filterOptions{support, network, writes, writes}).program
 			for number := range uint32(1024) {
 				if got := evaluate(t, program, auditArch, number); (got == unix.SECCOMP_RET_ALLOW) != slices.Contains(want, number) {
-					t.Errorf("%+v, network %v: call %d gives %#x", support, network, number, got)
+					t.Errorf("%+v, network %v, writes %v: call %d gives %#x", support, network, writes, number, got)
+				} else if metadataCalls[number] != nil && (got == unix.SECCOMP_RET_USER_NOTIF) != writes {
+					t.Errorf("%+v, writes %v: metadata call %d gives %#x", support, writes, number, got)
 				}
 				if evaluate(t, program, auditArch, x32|number) != unix.SECCOMP_RET_ERRNO|uint32(unix.ENOSYS) ||
 					evaluate(t, program, unix.AUDIT_ARCH_I386, number) != unix.SECCOMP_RET_KILL_PROCESS {

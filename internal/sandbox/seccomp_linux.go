@@ -23,20 +23,25 @@ type filter struct {
 	leaderAt int
 }
 
-type filterKey struct {
-	support Support
+// filterOptions are all that a filter depends on.
+type filterOptions struct {
+	Support
 	network bool
+	// writes is set for a command with write grants, and changesMetadata where this process can then be asked to
+	// change modes and times for it.
+	writes, changesMetadata bool
 }
+
+func (o filterOptions) needsListener() bool { return o.judgesSignals || o.changesMetadata }
 
 var builtFilters sync.Map
 
 // seccompFilter gives a copy of the filter, for the child to fill in.
-func seccompFilter(support Support, network bool) filter {
-	key := filterKey{support, network}
-	built, ok := builtFilters.Load(key)
+func seccompFilter(options filterOptions) filter {
+	built, ok := builtFilters.Load(options)
 	if !ok {
-		built = buildFilter(support, network)
-		builtFilters.Store(key, built)
+		built = buildFilter(options)
+		builtFilters.Store(options, built)
 	}
 	f := built.(filter)
 	f.program = slices.Clone(f.program)
@@ -53,18 +58,23 @@ type filterBuilder struct {
 }
 
 func (b *filterBuilder) on(verdict label, calls ...uint32) {
+	if verdict == b.allow {
+		b.allowed = append(b.allowed, calls...)
+		return
+	}
 	b.chain = b.ifAmong(calls, verdict, b.chain)
 }
 
-func buildFilter(support Support, network bool) filter {
+func buildFilter(options filterOptions) filter {
 	b := &filterBuilder{assembler: assembler{returns: map[uint32]label{}}, allowed: slices.Concat(allowedCalls, legacyAllowedCalls)}
 	b.allow, b.notPermitted, b.noAccess = b.finish(unix.SECCOMP_RET_ALLOW), b.refuse(unix.EPERM), b.refuse(unix.EACCES)
 	// ENOSYS has a program fall back, as from clone3 to clone and from io_uring to epoll.
 	b.chain = b.refuse(unix.ENOSYS)
-	b.socketRules(network)
+	b.socketRules(options.network)
 	b.processRules()
-	leader := b.signalRules(support)
-	b.fileRules(support)
+	leader := b.signalRules(options.Support)
+	b.fileRules(options)
+	b.openRules(options)
 
 	byNumber := b.load(offsetNumber, b.ifInBitmap(b.allowed, b.allow, b.load(offsetNumber, b.chain)))
 	// Another architecture's calls have other numbers.
@@ -76,23 +86,52 @@ func buildFilter(support Support, network bool) filter {
 	return f
 }
 
-func (b *filterBuilder) fileRules(support Support) {
-	b.on(b.notPermitted, slices.Concat(metadataCalls, legacyMetadataCalls)...)
+func (b *filterBuilder) fileRules(options filterOptions) {
+	metadata := b.notPermitted
+	if options.changesMetadata {
+		metadata = b.finish(unix.SECCOMP_RET_USER_NOTIF)
+	}
+	b.on(metadata, slices.Collect(maps.Keys(metadataCalls))...)
 	b.on(b.refuse(unix.EOPNOTSUPP), attributeCalls...)
 	b.on(b.ifArg(1, allBits, harmlessIoctls, b.allow, b.refuse(unix.ENOTTY)), unix.SYS_IOCTL)
 	// An owner is sent signals, and a lease stalls others who open the file.
 	reachesOthers := []uint32{unix.F_SETOWN, unix.F_SETOWN_EX, unix.F_SETSIG, unix.F_SETLEASE}
 	b.on(b.ifArg(1, allBits, reachesOthers, b.notPermitted, b.allow), unix.SYS_FCNTL)
+}
 
-	if support.LandlockABI >= 3 {
-		b.allowed = append(slices.AppendSeq(b.allowed, maps.Keys(openCalls)), unix.SYS_OPENAT2, unix.SYS_TRUNCATE)
-		return
+func (b *filterBuilder) openRules(options filterOptions) {
+	checksTruncation := options.LandlockABI >= 3
+	if checksTruncation {
+		b.allowed = append(b.allowed, unix.SYS_TRUNCATE)
+	} else {
+		b.on(b.noAccess, unix.SYS_TRUNCATE)
 	}
-	// Landlock doesn't check truncation yet. What is opened for writing has been checked for that.
-	b.on(b.noAccess, unix.SYS_TRUNCATE)
-	notWriting := []uint32{unix.O_TRUNC | unix.O_RDONLY, unix.O_TRUNC | unix.O_ACCMODE}
+	// A filter can't see openat2's flags and mode.
+	if checksTruncation && !options.writes {
+		b.allowed = append(b.allowed, unix.SYS_OPENAT2)
+	}
+	// Without write grants, a new file is out of others' reach in the private folder, whatever its mode.
+	ifPlainMode := func(modeArg uint32) label {
+		if !options.writes {
+			return b.allow
+		}
+		return b.loadArg(modeArg, b.branch(unix.BPF_JSET, setIDBits, b.notPermitted, b.allow))
+	}
+	for call, modeArg := range creatingCalls {
+		b.on(ifPlainMode(modeArg), call)
+	}
 	for call, flagsArg := range openCalls {
-		b.on(b.ifArg(flagsArg, unix.O_TRUNC|unix.O_ACCMODE, notWriting, b.noAccess, b.allow), call)
+		verdict := ifPlainMode(flagsArg + 1)
+		if options.writes {
+			const creates = unix.O_CREAT | unix.O_TMPFILE&^unix.O_DIRECTORY
+			verdict = b.loadArg(flagsArg, b.branch(unix.BPF_JSET, creates, verdict, b.allow))
+		}
+		if !checksTruncation {
+			// What is opened for writing has been checked for that.
+			notWriting := []uint32{unix.O_TRUNC | unix.O_RDONLY, unix.O_TRUNC | unix.O_ACCMODE}
+			verdict = b.ifArg(flagsArg, unix.O_TRUNC|unix.O_ACCMODE, notWriting, b.noAccess, verdict)
+		}
+		b.on(verdict, call)
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
+	"strconv"
 	"sync"
 	"syscall"
 
@@ -26,25 +28,36 @@ var probe = sync.OnceValues(func() (Support, error) {
 func probeAt(abi int) (Support, error) {
 	// A process can have only one listener among its filters, and some containers have taken it.
 	support := Support{LandlockABI: abi, judgesSignals: true}
-	if !support.scopesSignals() && tryConfining(support) == nil {
+	if !support.scopesSignals() && tryConfining(filterOptions{Support: support}) == nil {
 		return support, nil
 	}
 	support.judgesSignals = false
-	err := tryConfining(support)
+	err := tryConfining(filterOptions{Support: support})
 	if err != nil && !errors.Is(err, ErrUnavailable) {
 		err = fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	return support, err
 }
 
-func tryConfining(support Support) error {
-	rules, err := newRuleset(support, false)
+// CanChangeMetadata reports whether write grants can cover modes and times on this machine. It is asked only for
+// commands that have such grants, so that others don't pay for the trial.
+func CanChangeMetadata() bool { return canChangeMetadata() }
+
+var canChangeMetadata = sync.OnceValue(func() bool {
+	support, _ := Probe()
+	// Requests name threads by their ids in this process's namespace, which /proc must be of.
+	self, _ := os.Readlink("/proc/self")
+	return self == strconv.Itoa(os.Getpid()) && tryConfining(filterOptions{Support: support, changesMetadata: true}) == nil
+})
+
+func tryConfining(options filterOptions) error {
+	rules, err := newRuleset(options.Support, false)
 	if err != nil {
 		return err
 	}
 	defer unix.Close(rules.fd)
 	t := newTable()
-	t.confine(rules, support, false)
+	t.confine(rules, options)
 	t.closeOthers()
 	return t.try(noCgroup)
 }
@@ -111,7 +124,7 @@ func (t *table) closeOthers() {
 }
 
 // confine applies every layer but the limits. Later rows are subject to them.
-func (t *table) confine(rules ruleset, support Support, network bool) {
+func (t *table) confine(rules ruleset, options filterOptions) {
 	t.call(step{"no_new_privs", true}, unix.SYS_PRCTL, unix.PR_SET_NO_NEW_PRIVS, 1)
 	t.call(step{"Landlock", true}, unix.SYS_LANDLOCK_RESTRICT_SELF, uintptr(rules.fd))
 	// Under no_new_privs, execve gives root no capability back.
@@ -119,13 +132,13 @@ func (t *table) confine(rules ruleset, support Support, network bool) {
 	t.call(step{"dropping capabilities", true}, unix.SYS_CAPSET, address(t, header), address(t, new([2]unix.CapUserData)))
 
 	s := step{"seccomp", true}
-	f := seccompFilter(support, network)
+	f := seccompFilter(options)
 	if f.leaderAt != 0 {
 		t.call(s, unix.SYS_GETPID)
 		t.storeResult(address(t, &f.program[f.leaderAt].K))
 	}
 	program := &unix.SockFprog{Len: uint16(len(f.program)), Filter: &f.program[0]}
-	if !support.judgesSignals {
+	if !options.needsListener() {
 		t.call(s, unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, address(t, program))
 		return
 	}

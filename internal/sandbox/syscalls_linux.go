@@ -16,7 +16,7 @@ var allowedCalls = []uint32{
 	// Paths
 	unix.SYS_NEWFSTATAT, unix.SYS_STATX, unix.SYS_STATFS,
 	unix.SYS_FACCESSAT, unix.SYS_FACCESSAT2, unix.SYS_READLINKAT, unix.SYS_GETCWD, unix.SYS_CHDIR,
-	unix.SYS_MKDIRAT, unix.SYS_MKNODAT, unix.SYS_UNLINKAT, unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2, unix.SYS_LINKAT,
+	unix.SYS_MKDIRAT, unix.SYS_UNLINKAT, unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2, unix.SYS_LINKAT,
 	unix.SYS_SYMLINKAT, unix.SYS_UMASK,
 	// Waiting
 	unix.SYS_PPOLL, unix.SYS_PSELECT6, unix.SYS_EPOLL_CREATE1, unix.SYS_EPOLL_CTL, unix.SYS_EPOLL_PWAIT,
@@ -52,10 +52,20 @@ var allowedCalls = []uint32{
 	unix.SYS_SHUTDOWN, unix.SYS_GETSOCKNAME, unix.SYS_GETPEERNAME, unix.SYS_GETSOCKOPT, unix.SYS_SETSOCKOPT,
 }
 
-// metadataCalls change a file's mode, owner or times. Landlock doesn't check them, and seccomp can't see a path.
-var metadataCalls = []uint32{
-	unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2, unix.SYS_FCHOWN, unix.SYS_FCHOWNAT, unix.SYS_UTIMENSAT,
-}
+// decoders say, by a call's number, what its arguments mean.
+type decoders = map[uint32]func(a [6]uint64) change
+
+// metadataCalls change a file's mode, owner or times.
+var metadataCalls = withLegacyMetadataCalls(decoders{
+	unix.SYS_FCHMOD:    func(a [6]uint64) change { return change{byDescriptor(a[0]), setMode(a[1])} },
+	unix.SYS_FCHMODAT:  func(a [6]uint64) change { return change{byPathAt(a[0], a[1], 0), setMode(a[2])} },
+	unix.SYS_FCHMODAT2: func(a [6]uint64) change { return change{byPathAt(a[0], a[1], a[3]), setMode(a[2])} },
+	unix.SYS_FCHOWN:    func(a [6]uint64) change { return change{byDescriptor(a[0]), keepOwner(a[1], a[2])} },
+	unix.SYS_FCHOWNAT:  func(a [6]uint64) change { return change{byPathAt(a[0], a[1], a[4]), keepOwner(a[2], a[3])} },
+	unix.SYS_UTIMENSAT: func(a [6]uint64) change {
+		return change{byOptionalPathAt(a[0], a[1], a[3]), setTimes(a[2], func(t [2]unix.Timespec) [2]unix.Timespec { return t })}
+	},
+})
 
 // attributeCalls reach extended attributes, access lists among them, which Landlock doesn't check either.
 var attributeCalls = []uint32{

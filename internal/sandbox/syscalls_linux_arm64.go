@@ -5,7 +5,12 @@ import "golang.org/x/sys/unix"
 const auditArch = unix.AUDIT_ARCH_AARCH64
 
 // arm64 never had the older forms of these calls.
-var legacyAllowedCalls, legacyMetadataCalls []uint32
+var legacyAllowedCalls []uint32
 
-// openCalls gives the argument that holds each call's flags.
+func withLegacyMetadataCalls(calls decoders) decoders { return calls }
+
+// creatingCalls gives the argument that holds the new file's mode.
+var creatingCalls = map[uint32]uint32{unix.SYS_MKNODAT: 2}
+
+// openCalls gives the argument that holds each call's flags. The mode follows it.
 var openCalls = map[uint32]uint32{unix.SYS_OPENAT: 2}

@@ -26,13 +26,6 @@ var kernelActions = map[string]func(args []string) error{
 		_, err := unix.Openat2(unix.AT_FDCWD, a[0], &unix.OpenHow{Flags: unix.O_TRUNC})
 		return err
 	},
-	"fchmod": func(a []string) error {
-		file, err := os.Open(a[0])
-		if err != nil {
-			panic(err)
-		}
-		return file.Chmod(0o666)
-	},
 	"acl": func(a []string) error {
 		const everyoneMayWrite = "\x02\x00\x00\x00" + "\x01\x00\x06\x00\xff\xff\xff\xff" + "\x04\x00\x06\x00\xff\xff\xff\xff" + "\x20\x00\x06\x00\xff\xff\xff\xff"
 		return unix.Setxattr(a[0], "system.posix_acl_access", []byte(everyoneMayWrite), 0)

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -21,15 +22,13 @@ import (
 )
 
 func main() {
-	if len(os.Args) < 2 || actions[os.Args[1]] == nil && kernelActions[os.Args[1]] == nil {
+	maps.Copy(actions, kernelActions)
+	maps.Copy(actions, metadataActions)
+	if len(os.Args) < 2 || actions[os.Args[1]] == nil {
 		fmt.Fprintln(os.Stderr, "usage: actor ACTION ARGS...")
 		os.Exit(2)
 	}
-	action := actions[os.Args[1]]
-	if action == nil {
-		action = kernelActions[os.Args[1]]
-	}
-	if err := action(os.Args[2:]); err != nil {
+	if err := actions[os.Args[1]](os.Args[2:]); err != nil {
 		errno, _ := errors.AsType[syscall.Errno](err)
 		fmt.Fprintf(os.Stderr, "%v [%s]\n", err, unix.ErrnoName(errno))
 		os.Exit(1)
@@ -50,9 +49,6 @@ var actions = map[string]func(args []string) error{
 	"mkdir":   func(a []string) error { return os.Mkdir(a[0], 0o755) },
 	"rename":  func(a []string) error { return os.Rename(a[0], os.ExpandEnv(a[1])) },
 	"link":    func(a []string) error { return os.Link(a[0], os.ExpandEnv(a[1])) },
-	"chmod":   func(a []string) error { return os.Chmod(a[0], 0o666) },
-	"chown":   func(a []string) error { return os.Chown(a[0], os.Getuid(), os.Getgid()) },
-	"times":   func(a []string) error { return os.Chtimes(a[0], time.Unix(1, 0), time.Unix(1, 0)) },
 	"run":     func(a []string) error { return exec.Command(a[0], a[1:]...).Run() },
 	"sleep": func([]string) error {
 		_, err := fmt.Println("pid", os.Getpid())
