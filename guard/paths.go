@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/sandbox"
@@ -21,13 +20,9 @@ func realFolder(path string) (string, error) {
 	return resolved, nil
 }
 
-func insideAny(folders []string, path string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return sandbox.Inside(folder, path) })
-}
-
 // defaultCwd gives the working directory if it is allowed, else the first root, else "".
 func defaultCwd(allowed, roots []string) string {
-	if cwd, err := sandbox.RealPath("."); err == nil && insideAny(allowed, cwd) {
+	if cwd, err := sandbox.RealPath("."); err == nil && sandbox.InsideAny(allowed, cwd) {
 		return cwd
 	}
 	if len(roots) > 0 {
@@ -47,7 +42,7 @@ func resolveAmong(allowed []string, base, path string) (string, error) {
 		full = base + string(filepath.Separator) + path
 	}
 	resolved, err := sandbox.RealPath(full)
-	if err != nil || !insideAny(allowed, resolved) {
+	if err != nil || !sandbox.InsideAny(allowed, resolved) {
 		return "", fmt.Errorf("%s does not exist or is outside the roots (%s)", quote(path), strings.Join(allowed, ", "))
 	}
 	return resolved, nil

@@ -24,15 +24,26 @@ func (r *Registry) Register(entry Entry) error { return r.add(entry, false) }
 func (r *Registry) Replace(entry Entry) error { return r.add(entry, true) }
 
 func (r *Registry) add(entry Entry, replace bool) error {
-	meta := Meta{"toolName": entry.ToolName}
+	t, err := validTool(entry)
+	if err != nil {
+		return err
+	}
+	return r.store(t, replace)
+}
+
+func validTool(entry Entry) (*tool, error) {
 	t, invalid := newTool(entry)
 	if invalid != nil {
-		return newError(CodeInvalidRegistration, meta, "tool %s: %v", quote(entry.ToolName), invalid.err)
+		return nil, newError(CodeInvalidRegistration, Meta{"toolName": entry.ToolName}, "tool %s: %v", quote(entry.ToolName), invalid.err)
 	}
+	return t, nil
+}
+
+func (r *Registry) store(t *tool, replace bool) error {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if r.tools[t.ToolName] != nil && !replace {
-		return newError(CodeInvalidRegistration, meta, "tool %s is already registered", quote(t.ToolName))
+		return newError(CodeInvalidRegistration, Meta{"toolName": t.ToolName}, "tool %s is already registered", quote(t.ToolName))
 	}
 	if r.tools == nil {
 		r.tools = map[string]*tool{}

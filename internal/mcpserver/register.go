@@ -2,9 +2,6 @@ package mcpserver
 
 import (
 	"context"
-	"os"
-	"path/filepath"
-	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -39,7 +36,7 @@ func (s *server) register(_ context.Context, request *mcp.CallToolRequest, in re
 	if err := s.log.record(line, s.checkRegistration(entry)); err != nil {
 		return registerOutput{}, err
 	}
-	if err := s.Registry.Replace(entry); err != nil {
+	if err := s.guard.RegisterUntrusted(entry); err != nil {
 		return registerOutput{}, err
 	}
 	s.callerTools[entry.ToolName] = true
@@ -62,58 +59,5 @@ func (s *server) checkRegistration(entry guard.Entry) error {
 	case !taken && len(s.callerTools) >= maxRegistrations:
 		return refuse("%d entries are registered, which is the limit; reuse the name of one of them", maxRegistrations)
 	}
-	if err := new(guard.Registry).Register(entry); err != nil || s.Guard.Unconfined {
-		return err
-	}
-	foreign, err := s.foreignFiles(entry.Executable)
-	if foreign != "" {
-		return refuse("%s would read %s, which is outside the roots and belongs to nothing on PATH; only the operator's policy can offer it", entry.Executable, foreign)
-	}
-	return err
-}
-
-// foreignFiles gives a path that the executable would get to read as part of its installation, although the operator
-// vouches for it neither with a root nor with PATH. Otherwise, naming a program of another project would open that
-// project's lib or node_modules.
-func (s *server) foreignFiles(executable string) (string, error) {
-	const name = "trial"
-	var registry guard.Registry
-	if err := registry.Register(guard.Entry{ToolName: name, Executable: executable}); err != nil {
-		return "", err
-	}
-	trial, err := guard.New(&registry, guard.Options{Roots: []string{}, Unconfined: true, NoReplay: true})
-	if err != nil {
-		return "", err
-	}
-	plan, err := trial.Check(guard.Call{ToolName: name})
-	if err != nil {
-		return "", err
-	}
-	entry, _ := registry.Lookup(name)
-	home, _ := os.UserHomeDir()
-	vouched := append(s.guard.Roots(), "/usr", "/etc")
-	for _, folder := range filepath.SplitList(os.Getenv("PATH")) {
-		if filepath.Clean(folder) == filepath.Dir(entry.Executable) {
-			return "", nil
-		}
-		if prefix := realPath(filepath.Dir(filepath.Clean(folder))); filepath.IsAbs(prefix) && !inside(prefix, realPath(home)) && prefix != "/" {
-			vouched = append(vouched, prefix)
-		}
-	}
-	for _, path := range plan.Read {
-		if !slices.ContainsFunc(vouched, func(folder string) bool { return inside(folder, path) }) {
-			return path, nil
-		}
-	}
-	return "", nil
-}
-
-func realPath(path string) string {
-	resolved, _ := filepath.EvalSymlinks(path)
-	return resolved
-}
-
-func inside(folder, path string) bool {
-	relative, err := filepath.Rel(folder, path)
-	return err == nil && filepath.IsLocal(relative)
+	return s.guard.CheckUntrusted(entry)
 }

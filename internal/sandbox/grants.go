@@ -140,6 +140,11 @@ func Inside(folder, path string) bool {
 	return err == nil && relative != ".." && !strings.HasPrefix(relative, ".."+string(filepath.Separator))
 }
 
+// InsideAny is Inside for any of the folders.
+func InsideAny(folders []string, path string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return Inside(folder, path) })
+}
+
 // ExpandHome replaces a leading "~" with the home folder, for paths from files that no shell has read.
 func ExpandHome(path string) string {
 	if path == "~" || strings.HasPrefix(path, "~/") {

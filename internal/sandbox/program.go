@@ -23,7 +23,9 @@ type Program struct {
 	// virtual environment, and busybox its applet, by them.
 	Path string
 
-	exec, read, searchPath []string
+	// started are the program and its interpreters as they are named, and exec their real paths and their loader's.
+	started, exec    []string
+	read, searchPath []string
 }
 
 // FindProgram looks a name up on this process's PATH, or takes a path, and works out its interpreters, its dynamic
@@ -74,7 +76,7 @@ func (p *Program) add(path string, depth int) error {
 	if err != nil {
 		return err
 	}
-	p.exec = append(p.exec, resolved)
+	p.started, p.exec = append(p.started, path), append(p.exec, resolved)
 	p.read = append(p.read, runtimeFiles(path, resolved)...)
 
 	words := shebang(resolved)

@@ -24,14 +24,16 @@ func runtimeFiles(path, resolved string) []string {
 		files = append(files, basePythonFiles(filepath.Join(venv, "pyvenv.cfg"))...)
 	}
 	if strings.HasPrefix(filepath.Base(resolved), "python") {
-		// Debian links sitecustomize.py there.
-		files = append(files, within("/etc", "python3*")...)
+		files = append(files, systemPythonFiles()...)
 	}
 	if modules := enclosingNodeModules(resolved); modules != "" {
 		files = append(files, modules)
 	}
 	return files
 }
+
+// systemPythonFiles are where Debian links sitecustomize.py to.
+func systemPythonFiles() []string { return within("/etc", "python3*") }
 
 // prefixOf gives the real PREFIX of PREFIX/bin/program, unless that is the system's or a home folder.
 func prefixOf(program string) string {

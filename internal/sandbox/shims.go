@@ -1,18 +1,20 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
 
 // A version manager's shim starts a dozen programs to choose one. Granting those would grant a shell, so the manager
 // is asked once, with "NAME which PROGRAM", and its answer runs instead.
-var versionManagers = []struct{ name, rootVariable, defaultRoot, shims string }{
+var versionManagers = []versionManager{
 	{"pyenv", "PYENV_ROOT", "~/.pyenv", "shims"},
 	{"nodenv", "NODENV_ROOT", "~/.nodenv", "shims"},
 	{"rbenv", "RBENV_ROOT", "~/.rbenv", "shims"},
@@ -21,17 +23,23 @@ var versionManagers = []struct{ name, rootVariable, defaultRoot, shims string }{
 	{"volta", "VOLTA_HOME", "~/.volta", "bin"},
 }
 
+type versionManager struct{ name, rootVariable, defaultRoot, shims string }
+
+func (m versionManager) root() string {
+	return cmp.Or(os.Getenv(m.rootVariable), ExpandHome(m.defaultRoot))
+}
+
+func underVersionManager(path string) bool {
+	return slices.ContainsFunc(versionManagers, func(m versionManager) bool { return Inside(m.root(), path) })
+}
+
 const versionManagerTimeout = 30 * time.Second
 
 // behindShim gives the program that a shim would choose, and any other path unchanged. The manager runs unconfined, so
 // it is found from the operator's environment alone, never from path, which an MCP caller may have chosen.
 func behindShim(path string) (string, error) {
 	for _, manager := range versionManagers {
-		root := os.Getenv(manager.rootVariable)
-		if root == "" {
-			root = ExpandHome(manager.defaultRoot)
-		}
-		name := filepath.Base(path)
+		root, name := manager.root(), filepath.Base(path)
 		if filepath.Dir(path) != filepath.Join(root, manager.shims) || name == manager.name {
 			continue
 		}
