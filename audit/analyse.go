@@ -117,15 +117,14 @@ func (a *analyser) analysePack(ctx context.Context, p *pack, result *packResult)
 // but where the package also serves input, a flow may pass through any file.
 func (a *analyser) worthParsing(p *pack, front lang.Screener) (files []source.Entry) {
 	sinks, handlers := front.Clues()
-	serves := false
+	var texts []string
 	for _, file := range p.files {
 		text, err := a.files.Read(file.Path)
-		if err != nil || file.Named || lang.HasWord(text, sinks) {
+		if texts = append(texts, text); err != nil || file.Named || sinks.In(text) {
 			files = append(files, file)
 		}
-		serves = serves || lang.HasWord(text, handlers)
 	}
-	if serves && files != nil {
+	if files != nil && slices.ContainsFunc(texts, handlers.In) {
 		return p.files
 	}
 	return files

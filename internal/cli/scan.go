@@ -142,6 +142,7 @@ func scanUntilCancelled(ctx context.Context, paths []string, opts audit.Options)
 	done := make(chan error, 1)
 	go func() {
 		var err error
+		tuneCollectorForScan()
 		result, err = audit.Scan(ctx, paths, opts)
 		done <- err
 	}()

@@ -66,7 +66,7 @@ type machine struct {
 	// nesting and importDepth count recursion that has no activation.
 	nesting, importDepth int
 	// sinks and registrations count what makes a run useful.
-	sinks, registrations int
+	sinks, inputSinks, registrations int
 	// inList is set while a list is made a string.
 	inList  bool
 	symbols int
@@ -98,12 +98,23 @@ type context struct {
 	// rootStart is the clock when it began.
 	rootStart int32
 	budget    int
+	// lastFind is the step at which it began, or last registered a handler.
+	lastFind int
 	// patience, if set, is the step at which a guess stops following calls.
 	patience int
 	// dead is set once the current path has ended.
 	dead, inDeadCode bool
-	// undecided counts the open branches; loops and turns measure the running function's loops.
-	undecided, loops, turns int
+	// undecided counts the open branches.
+	undecided int
+	looping
+}
+
+// looping measures the running function's loops.
+type looping struct {
+	// loops counts the open ones of unknown length, loopDepth all; turns is the product of the known lengths.
+	loops, loopDepth, turns int
+	// loopStart and loopFinds are the steps and the finds when they last found something.
+	loopStart, loopFinds int
 }
 
 // agenda is the work that is left.
@@ -242,6 +253,9 @@ func (m *machine) sweep(f *function) {
 		if f.usesReceiver() {
 			c.this = m.receiverFor(f)
 		}
+		if allowance := m.plainPatience(f, 0); allowance > 0 {
+			m.patience = m.steps + allowance
+		}
 		m.runAndCount(f, c, false)
 	})
 }
@@ -249,7 +263,7 @@ func (m *machine) sweep(f *function) {
 // root runs code that may or may not be run, at any time after the modules have loaded.
 func (m *machine) root(at ir.Site, r *request, body func()) {
 	m.open()
-	m.context = context{rootStart: m.clock, budget: m.steps + MaxSteps, request: r}
+	m.context = context{rootStart: m.clock, budget: m.steps + MaxSteps, request: r, lastFind: m.steps}
 	m.stack = &activation{module: at.Module, start: at.Pos}
 	body()
 	m.dead = false

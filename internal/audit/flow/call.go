@@ -337,11 +337,11 @@ func (m *machine) run(f *function, c *call) value {
 	}
 	self.exit = m.open()
 	m.stack, m.frame = self, m.newFrame(code.Scope, f.scope)
-	loops, turns := m.loops, m.turns
-	m.loops, m.turns = 0, 0
+	loops := m.looping
+	m.looping = looping{}
 	m.bind(f, c)
 	result := m.close(m.eval(code.Body))
-	m.stack, m.frame, m.loops, m.turns = caller, outer, loops, turns
+	m.stack, m.frame, m.looping = caller, outer, loops
 	if code.Generator {
 		m.dead = false
 		return self.yielded

@@ -131,6 +131,7 @@ func (m *machine) evalLoop(n *ir.Loop) {
 // repeat runs a loop's body, which may also not run at all.
 func (m *machine) repeat(body func()) {
 	m.loops++
+	m.enterLoop()
 	for turn := 0; turn < 2 && !m.dead; turn++ {
 		wrote := false
 		m.maybe(func() value {
@@ -139,10 +140,11 @@ func (m *machine) repeat(body func()) {
 			wrote = len(m.trail) > mark
 			return nil
 		})
-		if !wrote || m.loops > maxRepeatedLoops || m.inDeadCode || m.exhausted() {
+		if !wrote || m.loops > maxRepeatedLoops || m.weary() {
 			break
 		}
 	}
+	m.loopDepth--
 	m.loops--
 }
 
@@ -151,21 +153,48 @@ const maxUnrolled = 64
 
 // each visits the elements of a list in order. Those of a choice are on paths of their own.
 func (m *machine) each(items []value, visit func(item value, repeated bool)) {
-	turns := max(m.turns, 1) * len(items)
-	if len(items) > 1 && (m.inDeadCode || m.exhausted() || turns > maxUnrolled && holdsOfAll(items) == 0 && !m.nearTop(turns)) {
-		items, turns = []value{&many{anyElement(items)}}, m.turns
+	size := 0
+	for _, item := range items {
+		if size++; !isPlain(item) {
+			size += sizeOf(item) - 1
+		}
 	}
-	defer func(outer int) { m.turns = outer }(m.turns)
-	m.turns = turns
+	outer := m.turns
+	if m.turns = max(outer, 1) * size; m.turns > maxUnrolled && holdsOfAll(items) == 0 && (outer > 1 || size > 4*maxUnrolled) {
+		items, m.turns = []value{&many{anyElement(items)}}, outer
+	}
+	m.enterLoop()
 	m.eachInOrder(items, visit)
+	m.loopDepth--
+	m.turns = outer
 }
 
-// nearTop reports whether a loop is likely one that sets a server up from a table of names.
-func (m *machine) nearTop(turns int) bool { return m.turns <= 1 && turns <= 4*maxUnrolled }
+// loopAllowance is for a nest of loops since it last registered a handler or led input to a sink.
+const loopAllowance = 20_000
+
+func (m *machine) enterLoop() {
+	if m.loopDepth++; m.loopDepth == 1 {
+		m.loopStart, m.loopFinds = m.steps, m.finds()
+	}
+}
+
+func (m *machine) finds() int { return m.registrations + m.inputSinks }
+
+// weary reports whether the running loops should take all their remaining turns as one.
+func (m *machine) weary() bool {
+	if m.loopFinds != m.finds() {
+		m.loopStart, m.loopFinds = m.steps, m.finds()
+	}
+	return m.inDeadCode || m.exhausted() || m.impatient() || m.steps-m.loopStart > loopAllowance
+}
 
 func (m *machine) eachInOrder(items []value, visit func(value, bool)) {
-	for _, item := range items {
+	for i, item := range items {
 		if m.dead {
+			return
+		}
+		if (i < len(items)-1 || !isPlain(item)) && m.weary() {
+			m.eachOfMany(orUnknown(anyElement(items[i:])), visit)
 			return
 		}
 		switch item := item.(type) {

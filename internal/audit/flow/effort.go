@@ -28,6 +28,8 @@ const (
 	costlyRun = 1_500
 	// coldAllowance is for a call without input, far from any sink or handler, and all that it calls.
 	coldAllowance = 3_000
+	// searchAllowance is how long a root looks for its next handler before it takes every call for such a one.
+	searchAllowance = 300_000
 	// guessAllowance is for a method that is tried for its name alone.
 	guessAllowance = 30_000
 	maxSinkRuns    = 64
@@ -97,7 +99,7 @@ func (m *machine) enter(f *function, c *call) value {
 		h.turn, h.turnRuns, h.turnSpent, h.bySignature = now, 0, 0, nil
 	}
 	switch {
-	case m.exhausted() || m.patience != 0 && m.steps > m.patience && !h.reachesSink && !c.getter:
+	case m.exhausted() || m.impatient() && !c.getter && (m.heatOf(f.code) < usesSink || h.runs > 0) && (!h.reachesSink || h.lastCost > costlyRun && !hasInput):
 		return m.skip(f, c)
 	case m.stack.depth >= MaxCallDepth:
 		if hasInput {
@@ -110,8 +112,8 @@ func (m *machine) enter(f *function, c *call) value {
 		if !m.worthRunning(h, c) {
 			return m.skip(f, c)
 		}
-		if m.patience == 0 && m.heatOf(f.code) == cold && held&holdsCode == 0 {
-			m.patience = m.steps + coldAllowance
+		if allowance := m.plainPatience(f, held); m.patience == 0 && allowance > 0 {
+			m.patience = m.steps + allowance
 			defer func() { m.patience = 0 }()
 		}
 	case h.inputSpent > inputAllowance && !h.reachesSink && h.inputSpent/h.inputRuns > costlyRun && !m.isNewUse(f, c):
@@ -121,6 +123,20 @@ func (m *machine) enter(f *function, c *call) value {
 	}
 	f.sawInput = f.sawInput || hasInput
 	return m.runAndCount(f, c, hasInput)
+}
+
+func (m *machine) impatient() bool { return m.patience != 0 && m.steps > m.patience }
+
+// plainPatience gives the steps that a call without input may take with all that it calls, or 0 for no bound.
+// What it skips is swept later, if it matters.
+func (m *machine) plainPatience(f *function, held holds) int {
+	switch h := m.heatOf(f.code); {
+	case h != registers && held&holdsCode == 0:
+		return coldAllowance * (1 + 2*int(h))
+	case m.steps-m.lastFind > searchAllowance:
+		return coldAllowance
+	}
+	return 0
 }
 
 func (m *machine) worthRunning(h *history, c *call) bool {

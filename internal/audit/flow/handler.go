@@ -190,6 +190,7 @@ func (m *machine) addHandler(h *handler) {
 	}
 	m.registered[handlerKey{h.name, f}] = true
 	m.registrations++
+	m.lastFind, m.patience = m.steps, 0
 	m.handlers = append(m.handlers, h)
 	takesInput := len(f.code.Params) > 0 || f.code.Rest != nil || f.code.Arguments != nil || h.name != AnyTool
 	if m.own[h.site.Module] && takesInput && h.model != m.library.Dispatcher {

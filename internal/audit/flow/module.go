@@ -71,7 +71,7 @@ func (m *machine) runModule(module *ir.Module) *object {
 // first imports it: they stay off that path's trail.
 func (m *machine) setUp(at ir.Site, body func()) {
 	outer, merges, trail, since := m.context, m.merges, m.trail, m.since
-	m.context = context{rootStart: settingUp, budget: m.steps + MaxSteps, stack: &activation{module: at.Module}}
+	m.context = context{rootStart: settingUp, budget: m.steps + MaxSteps, lastFind: m.steps, stack: &activation{module: at.Module}}
 	m.merges, m.trail, m.since = nil, nil, 0
 	m.importDepth++
 	start := m.steps

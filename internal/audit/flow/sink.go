@@ -53,6 +53,9 @@ func (m *machine) callSink(e *external, c *call) value {
 	}
 	if sink.Form != ir.Source && sink.Form != ir.AllSource || c.holds()&holdsInput != 0 {
 		m.sinks++
+	}
+	if c.holds()&holdsInput != 0 {
+		m.inputSinks++
 		m.patience = 0
 	}
 	if m.stack.function != nil {

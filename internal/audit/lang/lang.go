@@ -3,7 +3,6 @@ package lang
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/source"
@@ -24,8 +23,8 @@ type FrontEnd interface {
 
 // Screener is a front end that can tell from a file's text whether it is worth parsing.
 type Screener interface {
-	// Clues lists words of which a file has at least one if it names a sink, and if it serves input.
-	Clues() (sinks, handlers []string)
+	// Clues gives words of which a file has at least one if it names a sink, and if it serves input.
+	Clues() (sinks, handlers *Words)
 }
 
 // Files is the tree as a front end sees it. Paths are absolute.
@@ -50,25 +49,3 @@ func SyntaxError(line, column int, message string) error {
 
 // ErrTooDeep refuses a file whose tree the engine could not recurse over.
 var ErrTooDeep = fmt.Errorf("nested more than %d levels deep, which is the limit", ir.MaxNesting)
-
-// HasWord reports whether text holds one of words, other than as part of a longer name.
-func HasWord(text string, words []string) bool {
-	for _, word := range words {
-		for at := 0; ; {
-			i := strings.Index(text[at:], word)
-			if i < 0 {
-				break
-			}
-			start := at + i
-			at = start + len(word)
-			if (start == 0 || !isNameByte(text[start-1])) && (at == len(text) || !isNameByte(word[len(word)-1]) || !isNameByte(text[at])) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func isNameByte(c byte) bool {
-	return c == '_' || c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z'
-}

@@ -25,7 +25,9 @@ func (*frontEnd) Library() *ir.Library { return library() }
 
 func (*frontEnd) ModuleOf(file string) string { return file }
 
-func (*frontEnd) Clues() (sinks, handlers []string) { return sinkWords, handlerWords }
+func (*frontEnd) Clues() (sinks, handlers *lang.Words) {
+	return lang.NewWords(sinkWords...), lang.NewWords(handlerWords...)
+}
 
 func (f *frontEnd) Lower(path string) (*ir.Module, []lang.Error) {
 	text, err := f.files.Read(path)
