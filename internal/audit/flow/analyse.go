@@ -76,6 +76,7 @@ type machine struct {
 	// output is what a process gives back, which is not input.
 	output    *external
 	imports   map[importKey]importTarget
+	listeners map[channel]value
 	externals map[string]*external
 	histories map[ir.Node]*history
 	labels    map[*ir.Label]int
@@ -147,8 +148,8 @@ func Analyse(program *Program) Result {
 		own: map[*ir.Module]bool{}, modules: map[*ir.Module]*object{}, externals: map[string]*external{},
 		histories: map[ir.Node]*history{}, labels: map[*ir.Label]int{}, deadSeen: map[ir.Node]int{},
 		patterns: map[string]*pattern{}, mutated: map[string]bool{}, methods: map[string][]*function{},
-		valueMethods: map[string][]alt{},
-		imports:      map[importKey]importTarget{}, relevance: newRelevance(program.Library),
+		valueMethods: map[string][]alt{}, listeners: map[channel]value{},
+		imports: map[importKey]importTarget{}, relevance: newRelevance(program.Library),
 		agenda: agenda{registered: map[handlerKey]bool{}, counted: map[handlerKey]bool{}, timesRegistered: map[handlerKey]int{}},
 	}
 	m.output = &external{path: "process()", depth: maxExternalDepth, model: ir.Model{Builtin: ir.Opaque}}

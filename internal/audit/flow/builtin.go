@@ -108,6 +108,8 @@ func valueBuiltins() map[ir.Builtin]builtin {
 				return m.arg(c, 0)
 			}}
 		},
+		ir.Listen:   (*machine).listen,
+		ir.Emit:     (*machine).emit,
 		ir.Once:     (*machine).once,
 		ir.RunLast:  (*machine).runLast,
 		ir.Decorate: (*machine).decorate,
@@ -233,4 +235,28 @@ func (m *machine) decorate(c *call) value {
 		}
 	})
 	return unknown
+}
+
+// channel is one event of one emitter. Emitters of one external class aren't told apart.
+type channel struct {
+	emitter value
+	event   string
+}
+
+func (m *machine) listen(c *call) value {
+	if event, ok := stringOf(m.arg(c, 0)); ok && !m.inDeadCode {
+		key := channel{c.this, event}
+		m.listeners[key] = join(m.listeners[key], keep(m.arg(c, 1), isCode))
+	}
+	// A stream of input, such as a request, gives it to its listeners.
+	m.handOver(c, m.passOn(keep(c.this, isTextual)))
+	return c.this
+}
+
+func (m *machine) emit(c *call) value {
+	event, _ := stringOf(m.arg(c, 0))
+	if listeners := m.listeners[channel{c.this, event}]; listeners != nil && c.holds()&holdsInput != 0 {
+		m.maybe(func() value { return m.call(listeners, &call{node: c.node, this: c.this, args: dropFirst(c.args)}) })
+	}
+	return anyBool
 }

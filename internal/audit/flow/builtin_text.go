@@ -96,6 +96,14 @@ func (m *machine) sameText(c *call) value {
 		if !isTextual(v) {
 			return orUnknown(m.passOn(v))
 		}
+		if h, ok := m.refresh(v).(*hole); ok && c.text == "trim" {
+			trimmed := *h
+			if h.dashAfterSpace && h.chars.Has(' ') {
+				trimmed = *m.derive(h, limits{chars: h.chars})
+			}
+			trimmed.trimmed = true
+			return &trimmed
+		}
 		return v
 	})
 }
@@ -168,11 +176,28 @@ func (m *machine) match(c *call) value {
 		// Not a regular expression that we know of: as likely a database.
 		return m.callUnknown(nil, c)
 	}
-	group := m.substring(text)
-	if p != nil {
-		group = limit(group, limits{chars: p.alphabet}).narrow(group)
+	part := func(alphabet charset.Set) value {
+		piece := orUnknown(m.substring(text))
+		return limit(piece, limits{chars: alphabet}).narrow(piece)
 	}
-	return v.choose(m.newList([]value{&many{orUnknown(group)}}), ir.Nil)
+	switch {
+	case p == nil || p.groups == nil:
+		return v.choose(m.newList([]value{&many{part(charset.All)}}), ir.Nil)
+	case p.global && c.name != "exec":
+		return v.choose(m.newList([]value{&many{part(p.alphabet)}}), ir.Nil)
+	}
+	groups := make([]value, len(p.groups))
+	for i, alphabet := range p.groups {
+		groups[i] = join(part(alphabet), ir.Undefined)
+	}
+	found := m.newList(groups)
+	for i, name := range p.names {
+		if name != "" {
+			m.setField(found, name, groups[i], true)
+			m.setField(found, "groups", found, true)
+		}
+	}
+	return v.choose(found, ir.Nil)
 }
 
 func (m *machine) startsWith(text, prefixes value) verdict {
@@ -186,7 +211,7 @@ func (m *machine) startsWith(text, prefixes value) verdict {
 	}
 	v, noDash := undecided, limit(text, limits{chars: charset.All, noDash: true})
 	if some(prefixes, func(v value) bool { return same(v, ir.Str("-")) }) {
-		v.fail = noDash
+		v.fail = limit(text, limits{chars: charset.All, noDash: true, dashAfterSpace: true})
 	}
 	if every(prefixes, func(v value) bool {
 		prefix, ok := stringOf(partsOf(v)[0])

@@ -149,7 +149,7 @@ func (m *machine) worthRunning(h *history, c *call) bool {
 		return true
 	case h.active > 0:
 		return false
-	case h.lastCost < cheapRun && (c.getter || m.request != nil && h.turnRuns < 4):
+	case h.lastCost < cheapRun && (c.getter || m.request != nil && h.turnRuns < 4 || m.settingUp() && m.stack.depth < 2 && m.loopDepth == 0):
 		return true
 	case (h.runs == 1 || h.lastCost < 2*cheapRun && spent < codeAllowance) && slices.ContainsFunc(c.all(), offersCode):
 		return true

@@ -132,6 +132,9 @@ func (m *machine) toText(v value) value {
 			defer func() { m.inList = false }()
 			return m.joinItems(m.itemsOf(v), ir.Str(","))
 		case isList(v) || isRecord(v):
+			if own := keep(m.get(v, m.library.Stringer), isCode); own != nil && tainted(v) {
+				return orUnknown(keep(m.maybe(func() value { return m.call(own, &call{this: v}) }), isTextual))
+			}
 			return orUnknown(m.passOn(v))
 		}
 		return unknown
@@ -154,9 +157,9 @@ func (m *machine) evalOperator(n *ir.Operator) value {
 	case ir.TypeOf:
 		return mapAlts(x, typeName)
 	case ir.And:
-		return m.shortCircuit(m.truth(x), n.Y, x, func(v value) bool { return m.truth(v).canFail })
+		return m.shortCircuit(m.truth(x), n.Y, mapAlts(x, asFalse), func(v value) bool { return m.truth(v).canFail })
 	case ir.Or:
-		return m.shortCircuit(m.truth(x).not(), n.Y, x, func(v value) bool { return m.truth(v).canPass })
+		return m.shortCircuit(m.truth(x).not(), n.Y, mapAlts(x, asTrue), func(v value) bool { return m.truth(v).canPass })
 	case ir.Coalesce:
 		return m.shortCircuit(nullness(x, false), n.Y, x, notNull)
 	case ir.OrDefault:
@@ -178,6 +181,22 @@ func (m *machine) evalOperator(n *ir.Operator) value {
 		return anyBool
 	}
 	return anyNumber
+}
+
+// asFalse and asTrue give v where it has failed a test, and passed one, so that a later test agrees.
+func asFalse(v value) value {
+	switch v.(type) {
+	case *vague, *external, *envelope:
+		return ir.False
+	}
+	return v
+}
+
+func asTrue(v value) value {
+	if v == anyBool {
+		return ir.True
+	}
+	return v
 }
 
 // shortCircuit gives the right operand where v passes, and else what remains of the left.

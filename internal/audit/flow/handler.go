@@ -53,6 +53,10 @@ func (m *machine) register(model *ir.Handler, c *call) value {
 	if model.NamePrefix != "" && !mayBeginWith(names, model.NamePrefix) {
 		return nil
 	}
+	if uri, ok := stringOf(m.arg(c, 1)); ok && model.Noun == "resource" && len(c.args) > 2 && !strings.Contains(uri, "{") {
+		// A resource at a fixed URI takes no input.
+		return orUnknown(c.this)
+	}
 	m.servesTools = m.servesTools || model.Noun == "tool"
 	if functions == nil {
 		return m.decorator(h, names, c)

@@ -44,6 +44,7 @@ type hole struct {
 	source *source
 	limits
 	escaping command.Escaping
+	trimmed  bool
 	// tool is the name, or the names, of the tool that was being served.
 	tool  value
 	trace *event
@@ -53,6 +54,8 @@ type hole struct {
 type limits struct {
 	chars  charset.Set
 	noDash bool
+	// dashAfterSpace is set where noDash wouldn't survive trimming.
+	dashAfterSpace bool
 	// only, if set, holds all that it can be, none of which is input.
 	only value
 }
@@ -66,7 +69,9 @@ func (l limits) and(other limits) limits {
 	if l.only != nil {
 		return l
 	}
-	return limits{chars: l.chars.Intersect(other.chars), noDash: l.noDash || other.noDash}
+	firm := l.noDash && !l.dashAfterSpace || other.noDash && !other.dashAfterSpace
+	noDash := l.noDash || other.noDash
+	return limits{chars: l.chars.Intersect(other.chars), noDash: noDash, dashAfterSpace: noDash && !firm}
 }
 
 func (l *limits) or(other *limits) *limits {
@@ -80,9 +85,9 @@ func (l *limits) or(other *limits) *limits {
 	case other.only != nil:
 		// Constants are no input. But those of one letter may be what a loop allows in a longer string.
 		letters, _ := lettersOf(other.only)
-		return &limits{chars: l.chars.Union(letters), noDash: l.noDash}
+		return &limits{chars: l.chars.Union(letters), noDash: l.noDash, dashAfterSpace: l.dashAfterSpace}
 	}
-	return &limits{chars: l.chars.Union(other.chars), noDash: l.dashless() && other.dashless()}
+	return &limits{chars: l.chars.Union(other.chars), noDash: l.dashless() && other.dashless(), dashAfterSpace: l.dashAfterSpace || other.dashAfterSpace}
 }
 
 // lettersOf gives the constants of one character that v may be, and whether it can be nothing else.
@@ -185,6 +190,7 @@ func limit(v value, l limits) guard {
 	var g guard
 	switch v := v.(type) {
 	case *hole:
+		l.dashAfterSpace = l.dashAfterSpace && !v.trimmed
 		g = guard{{&v.source.checked, &l}}
 	case *union:
 		for _, a := range v.alts {
@@ -233,6 +239,9 @@ func (m *machine) refresh(v value) value {
 	case *hole:
 		return m.refreshHole(v)
 	case *union:
+		if rest := m.request.forChosenTool(v); rest != nil {
+			return m.refresh(rest)
+		}
 		if v.holds&holdsInput != 0 && some(v, func(v value) bool { return m.refresh(v) != v }) {
 			return mapAlts(v, m.refresh)
 		}

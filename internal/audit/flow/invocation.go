@@ -78,6 +78,10 @@ func (b *invocationBuilder) addProcess(o operands) {
 	if shell.canFail {
 		b.addVariants(o.argv, false, env)
 	}
+	b.addScript(call.Invocations, b.option(o.options, []string{"input", "Stdin"}, tainted))
+	if program := keep(b.ownOption(o.options, "shell"), tainted); program != nil && sink.Form == ir.ProgramAndList {
+		b.addVariants([]value{program}, false, nil)
+	}
 }
 
 // environment gives the variables that hold input: the entries of an object, or "NAME=value" elements.
@@ -118,20 +122,11 @@ func (b *invocationBuilder) addVariants(argv []value, shell bool, env []command.
 		return
 	}
 	argv = mapElements(argv, func(v value) value { return b.toText(b.refresh(v)) })
-	variants := width(newSequence(argv))
-	if holdsOfAll(argv)&holdsInput == 0 {
-		variants = min(variants, maxPlainVariants)
-	}
-	programs := []value{argv[0]}
-	// A program and its arguments that branch alike were chosen together. Others may meet in any pairing.
-	if u, ok := argv[0].(*union); ok && !shell && len(argv) > 1 && len(u.alts) <= maxPrograms && width(u) != width(newSequence(argv[1:])) {
-		programs = nil
-		for _, a := range alts(keep(u, notNull)) {
-			programs = append(programs, a.value)
+	for _, argv := range pairings(argv, shell) {
+		variants := width(newSequence(argv))
+		if holdsOfAll(argv)&holdsInput == 0 {
+			variants = min(variants, maxPlainVariants)
 		}
-	}
-	for _, program := range programs {
-		argv[0] = program
 		for k := range variants {
 			invocation := command.Invocation{Shell: shell, Env: env, Launch: b.call.Sink.Launch}
 			listVariant(argv, k, func(element value, k int, repeated bool) {
@@ -142,6 +137,27 @@ func (b *invocationBuilder) addVariants(argv []value, shell bool, env []command.
 			b.call.Invocations = append(b.call.Invocations, invocation)
 		}
 	}
+}
+
+// pairings gives argv for each program that it may begin with. A program and first arguments
+// that branch alike were chosen together; others may meet in any pairing.
+func pairings(argv []value, shell bool) (all [][]value) {
+	programs := alts(keep(argv[0], notNull))
+	if shell || len(argv) < 2 || len(programs) < 2 || len(programs) > maxPrograms {
+		return [][]value{argv}
+	}
+	first, branches := argv[1].(*choice)
+	if !branches && width(argv[0]) == width(argv[1]) {
+		return [][]value{argv}
+	}
+	for i, program := range programs {
+		if branches && len(first.options) == len(programs) {
+			all = append(all, slices.Concat([]value{program.value}, first.options[i].parts, argv[2:]))
+		} else {
+			all = append(all, slices.Concat([]value{program.value}, argv[1:]))
+		}
+	}
+	return all
 }
 
 // text gives variant k of the string v.

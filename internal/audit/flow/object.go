@@ -35,6 +35,9 @@ type object struct {
 	loose *looseFields
 	// bases are asked for what it lacks: prototypes, and values spread into it whose keys aren't known.
 	bases []value
+	// owner and scope are where it was first stored. They hold whatever input it comes to hold.
+	owner *object
+	scope *frame
 	// class is set on a prototype.
 	class *function
 }
@@ -69,8 +72,17 @@ func (m *machine) newList(parts []value) *object {
 func (m *machine) setItems(o *object, parts []value) {
 	items := newItems(parts)
 	m.steps += len(parts) / 8
-	o.holds |= items.holds
+	o.gain(items.holds)
 	m.store(&o.items, items)
+}
+
+// gain notes what o has come to hold.
+func (o *object) gain(h holds) {
+	for ; o != nil && o.holds&h != h; o, h = o.owner, h&holdsInput {
+		if o.holds |= h; o.scope != nil {
+			o.scope.holds |= h
+		}
+	}
 }
 
 func (o *object) parts() []value { return o.items.value.(*sequence).parts }
@@ -245,6 +257,10 @@ func (m *machine) property(from value, name string) (v value, inherited bool) {
 	case *hole:
 		if name == m.library.Length {
 			return anyIndex, false
+		}
+		// Where a string's length is a property, it is the only one.
+		if from.source.text && name > "9" && m.library.Length != "" {
+			return ir.Undefined, false
 		}
 		return m.child(from, name), false
 	case *sequence, *ir.Const:

@@ -17,6 +17,9 @@ type pattern struct {
 	matched, unmatched limits
 	// alphabet is all that a match can hold; lone the characters that are a match by themselves.
 	alphabet, lone charset.Set
+	// groups holds the alphabet of each capture by number, and names their names.
+	groups []charset.Set
+	names  []string
 	// stripsDashes is set where a match takes all the dashes that a string begins with.
 	stripsDashes bool
 	// exact is set where source means what the original did, with no lookaround left out.
@@ -73,6 +76,9 @@ func (m *machine) pattern(text string) *pattern {
 		return p
 	}
 	p.source, p.exact, p.alphabet = source, len(lookarounds) == 0, alphabetOf(tree)
+	p.names, p.groups = tree.CapNames(), make([]charset.Set, tree.MaxCap()+1)
+	p.groups[0] = p.alphabet
+	noteGroups(tree, p.groups)
 	if anchored(tree, syntax.OpBeginText) {
 		whole := anchored(tree, syntax.OpEndText)
 		if whole {
@@ -211,6 +217,15 @@ func alphabetOf(re *syntax.Regexp) (set charset.Set) {
 		}
 	}
 	return set
+}
+
+func noteGroups(re *syntax.Regexp, groups []charset.Set) {
+	if re.Op == syntax.OpCapture {
+		groups[re.Cap] = alphabetOf(re)
+	}
+	for _, sub := range re.Sub {
+		noteGroups(sub, groups)
+	}
 }
 
 func nullable(re *syntax.Regexp) bool {

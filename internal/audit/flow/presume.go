@@ -42,7 +42,7 @@ func (m *machine) presumeTools() bool {
 			names := m.option(o, model.NameKeys, isNamed)
 			schema := m.schemaAmong(o, model.SchemaKeys)
 			// The first key is MCP's own word. The others need more to go on.
-			if functions != nil && (o.own(model.SchemaKeys[0]) != nil || schema != nil && (names != nil || m.servesTools)) {
+			if functions != nil && (o.own(model.SchemaKeys[0]) != nil || schema != nil && names != nil || m.servesTools) {
 				names = cmp.Or(names, value(ir.Str(moduleName(candidate.module))))
 				m.addHandlers(handler{model: model, schema: schema, site: ir.Site{Module: candidate.module}}, names, functions)
 			}

@@ -1,6 +1,10 @@
 package flow
 
-import "github.com/mcp-shellguard/shellguard/internal/audit/ir"
+import (
+	"slices"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+)
 
 // request is one run of a handler.
 type request struct {
@@ -25,6 +29,19 @@ func (r *request) chosenTool() value {
 		return l.only
 	}
 	return nil
+}
+
+// forChosenTool drops the alternatives of u that belong to other tools. It gives nil if that is none or all.
+func (r *request) forChosenTool(u *union) value {
+	tool, ok := r.chosenTool().(*ir.Const)
+	foreign := func(a alt) bool {
+		l := a.guard.on(&r.name.checked)
+		return l != nil && l.only != nil && every(l.only, func(v value) bool { return isNamed(v) && !same(v, tool) })
+	}
+	if !ok || !slices.ContainsFunc(u.alts, foreign) {
+		return nil
+	}
+	return (&unionBuilder{alts: slices.DeleteFunc(slices.Clone(u.alts), foreign)}).value()
 }
 
 // refreshName gives the tool's name. Each constant that it may be says so again when

@@ -225,12 +225,35 @@ func (m *machine) enforce(validator, v value) value {
 		m.assume(m.truth(m.callback(s.operand, v)).pass)
 		return m.refresh(v)
 	case ir.SchemaTransform:
-		return m.callback(s.operand, orUnknown(m.enforce(s.inner, v)), unknown)
+		return m.callback(s.operand, orUnknown(m.enforce(s.inner, v)), m.issueCollector())
+	case ir.SchemaInspect:
+		v = orUnknown(m.enforce(s.inner, v))
+		m.callback(s.operand, v, m.issueCollector())
+		return m.refresh(v)
+	case ir.SchemaLazy:
+		m.nesting += maxSchemaDepth / maxPathDepth
+		defer func() { m.nesting -= maxSchemaDepth / maxPathDepth }()
+		return m.enforce(m.callback(s.operand), v)
+	case ir.SchemaTuple:
+		var items []value
+		eachElement(m.itemsOf(s.operand), func(item value) { items = append(items, orUnknown(m.enforce(item, m.index(v, ir.Int(len(items)))))) })
+		return m.newList(items)
 	case ir.SchemaPipe:
 		return m.enforce(s.operand, m.enforce(s.inner, v))
 	default:
 		return v
 	}
+}
+
+// issueCollector gives the context in which a validator's function notes that input is bad.
+func (m *machine) issueCollector() value {
+	collector := m.newObject(recordObject)
+	collector.escaped = true
+	m.setField(collector, "addIssue", &native{func(*call) value {
+		m.dead = true
+		return nil
+	}}, true)
+	return collector
 }
 
 // restrict gives v as one of allowed.

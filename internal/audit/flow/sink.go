@@ -83,6 +83,8 @@ func (m *machine) callSink(e *external, c *call) value {
 		}
 		if b.addProcess(process); sink.Starters != nil {
 			result = m.describedProcess(observed, process.argv)
+		} else {
+			result = m.runningProcess(observed)
 		}
 	}
 	m.program.Observe(observed)
@@ -92,26 +94,6 @@ func (m *machine) callSink(e *external, c *call) value {
 		}
 	})
 	return result
-}
-
-// describedProcess gives a command that is yet to be started. It is judged again when it is, at the call that made it.
-func (m *machine) describedProcess(made *Call, argv []value) value {
-	process := m.newObject(recordObject)
-	process.inherit(m.output)
-	m.setField(process, "Args", m.newList(argv), true)
-	start := &native{func(*call) value {
-		if tainted(process) || tainted(process.ownValue("Args")) {
-			again := &Call{Site: made.Site, Node: made.Node, Sink: made.Sink, Unreached: m.inDeadCode}
-			(&invocationBuilder{machine: m, call: again}).addProcess(operands{m.itemsOf(process.ownValue("Args")), process})
-			again.NoTimeout = made.NoTimeout
-			m.program.Observe(again)
-		}
-		return m.output
-	}}
-	for _, name := range made.Sink.Starters {
-		m.setField(process, name, start, true)
-	}
-	return process
 }
 
 func (c *call) options() value {

@@ -118,6 +118,10 @@ func (s *splitter) addInput(h *hole) {
 		splits = splits && !escaped && (s.quote == 0 || h.chars.Has(s.quote))
 	}
 	piece := s.derive(h, h.limits)
+	if !s.quotes {
+		// The pieces may be joined into the same line again.
+		piece.escaping = h.escaping
+	}
 	if !splits {
 		s.word = append(s.word, piece)
 		return
@@ -127,7 +131,9 @@ func (s *splitter) addInput(h *hole) {
 	}
 	piece.source.whole = &splitOrigin{h, s.separator}
 	if len(s.word) > 0 || h.noDash {
-		s.word = append(s.word, s.derive(piece, piece.limits))
+		head := s.derive(piece, piece.limits)
+		head.escaping = piece.escaping
+		s.word = append(s.word, head)
 		s.endWord()
 	}
 	piece.noDash = false

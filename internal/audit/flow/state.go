@@ -103,6 +103,9 @@ func isBool(v value) bool { return v == ir.True || v == ir.False || v == anyBool
 func (m *machine) assign(v *ir.Var, to value) {
 	f := m.frameOf(v)
 	if v.Captured {
+		if o, ok := to.(*object); ok && o.scope == nil {
+			o.scope = f
+		}
 		f.holds |= holdsOf(to)
 		m.noteStored(v, "", to)
 	}

@@ -78,7 +78,10 @@ func (m *machine) setField(o *object, name string, v value, certain bool) {
 	if o.class != nil {
 		m.noteMethod(name, v, o)
 	}
-	o.holds |= holdsOf(v)
+	if inner, ok := v.(*object); ok && inner.owner == nil {
+		inner.owner = o
+	}
+	o.gain(holdsOf(v))
 	m.noteStored(nil, name, v)
 	m.store(c, v)
 }
@@ -87,7 +90,7 @@ func (m *machine) setLoose(o *object, key, v value) {
 	if o.loose == nil {
 		o.loose = &looseFields{cell{born: o.born}, cell{born: o.born}}
 	}
-	o.holds |= holdsOf(key)&holdsInput | holdsOf(v)
+	o.gain(holdsOf(key)&holdsInput | holdsOf(v))
 	m.store(&o.loose.keys, join(o.loose.keys.value, key))
 	m.store(&o.loose.values, join(o.loose.values.value, v))
 }
@@ -132,7 +135,7 @@ func (m *machine) spread(o *object, from value) {
 			}
 			o.escaped = o.escaped || from.escaped
 		default:
-			if from != anyBool {
+			if h, ok := from.(*hole); from != anyBool && (!ok || !h.source.text) {
 				m.spreadOpen(o, from)
 			}
 		}
@@ -205,7 +208,11 @@ func (m *machine) entriesOf(v value, f func(key, v value) value) []value {
 		case *sequence:
 			parts = []value{&many{f(anyIndex, m.substring(from))}}
 		case *hole:
-			parts = []value{&many{f(m.child(from, keysKey), m.child(from, anyKey))}}
+			key := value(anyIndex)
+			if !from.source.text {
+				key = m.child(from, keysKey)
+			}
+			parts = []value{&many{f(key, m.child(from, anyKey))}}
 		default:
 			parts = []value{&many{f(unknown, unknown)}}
 		}

@@ -64,6 +64,9 @@ const (
 	NewPromise
 	Then
 	Catch
+	// Listen takes the name of an event and a function, which Emit calls with what follows the name.
+	Listen
+	Emit
 	// Once gives a function that runs the subject on its first call. With Text "module" it passes
 	// CommonJS's exports and module, and gives what was exported.
 	Once

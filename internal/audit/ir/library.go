@@ -36,6 +36,8 @@ type Library struct {
 	Validating, Enums []string
 	// ExplicitReceiver is set where a method takes its receiver as its first parameter.
 	ExplicitReceiver bool
+	// Stringer is the method that gives an object as a string.
+	Stringer string
 	// Length is the property that holds a size.
 	Length string
 	// MapsYieldKeys is set where a loop over a map sees keys, not pairs.
@@ -208,13 +210,18 @@ const (
 	SchemaExtend
 	SchemaPartial
 	SchemaList
+	SchemaTuple
 	SchemaRecord
 	SchemaUnion
 	SchemaOptional
 	SchemaDefault
 	// SchemaRefine and SchemaTransform take a function; SchemaPipe takes another schema.
 	SchemaRefine
+	// SchemaInspect's function refuses input by calling its second argument's addIssue.
+	SchemaInspect
 	SchemaTransform
+	// SchemaLazy takes a function that gives the schema.
+	SchemaLazy
 	SchemaPipe
 	// SchemaAll enforces each of its arguments in turn.
 	SchemaAll

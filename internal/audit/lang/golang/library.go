@@ -11,7 +11,7 @@ var library = sync.OnceValue(func() *ir.Library {
 		Functions: ir.Expand(standardFunctions, sinks, handlerFunctions),
 		Methods:   ir.WithHandlers(ir.Expand(standardMethods), handlerMethods),
 		Aliases:   ir.Expand(aliases), Schemas: ir.Expand(types), Injected: ir.Expand(injected),
-		Tool: tool, Dispatcher: dispatcher, EmptyIsFalse: true,
+		Tool: tool, Dispatcher: dispatcher, EmptyIsFalse: true, Stringer: "String",
 	}
 })
 

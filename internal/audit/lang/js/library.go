@@ -17,7 +17,7 @@ var library = sync.OnceValue(func() *ir.Library {
 		},
 		ServerFields:  []string{"_registeredTools", "_requestHandlers"},
 		ServerMethods: []string{"assertCapabilityForMethod", "setToolRequestHandlers", "removeRequestHandler"},
-		Tool:          tool, Dispatcher: dispatcher, DefaultExport: "default", Length: "length",
+		Tool:          tool, Dispatcher: dispatcher, DefaultExport: "default", Length: "length", Stringer: "toString",
 	}
 })
 
@@ -127,11 +127,13 @@ var standardFunctions = map[string]ir.Model{
 }
 
 var standardMethods = map[string]ir.Model{
-	"bind":  {Builtin: ir.Bind},
-	"call":  {Builtin: ir.CallWith},
-	"apply": {Builtin: ir.ApplyWith},
-	"then":  {Builtin: ir.Then},
-	"catch": {Builtin: ir.Catch},
+	"on once addListener": {Builtin: ir.Listen},
+	"emit":                {Builtin: ir.Emit},
+	"bind":                {Builtin: ir.Bind},
+	"call":                {Builtin: ir.CallWith},
+	"apply":               {Builtin: ir.ApplyWith},
+	"then":                {Builtin: ir.Then},
+	"catch":               {Builtin: ir.Catch},
 	"finally valueOf sort toSorted reverse toReversed": {Builtin: ir.Identity},
 	"resolve resolveAll": {Builtin: ir.Lookup},
 
@@ -179,8 +181,8 @@ var standardMethods = map[string]ir.Model{
 
 // zod covers versions 3 and 4.
 var zod = map[string]ir.SchemaRule{
-	"any unknown lazy custom instanceof catch": {Op: ir.SchemaAny},
-	"string": {Op: ir.SchemaText},
+	"any unknown custom instanceof catch": {Op: ir.SchemaAny},
+	"string":                              {Op: ir.SchemaText},
 	"uuid guid uuidv4 uuidv7 cuid cuid2 ulid ksuid xid hex": {Op: ir.SchemaText, Pattern: `^\w[\w-]*$`},
 	"nanoid base64url jwt": {Op: ir.SchemaText, Pattern: `^[\w.=-]*$`},
 	"base64":               {Op: ir.SchemaText, Pattern: `^[A-Za-z0-9+/=]*$`},
@@ -201,6 +203,9 @@ var zod = map[string]ir.SchemaRule{
 	"union discriminatedUnion or":  {Op: ir.SchemaUnion},
 	"optional nullable nullish":    {Op: ir.SchemaOptional},
 	"default prefault":             {Op: ir.SchemaDefault},
+	"superRefine":                  {Op: ir.SchemaInspect},
+	"lazy":                         {Op: ir.SchemaLazy},
+	"tuple":                        {Op: ir.SchemaTuple},
 	"refine":                       {Op: ir.SchemaRefine},
 	"transform":                    {Op: ir.SchemaTransform},
 	"pipe":                         {Op: ir.SchemaPipe},

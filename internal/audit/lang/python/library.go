@@ -16,7 +16,7 @@ var library = sync.OnceValue(func() *ir.Library {
 		Enums:         []string{"enum.Enum", "enum.StrEnum", "enum.IntEnum"},
 		ServerFields:  []string{"_tool_manager", "request_handlers"},
 		ServerMethods: []string{"add_tool", "get_capabilities"},
-		Tool:          tool, Dispatcher: dispatcher, Initializer: "__init__",
+		Tool:          tool, Dispatcher: dispatcher, Initializer: "__init__", Stringer: "__str__",
 		ExplicitReceiver: true, MapsYieldKeys: true, EmptyIsFalse: true,
 	}
 })
