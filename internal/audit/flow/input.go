@@ -28,12 +28,13 @@ type source struct {
 	// named is set where a property read from it extends param.
 	named bool
 	// text is set where a schema has made sure that it is a string.
-	text     bool
-	checked  cell
-	parent   *source
-	key      string
-	depth    int
-	children map[string]*source
+	// textValues is set where it has made sure that all its properties are.
+	text, textValues bool
+	checked          cell
+	parent           *source
+	key              string
+	depth            int
+	children         map[string]*source
 	// encodes is what it is the JSON of.
 	encodes value
 	whole   *splitOrigin
@@ -295,7 +296,7 @@ func (m *machine) child(h *hole, key string) value {
 	}
 	s := parent.children[key]
 	if s == nil {
-		s = &source{request: parent.request, param: parent.param, parent: parent, key: key, depth: parent.depth + 1}
+		s = &source{request: parent.request, param: parent.param, parent: parent, key: key, depth: parent.depth + 1, text: parent.textValues}
 		s.checked = cell{born: parent.checked.born, kind: limitsCell}
 		if _, err := strconv.Atoi(key); parent.named && err != nil && key != anyKey && key != keysKey {
 			s.named, s.param = true, key

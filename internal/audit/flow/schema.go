@@ -303,7 +303,12 @@ func (m *machine) loosen(op ir.SchemaOp, checked, original value) value {
 // enforceRecord checks each value against the last of schemas, and each key against the one before.
 func (m *machine) enforceRecord(schemas []value, v value) value {
 	h, ok := v.(*hole)
-	if !ok || len(schemas) == 0 || !slices.ContainsFunc(schemas, m.narrows) {
+	if !ok || len(schemas) == 0 {
+		return v
+	}
+	if !slices.ContainsFunc(schemas, m.narrows) {
+		values, ok := schemas[len(schemas)-1].(*schema)
+		h.source.textValues = ok && values.op == ir.SchemaText
 		return v
 	}
 	key := m.child(h, keysKey)
