@@ -135,8 +135,9 @@ type agenda struct {
 	// functions lists all that have a closure; the first sorted of them have been queued.
 	functions []*history
 	sorted    int
-	// storedInput is set once a handler has left input where another may find it.
-	storedInput bool
+	// lastStore counts the handlers up to the last that left input or a process where others may find it.
+	// Those run once more.
+	lastStore int
 }
 
 func (m *machine) settingUp() bool { return m.rootStart == settingUp }
@@ -169,9 +170,9 @@ func Analyse(program *Program) Result {
 		continue
 	}
 	m.runPresumed()
-	if m.storedInput {
-		for m.handlersRun = 0; !program.Cancelled() && m.runNextHandler(); {
-			continue
+	for _, h := range m.handlers[:m.lastStore] {
+		if !program.Cancelled() {
+			m.runHandler(h)
 		}
 	}
 	m.sweepAgain()
@@ -269,7 +270,9 @@ func (m *machine) root(at ir.Site, r *request, body func()) {
 	body()
 	m.dead = false
 	for _, w := range m.trail {
-		m.storedInput = m.storedInput || w.cell.born < m.rootStart && tainted(w.cell.value)
+		if r != nil && w.cell.born < m.rootStart && holdsOf(w.cell.value) != 0 && w.cell.kind != limitsCell {
+			m.lastStore = m.handlersRun
+		}
 	}
 	m.next(nil)
 	m.close(nil)

@@ -121,6 +121,10 @@ func (m *machine) defineProperty(c *call) value {
 // defineGetters takes a target and an object of functions, or only the latter.
 func (m *machine) defineGetters(c *call) value {
 	target, getters := m.writable(c.this), m.arg(c, 0)
+	if bundled, ok := getters.(*external); ok && target != nil {
+		target.inherit(bundled)
+		return bundled
+	}
 	if !isRecord(getters) {
 		target, getters = m.newObject(recordObject), c.this
 	}

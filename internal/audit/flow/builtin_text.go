@@ -217,9 +217,25 @@ func (m *machine) startsWith(text, prefixes value) verdict {
 		prefix, ok := stringOf(partsOf(v)[0])
 		return ok && prefix != "" && prefix[0] != '-' || !ok && !tainted(v)
 	}) {
-		v.pass = noDash
+		v.pass = noDash.and(firstWordIs(text, prefixes))
 	}
 	return v
+}
+
+// firstWordIs gives what follows where each of its possible prefixes holds a whole word.
+func firstWordIs(text, prefixes value) guard {
+	first := mapAlts(prefixes, func(v value) value {
+		prefix, _ := stringOf(v)
+		word, _, whole := strings.Cut(prefix, " ")
+		if !whole {
+			return emptyText
+		}
+		return ir.Str(word)
+	})
+	if every(first, isWord) {
+		return limit(text, limits{chars: charset.All, firstWord: first})
+	}
+	return nil
 }
 
 func (m *machine) resolvePath(c *call) value {

@@ -62,7 +62,9 @@ type activation struct {
 	site  ir.Site
 	name  string
 	named bool
-	start ir.Pos
+	// namedCalls counts those on the stack.
+	namedCalls int
+	start      ir.Pos
 }
 
 // site gives pos in the running module; a negative one stands for the running function.
@@ -173,6 +175,12 @@ func (m *machine) call(callee value, c *call) value {
 		return f
 	case *schema:
 		return m.enforce(f, m.arg(c, 0))
+	case *object:
+		if m.library.Invoker != "" {
+			if method, ok := m.get(f, m.library.Invoker).(*bound); ok && closureOf(method) != nil {
+				return m.call(method, c)
+			}
+		}
 	}
 	return m.callUnknown(nil, c)
 }
@@ -331,6 +339,9 @@ func (m *machine) run(f *function, c *call) value {
 	if c.node != nil {
 		self.site, self.name = m.site(c.node.Pos), calleeName(f, c)
 		self.named = self.name != ""
+	}
+	if self.namedCalls = caller.namedCalls; self.named {
+		self.namedCalls++
 	}
 	if code.Generator {
 		self.yielded = m.newList(nil)

@@ -69,7 +69,12 @@ func (m *machine) evalItems(nodes []ir.Node) []value {
 	parts := make([]value, 0, len(nodes))
 	for _, n := range nodes {
 		if spread, ok := n.(*ir.Spread); ok {
-			parts = append(parts, m.itemsOf(m.eval(spread.Value))...)
+			items := m.eval(spread.Value)
+			if some(items, isList) {
+				// Where it may be a list or a command line, only the list is meant to get here.
+				items = keep(items, func(v value) bool { _, isText := v.(*sequence); return !isText })
+			}
+			parts = append(parts, m.itemsOf(items)...)
 		} else {
 			parts = append(parts, orUnknown(m.eval(n)))
 		}

@@ -50,6 +50,10 @@ func (m *machine) register(model *ir.Handler, c *call) value {
 			h.schema = cmp.Or(m.schemaAmong(options, model.SchemaKeys), h.schema)
 		}
 	})
+	if model.Selector != "" {
+		// That was the schema of the request, not of its arguments.
+		h.schema = nil
+	}
 	if model.NamePrefix != "" && !mayBeginWith(names, model.NamePrefix) {
 		return nil
 	}

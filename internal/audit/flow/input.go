@@ -1,7 +1,9 @@
 package flow
 
 import (
+	"cmp"
 	"strconv"
+	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
 	"github.com/mcp-shellguard/shellguard/internal/audit/command"
@@ -17,6 +19,8 @@ const (
 	// anyKey names the child that stands for every element or property; keysKey that for their names.
 	anyKey  = "\x00*"
 	keysKey = "\x00keys"
+	// wordsKey names the child that stands for the words of a string, however often it is split.
+	wordsKey = "\x00words"
 )
 
 // source is the identity of one piece of input. A check narrows the source, not a variable,
@@ -57,6 +61,8 @@ type limits struct {
 	noDash bool
 	// dashAfterSpace is set where noDash wouldn't survive trimming.
 	dashAfterSpace bool
+	// firstWord, if set, holds the constants that it begins with, before a space.
+	firstWord value
 	// only, if set, holds all that it can be, none of which is input.
 	only value
 }
@@ -72,7 +78,7 @@ func (l limits) and(other limits) limits {
 	}
 	firm := l.noDash && !l.dashAfterSpace || other.noDash && !other.dashAfterSpace
 	noDash := l.noDash || other.noDash
-	return limits{chars: l.chars.Intersect(other.chars), noDash: noDash, dashAfterSpace: noDash && !firm}
+	return limits{chars: l.chars.Intersect(other.chars), noDash: noDash, dashAfterSpace: noDash && !firm, firstWord: cmp.Or(l.firstWord, other.firstWord)}
 }
 
 func (l *limits) or(other *limits) *limits {
@@ -88,7 +94,11 @@ func (l *limits) or(other *limits) *limits {
 		letters, _ := lettersOf(other.only)
 		return &limits{chars: l.chars.Union(letters), noDash: l.noDash, dashAfterSpace: l.dashAfterSpace}
 	}
-	return &limits{chars: l.chars.Union(other.chars), noDash: l.dashless() && other.dashless(), dashAfterSpace: l.dashAfterSpace || other.dashAfterSpace}
+	either := &limits{chars: l.chars.Union(other.chars), noDash: l.dashless() && other.dashless(), dashAfterSpace: l.dashAfterSpace || other.dashAfterSpace}
+	if l.firstWord != nil && other.firstWord != nil {
+		either.firstWord = join(l.firstWord, other.firstWord)
+	}
+	return either
 }
 
 // lettersOf gives the constants of one character that v may be, and whether it can be nothing else.
@@ -193,6 +203,10 @@ func limit(v value, l limits) guard {
 	case *hole:
 		l.dashAfterSpace = l.dashAfterSpace && !v.trimmed
 		g = guard{{&v.source.checked, &l}}
+		// A URL with a scheme begins with a letter.
+		if s := v.source; l.only != nil && strings.EqualFold(s.key, "scheme") && every(l.only, isWord) {
+			g = append(g, fact{&s.parent.checked, &limits{chars: charset.All, noDash: true}})
+		}
 	case *union:
 		for _, a := range v.alts {
 			g = g.and(limit(a.value, l))
@@ -207,10 +221,15 @@ func limit(v value, l limits) guard {
 		}
 		for _, part := range v.parts {
 			g = g.and(limit(part, l))
-			l.noDash = false
+			l.noDash, l.firstWord = false, nil
 		}
 	}
 	return g
+}
+
+func isWord(v value) bool {
+	text, _ := stringOf(v)
+	return text != ""
 }
 
 // within gives h under further limits. Where those leave no choice, it is no longer input.
@@ -298,7 +317,7 @@ func (m *machine) child(h *hole, key string) value {
 	if s == nil {
 		s = &source{request: parent.request, param: parent.param, parent: parent, key: key, depth: parent.depth + 1, text: parent.textValues}
 		s.checked = cell{born: parent.checked.born, kind: limitsCell}
-		if _, err := strconv.Atoi(key); parent.named && err != nil && key != anyKey && key != keysKey {
+		if _, err := strconv.Atoi(key); parent.named && err != nil && key != anyKey && key != keysKey && key != wordsKey {
 			s.named, s.param = true, key
 			if parent.param != "" {
 				s.param = parent.param + "." + key

@@ -56,6 +56,10 @@ func (b *invocationBuilder) addTemplate(c *call) {
 
 func (b *invocationBuilder) addProcess(o operands) {
 	call, sink := b.call, b.call.Sink
+	o.argv = b.withCheckedHead(o.argv)
+	if program := b.ownOption(o.options, "executable"); tainted(program) {
+		b.addVariants([]value{program}, false, nil)
+	}
 	call.DynamicCommand = call.DynamicCommand || dynamic(b.elementAt(o.argv, 0))
 	call.DynamicArgs = call.DynamicArgs || slices.ContainsFunc(dropFirst(o.argv), dynamic)
 	call.NoTimeout, call.NoMaxBuffer = b.lacks(o.options, sink.Timeout), b.lacks(o.options, sink.MaxBuffer)
@@ -82,6 +86,30 @@ func (b *invocationBuilder) addProcess(o operands) {
 	if program := keep(b.ownOption(o.options, "shell"), tainted); program != nil && sink.Form == ir.ProgramAndList {
 		b.addVariants([]value{program}, false, nil)
 	}
+}
+
+// withCheckedHead spells out the first of repeated words, where a check has left it no choice.
+func (m *machine) withCheckedHead(argv []value) []value {
+	if len(argv) == 0 {
+		return nil
+	}
+	switch head := argv[0].(type) {
+	case *choice:
+		return slices.Concat(head.mapOptions(m.withCheckedHead), argv[1:])
+	case *many:
+		program := mapAlts(m.refresh(head.value), func(v value) value {
+			one := m.oneOfMany(v, 0)
+			if h, ok := v.(*hole); ok && tainted(one) && h.source.key == anyKey {
+				// Input that isn't known to be a list is indexed as it is.
+				return m.child(&hole{source: h.source.parent, limits: h.limits, tool: h.tool, trace: h.trace}, "0")
+			}
+			return one
+		})
+		if tainted(head.value) && program != nil && !tainted(program) {
+			return slices.Concat([]value{program}, argv)
+		}
+	}
+	return argv
 }
 
 // environment gives the variables that hold input: the entries of an object, or "NAME=value" elements.

@@ -258,6 +258,11 @@ func (m *machine) property(from value, name string) (v value, inherited bool) {
 		if name == m.library.Length {
 			return anyIndex, false
 		}
+		if s := from.source; s.text || s.parent == nil && !s.named {
+			if model, ok := m.library.Properties[name]; ok {
+				return m.runBuiltin(model, &call{this: from}), false
+			}
+		}
 		// Where a string's length is a property, it is the only one.
 		if from.source.text && name > "9" && m.library.Length != "" {
 			return ir.Undefined, false
@@ -271,7 +276,9 @@ func (m *machine) property(from value, name string) (v value, inherited bool) {
 			return anyIndex, false
 		case name == "value" && m.library.Enums != nil:
 			return from, false
-		case name != "" && name[0] <= '9':
+		case m.library.Properties[name].Builtin != 0:
+			return m.runBuiltin(m.library.Properties[name], &call{this: from}), false
+		case name != "" && name[0] <= '9', m.library.Properties != nil && tainted(from):
 			return m.substring(from), false
 		}
 	case *vague:
@@ -360,7 +367,7 @@ func (m *machine) find(receiver value, o *object, name string, depth int) (v val
 		if parent, ok := base.(*object); !ok {
 			open = join(open, m.get(base, name))
 		} else if v, _ := m.find(receiver, parent, name, depth-1); v != nil {
-			if some(v, isTextual) || some(v, isExternal) {
+			if parent.ownValue(name) == nil && (some(v, isTextual) || some(v, isExternal)) {
 				// That may only be a guess of the parent's own bases.
 				open = join(open, v)
 				continue

@@ -65,8 +65,12 @@ func (m *machine) runNextHandler() bool {
 	if m.handlersRun == len(m.handlers) {
 		return false
 	}
-	h := m.handlers[m.handlersRun]
 	m.handlersRun++
+	m.runHandler(m.handlers[m.handlersRun-1])
+	return true
+}
+
+func (m *machine) runHandler(h *handler) {
 	f := closureOf(h.function)
 	r := &request{handler: h, sources: map[string]value{}}
 	m.root(ir.Site{Module: f.code.Module, Pos: f.code.Pos}, r, func() {
@@ -82,7 +86,6 @@ func (m *machine) runNextHandler() bool {
 	if h.model == m.library.Dispatcher && r.sources[""] != nil {
 		m.counted[handlerKey{h.name, f.code}] = true
 	}
-	return true
 }
 
 // supply fills in the arguments with which a framework calls a handler.

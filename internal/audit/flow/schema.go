@@ -157,12 +157,20 @@ func asSchema(v value) value {
 	}
 	if shape, ok := first[*object](v); ok {
 		for _, f := range shape.fields {
-			if _, ok := first[*schema](f.cell.value); ok {
+			if _, ok := first[*schema](described(f.cell.value)); ok {
 				return &schema{op: ir.SchemaObject, operand: shape}
 			}
 		}
 	}
 	return nil
+}
+
+// described gives the schema in a shape's {type, description}, or else v.
+func described(v value) value {
+	if o, ok := v.(*object); ok && isSchema(o.ownValue("type")) {
+		return o.ownValue("type")
+	}
+	return v
 }
 
 // enforce gives what is left of v once it has passed a schema, and notes what that says of the input.
@@ -277,7 +285,7 @@ func (m *machine) enforceShape(shape, v value) value {
 	result := m.newObject(recordObject)
 	m.eachEntry(fields, func(key, validator value, certain bool) {
 		if name, ok := stringOf(key); ok && certain {
-			m.setField(result, name, orUnknown(m.enforce(validator, m.get(v, name))), true)
+			m.setField(result, name, orUnknown(m.enforce(described(validator), m.get(v, name))), true)
 		} else {
 			result.inherit(v)
 		}

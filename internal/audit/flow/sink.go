@@ -172,6 +172,8 @@ func (m *machine) serversIn(table value) []value {
 	if o, ok := first[*object](table); ok {
 		table = cmp.Or(o.ownValue("mcpServers"), o.ownValue("connections"), table)
 	}
+	// A string is a server's URL.
+	table = keep(table, func(v value) bool { h, ok := v.(*hole); return isRecord(v) || ok && !h.source.text })
 	var servers []value
 	eachElement(m.entriesOf(table, func(_, v value) value { return v }), func(v value) { servers = append(servers, v) })
 	return servers

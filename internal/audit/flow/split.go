@@ -117,7 +117,8 @@ func (s *splitter) addInput(h *hole) {
 		escaped := h.escaping.Word || s.quote == '\'' && h.escaping.SingleQuotes
 		splits = splits && !escaped && (s.quote == 0 || h.chars.Has(s.quote))
 	}
-	piece := s.derive(h, h.limits)
+	piece := s.derive(h, limits{chars: h.chars, noDash: h.noDash})
+	atStart := len(s.words)+len(s.word) == 0 && (s.separator == whiteSpace || s.separator == " ")
 	if !s.quotes {
 		// The pieces may be joined into the same line again.
 		piece.escaping = h.escaping
@@ -129,8 +130,15 @@ func (s *splitter) addInput(h *hole) {
 	if !s.quotes && len(s.separator) <= 1 {
 		piece.chars = piece.chars.Without(breaks)
 	}
+	if words, ok := s.child(h, wordsKey).(*hole); ok && atStart {
+		piece.source = words.source
+	}
 	piece.source.whole = &splitOrigin{h, s.separator}
-	if len(s.word) > 0 || h.noDash {
+	if atStart && h.firstWord != nil {
+		s.words = append(s.words, h.firstWord)
+	} else if first, ok := s.oneOfMany(piece, 0).(*hole); atStart && h.noDash && ok {
+		s.words = append(s.words, first)
+	} else if len(s.word) > 0 || h.noDash && ok {
 		head := s.derive(piece, piece.limits)
 		head.escaping = piece.escaping
 		s.word = append(s.word, head)

@@ -71,6 +71,23 @@ func (m *machine) inputOf(h *hole, sink ir.Site, name string) Input {
 	return input
 }
 
+// Distance grows with the length of Steps, and costs less.
+func (in Input) Distance() (steps int) {
+	for e := in.last; e.previous != nil; e = e.previous {
+		if steps++; e.stack != e.previous.stack {
+			steps += e.stack.namedCalls - commonCaller(e.stack, e.previous.stack).namedCallsOrZero()
+		}
+	}
+	return steps
+}
+
+func (a *activation) namedCallsOrZero() int {
+	if a == nil {
+		return 0
+	}
+	return a.namedCalls
+}
+
 // Steps gives the way from the handler to the sink.
 func (in Input) Steps() []Step {
 	var steps []Step

@@ -9,6 +9,8 @@ type Library struct {
 	Functions map[string]Model
 	// Methods models calls by name, on values that have no such method in the program.
 	Methods map[string]Model
+	// Properties models what is read from a string that stands for an object, such as a path's parent.
+	Properties map[string]Model
 	// Aliases maps a path to the one that means the same. An alias of "" is the global scope.
 	Aliases map[string]string
 	// Schemas models a validation library's builders and methods, and the types that are enforced, by name.
@@ -26,6 +28,10 @@ type Library struct {
 	Dispatcher *Handler
 	// Initializer is the method that sets up a new instance of a class without a Constructor.
 	Initializer string
+	// Finishers are the methods that run once an instance's members are filled in.
+	Finishers []string
+	// Invoker is the method that calling an instance runs.
+	Invoker string
 	// DefaultExport is the property that stands for a whole module which lacks it.
 	DefaultExport string
 	// Injected says, by path, which types and defaults of a handler's parameter the framework fills in itself.

@@ -27,6 +27,8 @@ type Flow struct {
 
 	rule, noun string
 	injection  command.Injection
+	input      flow.Input
+	distance   int
 }
 
 // Step is one place on that way.
@@ -54,13 +56,11 @@ type flowKey struct {
 type Collector struct {
 	language source.Language
 	calls    map[ir.Site]*Call
-	// steps holds the best trace of each flow until it is worth locating.
-	steps map[*Flow][]flow.Step
 }
 
 // NewCollector returns a collector that writes fixes in the given language.
 func NewCollector(language source.Language) *Collector {
-	return &Collector{language, map[ir.Site]*Call{}, map[*Flow][]flow.Step{}}
+	return &Collector{language, map[ir.Site]*Call{}}
 }
 
 // Observe judges one run of a sink.
@@ -76,14 +76,11 @@ func (c *Collector) Observe(run *flow.Call) {
 	}
 	for _, injection := range injectionsOf(run) {
 		input := run.Inputs[injection.Hole]
-		steps := input.Steps()
-		steps[len(steps)-1].Note += suffix(", ", injection.Reason)
+		distance, rule := input.Distance(), ruleOf(injection)
 		for _, tool := range input.Tools {
-			found := &Flow{Kind: injection.Kind, Tool: tool, Param: input.Param, rule: ruleOf(injection), noun: input.Noun, injection: injection}
-			key := flowKey{found.Kind, tool, found.Param}
-			if old := call.flows[key]; old == nil || better(found, len(steps), old, len(c.steps[old])) {
-				delete(c.steps, old)
-				call.flows[key], c.steps[found] = found, steps
+			key := flowKey{injection.Kind, tool, input.Param}
+			if old := call.flows[key]; old == nil || old.worseThan(rule, distance) {
+				call.flows[key] = &Flow{Kind: key.kind, Tool: tool, Param: key.param, rule: rule, noun: input.Noun, injection: injection, distance: distance, input: input}
 			}
 		}
 	}
@@ -97,12 +94,21 @@ func suffix(separator, text string) string {
 	return separator + text
 }
 
-// better reports whether flow a should stand for its tool and parameter in place of b.
-func better(a *Flow, stepsA int, b *Flow, stepsB int) bool {
-	if a.rule != b.rule {
-		return b.rule == UncheckedArgument
+// worseThan reports whether another flow should stand for this one's tool and parameter.
+func (f *Flow) worseThan(rule string, distance int) bool {
+	if f.rule != rule {
+		return f.rule == UncheckedArgument
 	}
-	return stepsA < stepsB
+	return distance < f.distance
+}
+
+// locate spells out the trace, and lets go of the analysis that it points into.
+func (f *Flow) locate() {
+	for _, step := range f.input.Steps() {
+		f.Steps = append(f.Steps, Step{step.Site.Place(), step.Note})
+	}
+	f.Steps[len(f.Steps)-1].Note += suffix(", ", f.injection.Reason)
+	f.input = flow.Input{}
 }
 
 func (call *Call) addShapes(rules []string, reached bool) {
@@ -144,17 +150,15 @@ func ruleOf(injection command.Injection) string {
 
 // Calls gives the calls that have something to report, by their place.
 func (c *Collector) Calls() map[ir.Place]*Call {
-	for found, steps := range c.steps {
-		for _, step := range steps {
-			found.Steps = append(found.Steps, Step{step.Site.Place(), step.Note})
-		}
-	}
 	sites := slices.SortedFunc(maps.Keys(c.calls), func(a, b ir.Site) int {
 		return cmp.Or(cmp.Compare(a.Module.Path, b.Module.Path), cmp.Compare(a.Pos, b.Pos))
 	})
 	calls := map[ir.Place]*Call{}
 	for _, site := range sites {
 		if call := c.calls[site]; len(call.shapes)+len(call.flows) > 0 {
+			for _, found := range call.flows {
+				found.locate()
+			}
 			place := site.Place()
 			calls[place] = calls[place].Merge(call)
 		}
@@ -172,7 +176,7 @@ func (call *Call) Merge(other *Call) *Call {
 		call.fixes = other.fixes
 	}
 	for key, found := range other.flows {
-		if old := call.flows[key]; old == nil || better(found, len(found.Steps), old, len(old.Steps)) {
+		if old := call.flows[key]; old == nil || old.worseThan(found.rule, found.distance) {
 			call.flows[key] = found
 		}
 	}
