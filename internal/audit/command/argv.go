@@ -134,6 +134,9 @@ func (j *judge) run(argv []string, stdin string) {
 		p = otherProgram
 	}
 	args := argv[1:]
+	if name == "" {
+		name, p = presumedShell(args)
+	}
 	switch p.style {
 	case harmless:
 		return
@@ -154,6 +157,21 @@ func (j *judge) run(argv []string, stdin string) {
 		}
 	}
 	(&reader{judge: j, program: p, name: name, args: args, stdin: stdin}).read()
+}
+
+// presumedShell gives the shell that a program which isn't known, such as $SHELL, must be to take these arguments.
+func presumedShell(args []string) (string, *program) {
+	if len(args) > 1 {
+		switch strings.ToLower(strings.Join(args[:len(args)-1], " ")) {
+		case "-c", "-lc", "-ic", "-ec", "-lic", "-ilc", "-l -c", "-i -c", "-e -c", "--login -c":
+			return lookup("sh")
+		case "/c", "/s /c", "/d /s /c":
+			return lookup("cmd")
+		case "-command", "-noprofile -command", "-noprofile -noninteractive -command":
+			return lookup("powershell")
+		}
+	}
+	return "", otherProgram
 }
 
 // choosesProgram reports the input in a program's path that can change which program it is.

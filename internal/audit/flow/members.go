@@ -68,25 +68,41 @@ func (m *machine) enforceClass(class *function, v value) value {
 	class.active++
 	m.nesting += maxSchemaDepth / maxPathDepth
 	o := m.newInstance(class)
-	m.fillMembers(class, o, true, func(_ int, member ir.Member) value {
-		if member.Embedded {
-			return v
-		}
-		return m.wireField(v, member)
-	})
+	m.fillFrom(class, o, v)
 	m.nesting -= maxSchemaDepth / maxPathDepth
 	class.active--
 	if len(o.fields) == 0 {
 		return v
 	}
+	m.finish(o)
 	return o
 }
 
-func (m *machine) wireField(v value, member ir.Member) value {
-	if o, ok := v.(*object); ok && o.ownValue(member.Name) != nil {
-		return m.get(o, member.Name)
+// unwired is the Wire of a member that decoding leaves alone.
+const unwired = "-"
+
+// fillFrom sets the members of o as decoding v does.
+func (m *machine) fillFrom(class *function, o *object, v value) {
+	m.fillMembers(class, o, true, func(_ int, member ir.Member) value {
+		switch from, ok := v.(*object); {
+		case member.Embedded:
+			return v
+		case ok && from.ownValue(member.Name) != nil:
+			return m.get(from, member.Name)
+		case member.Wire == unwired:
+			return nil
+		}
+		return m.get(v, cmp.Or(member.Wire, member.Name))
+	})
+}
+
+// finish runs the methods that complete or check an instance.
+func (m *machine) finish(o *object) {
+	for _, name := range m.library.Finishers {
+		if method, _ := m.find(o, o, name, maxInheritance); some(method, isCode) && !m.dead {
+			m.call(keep(method, isCode), &call{this: o, args: []value{unknown}})
+		}
 	}
-	return m.get(v, cmp.Or(member.Wire, member.Name))
 }
 
 // fillMembers sets each member of o to what given has for it, which may be nil, or else to its default.
@@ -101,6 +117,9 @@ func (m *machine) fillMembers(class *function, o *object, enforced bool, given f
 		}
 		if isSchema(fallback) || isExternal(fallback) {
 			fallback = unknown
+		} else if shared, ok := fallback.(*object); ok && classOf(shared) == nil {
+			// Each instance gets a list or a map of its own.
+			fallback = m.runBuiltin(ir.Model{Builtin: ir.Copy}, &call{this: shared})
 		}
 		if v == nil || enforced && !dynamic(v) {
 			v = join(v, fallback)
@@ -130,6 +149,7 @@ func (m *machine) initialise(class *function, o *object, c *call) {
 	if len(o.fields) == 0 {
 		o.escaped = true
 	}
+	m.finish(o)
 }
 
 // evalComposite evaluates an object literal that names its type.
@@ -193,12 +213,7 @@ func (m *machine) decodeInto(c *call) value {
 		return orUnknown(m.enforce(m.arg(c, 1), decoded))
 	}
 	if class := classOf(target); class != nil {
-		m.fillMembers(class, target, true, func(_ int, member ir.Member) value {
-			if member.Embedded {
-				return decoded
-			}
-			return m.wireField(decoded, member)
-		})
+		m.fillFrom(class, target, decoded)
 		return target
 	}
 	m.spread(target, decoded)

@@ -3,6 +3,7 @@ package flow
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
@@ -12,8 +13,14 @@ import (
 func typeBuiltins() map[ir.Builtin]builtin {
 	failure := &ir.Const{Kind: ir.Symbol, Text: "error"}
 	return map[ir.Builtin]builtin{
-		ir.NewError:     gives(failure),
-		ir.Validate:     func(m *machine, c *call) value { return orUnknown(m.enforce(c.this, m.arg(c, 0))) },
+		ir.NewError: gives(failure),
+		ir.Validate: func(m *machine, c *call) value {
+			// With Text "raw", only input that has no type yet is checked.
+			if h, ok := m.arg(c, 0).(*hole); c.text == "raw" && (!ok || !h.source.named) {
+				return m.arg(c, 0)
+			}
+			return orUnknown(m.enforce(c.this, m.arg(c, 0)))
+		},
 		ir.DecodeInto:   (*machine).decodeInto,
 		ir.DescribeTool: (*machine).describeTool,
 		ir.IsInstance:   func(m *machine, c *call) value { return m.isInstance(c.this, m.arg(c, 0)).value() },
@@ -24,17 +31,34 @@ func typeBuiltins() map[ir.Builtin]builtin {
 		},
 		ir.Argument: func(m *machine, c *call) value {
 			if e, ok := first[*envelope](c.this); ok {
-				return m.index(m.inputFor(e.request, ir.Input{Role: ir.Arguments}, ""), m.arg(c, 0))
+				c.this = m.inputFor(e.request, ir.Input{Role: ir.Arguments}, "")
 			}
-			return unknown
-		},
-		ir.Enter: func(m *machine, c *call) value {
-			if some(c.this, isList) {
-				return orUnknown(anyElement(m.itemsOf(keep(c.this, isList))))
+			if len(c.args) == 0 {
+				return c.this
 			}
-			return c.this
+			return m.getKey(c)
 		},
+		ir.Enter: (*machine).enterContext,
 	}
+}
+
+// enterContext gives what a generator yields, or what the first of the methods in Text that the subject has does.
+func (m *machine) enterContext(c *call) value {
+	if some(c.this, isList) {
+		return orUnknown(anyElement(m.itemsOf(keep(c.this, isList))))
+	}
+	for name := range strings.FieldsSeq(c.text) {
+		if method := keep(m.get(keep(c.this, isRecord), name), isCode); method != nil {
+			// A call that isn't followed most likely gives the manager itself.
+			return mapAlts(m.callback(method), func(v value) value {
+				if v == unknown {
+					return c.this
+				}
+				return v
+			})
+		}
+	}
+	return c.this
 }
 
 // evalAround evaluates a type or a default in the scope where f was defined.
@@ -66,20 +90,24 @@ func (m *machine) genericType(e *external, parameters value) value {
 }
 
 // injected gives what a framework supplies for a parameter of this type or default, if it does.
-func (m *machine) injected(declared value) (ir.Input, bool) {
+func (m *machine) injected(declared value) (input ir.Input, found bool) {
 	if s, ok := declared.(*schema); ok && (s.op == ir.SchemaAll || s.op == ir.SchemaUnion) {
 		declared = anyElement(m.itemsOf(s.operand))
 	} else if ok {
 		declared = s.inner
 	}
 	for _, a := range alts(declared) {
-		if e, ok := a.value.(*external); ok {
-			if input, ok := m.library.Injected[e.path]; ok {
-				return input, true
+		look := func(t value) {
+			if e, ok := t.(*external); ok && !found {
+				input, found = m.library.Injected[e.path]
 			}
 		}
+		look(a.value)
+		if class, ok := a.value.(*function); ok {
+			eachAncestor(class.properties, maxInheritance, look)
+		}
 	}
-	return ir.Input{}, false
+	return input, found
 }
 
 func (m *machine) supplyByName(r *request, f *function, c *call) {
@@ -93,13 +121,16 @@ func (m *machine) supplyByName(r *request, f *function, c *call) {
 		}
 		declared := m.evalAround(shown, shown.code.Module, param.Type)
 		fallback := m.evalAround(shown, shown.code.Module, param.Default)
+		if converter, inPath := pathConverter(r.handler, name); inPath {
+			declared = converter
+		}
 		input, injected := m.injected(declared)
 		if !injected {
 			input, injected = m.injected(fallback)
 		}
 		var v value
 		if injected {
-			v = m.inputFor(r, input, name)
+			v = join(m.inputFor(r, input, name), m.provided(declared, fallback))
 		} else if v = m.enforce(declared, m.get(arguments, name)); isSchema(fallback) {
 			v = join(m.enforce(fallback, v), ir.Nil)
 		} else {
@@ -112,6 +143,33 @@ func (m *machine) supplyByName(r *request, f *function, c *call) {
 	}
 }
 
+// provided gives what the function that an injected parameter names does, or nil.
+func (m *machine) provided(declared, fallback value) value {
+	if s, ok := declared.(*schema); ok && s.op == ir.SchemaAll {
+		fallback = anyElement(dropFirst(m.itemsOf(s.operand)))
+	}
+	provider := keep(fallback, isCode)
+	if provider == nil {
+		return nil
+	}
+	return m.maybe(func() value {
+		made := m.call(provider, unknownArguments())
+		if f := closureOf(provider); f != nil && f.code.Generator {
+			made = anyElement(m.itemsOf(made))
+		}
+		return made
+	})
+}
+
+// pathConverter gives what a route such as "/<int:id>" enforces for a variable. Its framework reads no annotation.
+func pathConverter(h *handler, name string) (converter value, inPath bool) {
+	has := func(prefix string) bool { return strings.Contains(h.name, prefix+name+">") }
+	if has("<int:") || has("<float:") || has("<uuid:") {
+		return &schema{op: ir.SchemaNumber}, true
+	}
+	return nil, has("<") || has(":")
+}
+
 func isSchema(v value) bool {
 	_, ok := v.(*schema)
 	return ok
@@ -121,6 +179,9 @@ func (m *machine) supplyByType(r *request, f *function, c *call) {
 	last := -1
 	var declared value
 	for i, param := range f.code.Params {
+		if param.KeywordOnly {
+			break
+		}
 		t := m.evalAround(f, f.code.Module, param.Type)
 		input, injected := m.injected(t)
 		if c.args = append(c.args, m.inputFor(r, input, param.Var.Name)); !injected {

@@ -13,7 +13,7 @@ func (l *lowerer) declaration(group *ast.GenDecl) ir.Node {
 		switch spec := spec.(type) {
 		case *ast.TypeSpec:
 			b := l.declare(spec.Name.Name)
-			b.declared = spec.Type
+			b.declared, b.isType = spec.Type, true
 			nodes = append(nodes, &ir.Assign{Var: b.variable, Value: l.namedType(spec, nil)})
 		case *ast.ValueSpec:
 			nodes = append(nodes, l.valueSpec(spec, func(name string, value ir.Node) ir.Node {
@@ -62,10 +62,7 @@ func (l *lowerer) values(count int, list []ast.Expr) (setUp, values []ir.Node) {
 		table, key := hold(l.expression(e.X)), hold(l.expression(e.Index))
 		values[0], values[1] = &ir.Get{Object: table, Key: key}, hold(&ir.Operator{Op: ir.In, X: key, Y: table})
 	case *ast.CallExpr:
-		results := hold(l.expression(e))
-		for i := range values {
-			values[i] = &ir.Operator{Op: ir.Result, X: results, Y: ir.Int(i)}
-		}
+		values = resultsOf(hold(l.expression(e)), count)
 	default:
 		values[0], values[1] = l.expression(e), &ir.Operator{Op: ir.Compare}
 	}
@@ -107,6 +104,9 @@ func (l *lowerer) assign(target ast.Expr, value ir.Node) ir.Node {
 		held := l.temporary()
 		return ir.Sequence(&ir.Assign{Var: held, Value: value}, ir.Intrinsic(mergeHelper, l.expression(t.X), held), l.assign(t.X, held))
 	case *ast.SelectorExpr, *ast.IndexExpr:
+		if entry, ok := t.(*ast.IndexExpr); ok && l.namesCallTool(entry.Index) {
+			value = l.dispatching(value, ir.Pos(t.Pos()))
+		}
 		if get, ok := l.expression(t).(*ir.Get); ok {
 			if key, ok := get.Key.(*ir.Const); ok {
 				l.mutated[key.Text] = true

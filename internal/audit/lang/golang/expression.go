@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
@@ -29,6 +30,9 @@ func (l *lowerer) expression(expression ast.Expr) ir.Node {
 		}
 		return &ir.Const{Kind: ir.Number, Text: e.Value}
 	case *ast.SelectorExpr:
+		if method := l.methodExpression(e); method != nil {
+			return method
+		}
 		return &ir.Get{Object: l.expression(e.X), Key: ir.Str(e.Sel.Name)}
 	case *ast.CallExpr:
 		return l.call(e)
@@ -86,6 +90,12 @@ func (l *lowerer) name(name string) ir.Node {
 }
 
 func (l *lowerer) binary(e *ast.BinaryExpr) ir.Node {
+	if test := l.lengthTest(e); test != nil {
+		return test
+	}
+	if e.Op == token.EQL || e.Op == token.NEQ {
+		l.noteComparison(e.X, e.Y)
+	}
 	x, y := l.expression(e.X), l.expression(e.Y)
 	switch e.Op {
 	case token.ADD:
@@ -114,7 +124,7 @@ func (l *lowerer) equal(x, y ir.Node) ir.Node {
 	if c, ok := y.(*ir.Const); ok && (c == ir.Nil || c == ir.False || c.Text == "" || c.Kind == ir.Number && c.Text == "0") {
 		return ir.Negate(x)
 	}
-	return ir.Equals(x, y, l.code, dispatcher)
+	return &ir.Operator{Op: ir.Equal, X: x, Y: y}
 }
 
 func (l *lowerer) unary(e *ast.UnaryExpr) ir.Node {
@@ -138,8 +148,11 @@ var decoder = regexp.MustCompile(`^(Unmarshal|Decode|WeakDecode|Bind|BindJSON|Bi
 
 func (l *lowerer) call(e *ast.CallExpr) ir.Node {
 	callee := ast.Unparen(e.Fun)
+	var typeArguments []ast.Expr
 	if generic, ok := callee.(*ast.IndexExpr); ok && l.isType(generic.Index) {
-		callee = generic.X
+		callee, typeArguments = generic.X, []ast.Expr{generic.Index}
+	} else if generic, ok := callee.(*ast.IndexListExpr); ok {
+		callee, typeArguments = generic.X, generic.Indices
 	}
 	switch f := callee.(type) {
 	case *ast.ArrayType, *ast.MapType, *ast.InterfaceType, *ast.FuncType, *ast.ChanType:
@@ -157,14 +170,37 @@ func (l *lowerer) call(e *ast.CallExpr) ir.Node {
 	if last := len(call.Args) - 1; e.Ellipsis.IsValid() && last >= 0 {
 		call.Args[last] = &ir.Spread{Value: call.Args[last]}
 	}
-	var filled []ir.Node
-	for _, arg := range e.Args {
-		// The callee may fill a variable whose address it gets, as the flag package does.
-		if id, b := l.addressed(arg); b != nil && (typeName(b.declared) == "string" || l.scalar(b.declared) != nil) {
-			filled = append(filled, l.assign(id, &ir.Unknown{}))
+	// The SDK's registrations would take them for options.
+	if library().Functions["mcp."+typeName(callee)].Handler == nil {
+		for i, t := range typeArguments {
+			call.Named = append(call.Named, ir.Field{Key: ir.Str(typeParameter(i)), Value: l.typeValue(t)})
 		}
 	}
-	return ir.Sequence(append(filled, call)...)
+	return l.fillingVariables(e, call)
+}
+
+// fillingVariables lowers a call that may fill a variable whose address it gets, as flag.StringVar and fmt.Sscan do.
+func (l *lowerer) fillingVariables(e *ast.CallExpr, call *ir.Call) ir.Node {
+	var nodes []ir.Node
+	var given *ir.Var
+	for _, arg := range e.Args {
+		switch id, b := l.addressed(arg); {
+		case b == nil:
+		case l.scalar(b.declared) != nil:
+			nodes = append(nodes, l.assign(id, l.scalar(b.declared)))
+		case typeName(b.declared) == "string" && !e.Ellipsis.IsValid():
+			if given == nil {
+				given = l.temporary()
+				nodes = append(nodes, &ir.Assign{Var: given, Value: &ir.List{Items: slices.Clone(call.Args), Pos: call.Pos}})
+				for i := range call.Args {
+					call.Args[i] = &ir.Get{Object: given, Key: ir.Int(i)}
+				}
+			}
+			// Any input among the arguments may end up in it.
+			nodes = append(nodes, l.assign(id, ir.Intrinsic(fillHelper, given)))
+		}
+	}
+	return ir.Sequence(append(nodes, l.adapt(e, call))...)
 }
 
 // isType tells the argument of a generic function from the key of a table of functions, as far as names can.
@@ -172,11 +208,7 @@ func (l *lowerer) isType(e ast.Expr) bool {
 	switch t := e.(type) {
 	case *ast.Ident:
 		b := l.lookUp(t.Name)
-		if b == nil {
-			return true
-		}
-		_, isStruct := b.declared.(*ast.StructType)
-		return isStruct
+		return b == nil || b.isType
 	case *ast.SelectorExpr:
 		return l.qualifiedName(t) != ""
 	case *ast.StarExpr, *ast.ArrayType, *ast.MapType, *ast.StructType, *ast.InterfaceType:

@@ -2,6 +2,7 @@ package golang
 
 import (
 	"go/ast"
+	"strconv"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
@@ -47,16 +48,26 @@ func eachField(list *ast.FieldList, visit func(name string, t ast.Expr)) {
 	}
 }
 
+// typeParameter names the named argument in which a type argument travels.
+func typeParameter(position int) string { return "[" + strconv.Itoa(position) + "]" }
+
+func isVariadic(t ast.Expr) bool {
+	_, ok := t.(*ast.Ellipsis)
+	return ok
+}
+
 func (l *lowerer) functionOf(code *ir.Func, receiver *ast.FieldList, signature *ast.FuncType, body *ast.BlockStmt) *ir.Func {
 	var types []ir.Node
-	eachField(signature.Params, func(_ string, t ast.Expr) {
-		types = append(types, l.typeValue(t))
-		if l.qualifiedName(t) == "net/http.ResponseWriter" && signature.Params.NumFields() == 2 {
-			code.Presumed = route
-		}
-	})
+	eachField(signature.Params, func(_ string, t ast.Expr) { types = append(types, l.typeValue(t)) })
+	code.Presumed = l.presumedHandler(signature)
 	return l.within(code, func() ir.Node {
 		var prologue []ir.Node
+		var typeParameters []ir.Param
+		eachField(signature.TypeParams, func(name string, _ ast.Expr) {
+			b := l.declare(name)
+			b.isType, b.variable.Name = true, typeParameter(len(typeParameters))
+			typeParameters = append(typeParameters, ir.Param{Var: b.variable, Default: &ir.Unknown{}, KeywordOnly: true})
+		})
 		variable := func(name string, t ast.Expr) *ir.Var {
 			if name == "_" {
 				return l.temporary()
@@ -66,7 +77,7 @@ func (l *lowerer) functionOf(code *ir.Func, receiver *ast.FieldList, signature *
 			return b.variable
 		}
 		eachField(signature.Params, func(name string, t ast.Expr) {
-			if _, variadic := t.(*ast.Ellipsis); variadic {
+			if isVariadic(t) {
 				code.Rest = variable(name, nil)
 				return
 			}
@@ -75,8 +86,12 @@ func (l *lowerer) functionOf(code *ir.Func, receiver *ast.FieldList, signature *
 			param := ir.Param{Var: variable(name, t), Type: types[len(code.Params)]}
 			if code.Params = append(code.Params, param); number != nil && typeName(t) != "bool" {
 				prologue = append(prologue, &ir.Assign{Var: param.Var, Value: number})
+			} else if l.isDecoded(t) {
+				// Generic code may have decoded it without saying into what.
+				prologue = append(prologue, &ir.Assign{Var: param.Var, Value: ir.Intrinsic(conformHelper, l.typeValue(t), param.Var)})
 			}
 		})
+		code.Params = append(code.Params, typeParameters...)
 		eachField(receiver, func(name string, t ast.Expr) { code.This = variable(name, t) })
 		if results := signature.Results; results != nil && len(results.List) > 0 && len(results.List[0].Names) > 0 {
 			eachField(results, func(name string, t ast.Expr) {

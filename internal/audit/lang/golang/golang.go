@@ -24,13 +24,15 @@ type frontEnd struct {
 	files lang.Files
 	// modules maps the folder of each go.mod to its module path.
 	modules func() map[string]string
+	// names caches the name of the package in each folder.
+	names sync.Map
 }
 
 var moduleLine = regexp.MustCompile(`(?m)^\s*module\s+"?([^\s"]+)`)
 
 // New returns the front end for a tree.
 func New(files lang.Files) lang.FrontEnd {
-	return &frontEnd{files, sync.OnceValue(func() map[string]string {
+	return &frontEnd{files: files, modules: sync.OnceValue(func() map[string]string {
 		modules := map[string]string{}
 		for _, manifest := range files.Manifests("go.mod") {
 			text, _ := files.Read(manifest) // without it, the module's own imports stay unresolved
@@ -65,7 +67,7 @@ func (f *frontEnd) Lower(dir string) (*ir.Module, []lang.Error) {
 		return nil, failures
 	}
 	module := &ir.Module{Path: dir, Locate: locator(positions, parsed)}
-	lowerPackage(module, parsed)
+	lowerPackage(module, parsed, func(path string) string { return f.importedName(dir, path) })
 	return module, failures
 }
 
@@ -180,7 +182,29 @@ func (f *frontEnd) Resolve(from, specifier string) (module, external string) {
 
 var majorVersion = regexp.MustCompile(`[/.]v\d+$`)
 
-// packageName guesses the name that an import declares.
+// importedName gives the name that an import declares.
+func (f *frontEnd) importedName(from, path string) string {
+	dir, _ := f.Resolve(from, path)
+	if dir == "" {
+		return packageName(path)
+	}
+	if name, ok := f.names.Load(dir); ok {
+		return name.(string)
+	}
+	name := packageName(path)
+	for _, file := range slices.Sorted(slices.Values(f.goFiles(dir))) {
+		text, _ := f.files.Read(file) // its own module reports the failure
+		clause, err := parser.ParseFile(token.NewFileSet(), file, text, parser.PackageClauseOnly)
+		if err == nil && clause.Name.Name != "main" && !strings.HasSuffix(clause.Name.Name, "_test") {
+			name = clause.Name.Name
+			break
+		}
+	}
+	f.names.Store(dir, name)
+	return name
+}
+
+// packageName guesses that name from the path.
 func packageName(path string) string {
 	path = majorVersion.ReplaceAllString(path, "")
 	name := strings.TrimSuffix(strings.TrimPrefix(path[strings.LastIndexByte(path, '/')+1:], "go-"), "-go")

@@ -1,6 +1,13 @@
 package golang
 
-import "github.com/mcp-shellguard/shellguard/internal/audit/ir"
+import (
+	"go/ast"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+)
 
 var (
 	arguments = ir.Input{Role: ir.Arguments}
@@ -8,47 +15,104 @@ var (
 
 	// message is a request of either SDK, or of a hand-written server, by field and by JSON name.
 	message = ir.SelfEnvelope([]string{"Params", "params"}, ir.Expand(map[string]ir.Input{
-		"Name name": {Role: ir.ToolName},
-		"Arguments arguments GetArguments GetRawArguments BindArguments": arguments,
-		"RequireString GetString RequireStringSlice GetStringSlice":      arguments,
-		"URI uri": data,
+		"Name name":                         {Role: ir.ToolName},
+		"Arguments arguments BindArguments": arguments,
+		"URI uri":                           data,
 	}))
 
-	// httpRequest covers net/http's request, and gin's and echo's context.
+	// httpRequest covers net/http's request, and the contexts of gin, echo and fiber.
 	httpRequest = ir.SelfEnvelope([]string{"Request"}, ir.Expand(map[string]ir.Input{
 		"Body URL Header Form PostForm FormValue PostFormValue PathValue RequestURI":                            data,
 		"Query DefaultQuery QueryParam Param GetHeader Bind BindJSON ShouldBind ShouldBindJSON ShouldBindQuery": data,
+		"BodyParser Params GetRawData": data,
 	}))
 
 	tool = &ir.Handler{
 		Noun: "tool", ByType: true, OptIn: true, NameKeys: []string{"Name", "Tool.Name"},
 		FunctionKeys: []string{"Handler", "Execute", "Run", "Call"}, SchemaKeys: []string{"InputSchema", "Schema", "Tool.Schema"},
 	}
-	prompt     = &ir.Handler{Noun: "prompt", ByType: true, NameKeys: []string{"Name"}}
-	resource   = &ir.Handler{Noun: "resource", ByType: true, NameKeys: []string{"Name"}}
+	prompt     = &ir.Handler{Noun: "prompt", ByType: true, NameKeys: []string{"Name", "Prompt.Name"}, FunctionKeys: []string{"Handler"}}
+	resource   = &ir.Handler{Noun: "resource", ByType: true, NameKeys: []string{"Name", "Resource.Name"}, FunctionKeys: []string{"Handler"}}
 	route      = &ir.Handler{Noun: "route", ByType: true}
 	dispatcher = &ir.Handler{Noun: "tool", Inputs: []ir.Input{message, message, message, message}}
 )
 
 var handlerMethods = map[string]*ir.Handler{
-	"AddTool RegisterTool":                                tool,
-	"AddPrompt RegisterPrompt":                            prompt,
-	"AddResource AddResourceTemplate":                     resource,
-	"HandleFunc Handle":                                   route,
-	"GET POST PUT PATCH DELETE Get Post Put Patch Delete": {Noun: "route", ByType: true, NamePrefix: "/"},
+	"AddTool AddSessionTool AddTaskTool RegisterTool":                           tool,
+	"AddPrompt RegisterPrompt":                                                  prompt,
+	"AddResource AddResourceTemplate RegisterResource RegisterResourceTemplate": resource,
+	"HandleFunc Handle GET POST PUT PATCH DELETE":                               route,
+	"Get Post Put Patch Delete":                                                 {Noun: "route", ByType: true, NamePrefix: "/"},
 }
 
 var handlerFunctions = map[string]ir.Model{
-	"mcp.{AddTool,NewServerTool,ServerTool}":                                       {Handler: tool},
+	// Unlike the method, this function of the official SDK enforces the tool's schema.
+	"mcp.AddTool":                    {Handler: &ir.Handler{Noun: "tool", ByType: true, NameKeys: tool.NameKeys, SchemaKeys: tool.SchemaKeys}},
+	"mcp.{NewServerTool,ServerTool}": {Handler: tool},
 	"mcp.{NewTool,NewToolWithRawSchema,NewPrompt,NewResource,NewResourceTemplate}": ir.On(ir.DescribeTool),
 	"mcp.{WithString,WithArray,Enum,Pattern}":                                      {Builtin: ir.BuildSchema, Text: "each"},
 	"mcp.WithInputSchemaValidation":                                                {Builtin: ir.EnforceSchemas},
-	"mcp.{ParseString,ParseArgument,ParseStringMap}":                               ir.On(ir.Argument),
+	dispatchHelper:                                                                 {Handler: dispatcher},
+	"mcp.ServerPrompt":                                                             {Handler: prompt},
+	"mcp.{ServerResource,ServerResourceTemplate}":                                  {Handler: resource},
+	"mcp.Parse{Boolean,Float32,Float64} mcp.Parse{Int,UInt}{,8,16,32,64}":          {Builtin: ir.GivesNumber},
+	"mcp.{ParseString,ParseArgument,ParseStringMap,ExtractString,ExtractMap}":      ir.On(ir.Argument),
 }
 
 // injected holds the types of a handler's parameters that are not its arguments.
 var injected = map[string]ir.Input{
 	"context.Context net/http.ResponseWriter mcp.ServerSession":                                                                 {},
 	"mcp.{CallToolRequest,GetPromptRequest,ReadResourceRequest,CallToolParams,CallToolParamsFor,GetPromptParams,ServerRequest}": message,
-	"net/http.Request {gin,echo}.Context":                                                                                       httpRequest,
+	"net/http.Request {gin,echo}.Context github.com/gofiber/fiber.Ctx":                                                          httpRequest,
+}
+
+// presumedHandler gives what a function with these parameters must be, or nil.
+func (l *lowerer) presumedHandler(signature *ast.FuncType) *ir.Handler {
+	var types []string
+	eachField(signature.Params, func(_ string, t ast.Expr) { types = append(types, l.qualifiedName(t)) })
+	switch {
+	case len(types) == 2 && types[0] == "net/http.ResponseWriter", len(types) == 1 && types[0] == "github.com/gin-gonic/gin.Context":
+		return route
+	case len(types) > 1 && types[0] == "context.Context" && strings.HasSuffix(types[1], "/mcp.CallToolRequest") &&
+		signature.Results.NumFields() == len(types) && typeName(signature.Results.List[0].Type) == "CallToolResult":
+		return tool
+	}
+	return nil
+}
+
+// callToolName matches the names of other packages' constants that hold ir.CallTool.
+var callToolName = regexp.MustCompile(`(?i)tools_?call(method)?$|method_?(tool_?call|call_?tool)$|call_?tool_?method$`)
+
+// namesCallTool reports whether e stands for the protocol's method that calls a tool.
+func (l *lowerer) namesCallTool(e ast.Expr) bool {
+	switch e := e.(type) {
+	case *ast.BasicLit:
+		text, _ := strconv.Unquote(e.Value)
+		return text == ir.CallTool
+	case *ast.Ident:
+		b := l.lookUp(e.Name)
+		return b != nil && b.isCallTool
+	case *ast.SelectorExpr:
+		return l.qualifiedName(e) != "" && callToolName.MatchString(e.Sel.Name)
+	case *ast.CallExpr:
+		return len(e.Args) == 1 && typeName(e.Fun) == "string" && l.namesCallTool(e.Args[0])
+	}
+	return false
+}
+
+// noteComparison takes the current function for a dispatcher if it compares something with ir.CallTool.
+func (l *lowerer) noteComparison(operands ...ast.Expr) {
+	for _, e := range operands {
+		if l.namesCallTool(e) {
+			l.code.Presumed = dispatcher
+		}
+	}
+}
+
+// dispatching gives value, which is registered as what answers ir.CallTool if it is a function.
+func (l *lowerer) dispatching(value ir.Node, pos ir.Pos) ir.Node {
+	held := l.temporary()
+	register := &ir.Call{Callee: &ir.Global{Path: dispatchHelper}, Pos: pos}
+	register.Args = []ir.Node{held}
+	return ir.Sequence(&ir.Assign{Var: held, Value: value}, register, held)
 }

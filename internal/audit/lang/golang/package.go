@@ -21,6 +21,10 @@ type lowerer struct {
 	names   *block
 	// methods holds the current package's by the name of their type.
 	methods map[string][]inFile[*ast.FuncDecl]
+	// arity holds the number of parameters of its functions, where that is fixed.
+	arity map[string]int
+	// nameOf gives the name that an import declares.
+	nameOf func(path string) string
 }
 
 // inFile is a declaration with the imports that it sees.
@@ -41,6 +45,8 @@ type binding struct {
 	declared ast.Expr
 	// definitions counts those at package level: files for different platforms repeat them.
 	definitions int
+	// isCallTool is set for a constant that holds ir.CallTool.
+	isType, isCallTool bool
 }
 
 func (l *lowerer) openBlock()  { l.names = &block{parent: l.names} }
@@ -77,8 +83,8 @@ func (l *lowerer) use(b *binding) *ir.Var {
 func (l *lowerer) temporary() *ir.Var { return l.scope.Declare("") }
 
 // lowerPackage lowers a folder, which may hold a package's external tests and scripts beside it.
-func lowerPackage(module *ir.Module, files []*ast.File) {
-	l := &lowerer{module: module, mutated: map[string]bool{}}
+func lowerPackage(module *ir.Module, files []*ast.File, nameOf func(path string) string) {
+	l := &lowerer{module: module, nameOf: nameOf, mutated: map[string]bool{}}
 	byName := map[string][]*ast.File{}
 	for _, file := range files {
 		byName[file.Name.Name] = append(byName[file.Name.Name], file)
@@ -96,15 +102,16 @@ func lowerPackage(module *ir.Module, files []*ast.File) {
 	module.Mutated = slices.Collect(maps.Keys(l.mutated))
 }
 
-func importsOf(file *ast.File) map[string]string {
+func (l *lowerer) importsOf(file *ast.File) map[string]string {
 	imports := map[string]string{}
 	for _, spec := range file.Imports {
 		path, _ := strconv.Unquote(spec.Path.Value)
-		if spec.Name == nil {
-			imports[packageName(path)] = path
-		} else if spec.Name.Name == "_" {
+		switch {
+		case spec.Name == nil:
+			imports[l.nameOf(path)] = path
+		case spec.Name.Name == "_":
 			imports["_"+path] = path
-		} else {
+		default:
 			imports[spec.Name.Name] = path
 		}
 	}
@@ -121,9 +128,9 @@ type members struct {
 
 func (l *lowerer) collect(files []*ast.File) members {
 	found := members{imported: map[string]bool{}}
-	l.methods = map[string][]inFile[*ast.FuncDecl]{}
+	l.methods, l.arity = map[string][]inFile[*ast.FuncDecl]{}, map[string]int{}
 	for _, file := range files {
-		imports := importsOf(file)
+		imports := l.importsOf(file)
 		for _, path := range imports {
 			found.imported[path] = true
 		}
@@ -134,6 +141,9 @@ func (l *lowerer) collect(files []*ast.File) members {
 			} else if ok {
 				found.functions = append(found.functions, inFile[*ast.FuncDecl]{f, imports})
 				l.declare(f.Name.Name)
+				if params := f.Type.Params; len(params.List) > 0 && !isVariadic(params.List[len(params.List)-1].Type) {
+					l.arity[f.Name.Name] = params.NumFields()
+				}
 			} else if group, ok := declaration.(*ast.GenDecl); ok {
 				l.collectSpecs(group, imports, &found)
 			}
@@ -147,14 +157,16 @@ func (l *lowerer) collectSpecs(group *ast.GenDecl, imports map[string]string, fo
 		switch spec := spec.(type) {
 		case *ast.TypeSpec:
 			found.types = append(found.types, inFile[*ast.TypeSpec]{spec, imports})
-			l.declare(spec.Name.Name).declared = spec.Type
+			b := l.declare(spec.Name.Name)
+			b.declared, b.isType = spec.Type, true
 		case *ast.ValueSpec:
 			if group.Tok == token.CONST && spec.Values == nil {
 				spec.Type = ast.NewIdent("int")
 			}
 			found.values = append(found.values, inFile[*ast.ValueSpec]{spec, imports})
-			for _, name := range spec.Names {
-				l.declare(name.Name).declared = spec.Type
+			for i, name := range spec.Names {
+				b := l.declare(name.Name)
+				b.declared, b.isCallTool = spec.Type, i < len(spec.Values) && l.namesCallTool(spec.Values[i])
 			}
 		}
 	}

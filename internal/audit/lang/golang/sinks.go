@@ -2,7 +2,7 @@ package golang
 
 import "github.com/mcp-shellguard/shellguard/internal/audit/ir"
 
-var starters = []string{"Run", "Start", "Output", "CombinedOutput"}
+var starters = []string{"Run", "Start", "Output", "CombinedOutput", "Wait"}
 
 var sinks = map[string]ir.Model{
 	// Command takes no context, so nothing can give it a timeout.

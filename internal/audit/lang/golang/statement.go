@@ -115,7 +115,11 @@ func (l *lowerer) breakable(statement ast.Stmt, target *jump) ir.Node {
 		l.scope = loop.Scope
 		loop.Item = l.temporary()
 		var nodes []ir.Node
-		for i, variable := range []ast.Expr{s.Key, s.Value} {
+		variables := []ast.Expr{s.Key, s.Value}
+		if s.Value == nil && l.yieldsValues(s.X) {
+			slices.Reverse(variables)
+		}
+		for i, variable := range variables {
 			if variable != nil {
 				nodes = append(nodes, l.store(s.Tok, variable, &ir.Get{Object: loop.Item, Key: ir.Int(i)}))
 			}
@@ -149,6 +153,7 @@ func (l *lowerer) switchStatement(s *ast.SwitchStmt) ir.Node {
 				ir.FallThrough(arm, arms[len(arms)-1])
 			}
 		}
+		l.noteComparison(c.List...)
 		tests := l.expressions(c.List)
 		for i := 0; s.Tag != nil && i < len(tests); i++ {
 			tests[i] = l.equal(subject, tests[i])

@@ -3,6 +3,7 @@ package golang
 import (
 	"go/ast"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -84,6 +85,9 @@ func (l *lowerer) typeValue(t ast.Expr) ir.Node {
 func (l *lowerer) structMembers(t *ast.StructType) (members []ir.Member) {
 	for _, field := range t.Fields.List {
 		member := ir.Member{Type: l.typeValue(field.Type)}
+		if _, isPointer := field.Type.(*ast.StarExpr); isPointer && len(field.Names) > 0 {
+			member.Type = ir.Intrinsic(optionalType, member.Type)
+		}
 		if field.Tag != nil {
 			tag, _ := strconv.Unquote(field.Tag.Value)
 			member.Wire, _, _ = strings.Cut(reflect.StructTag(tag).Get("json"), ",")
@@ -93,11 +97,24 @@ func (l *lowerer) structMembers(t *ast.StructType) (members []ir.Member) {
 			members = append(members, member)
 		}
 		for _, name := range field.Names {
-			member.Name = name.Name
-			members = append(members, member)
+			named := member
+			if named.Name = name.Name; !name.IsExported() {
+				named.Wire = "-"
+			}
+			members = append(members, named)
 		}
 	}
 	return members
+}
+
+// isDecoded reports whether t names a struct of this package whose fields have tags.
+func (l *lowerer) isDecoded(t ast.Expr) bool {
+	id, ok := bare(t).(*ast.Ident)
+	if !ok || l.lookUp(id.Name) == nil {
+		return false
+	}
+	fields, ok := l.lookUp(id.Name).declared.(*ast.StructType)
+	return ok && slices.ContainsFunc(fields.Fields.List, func(f *ast.Field) bool { return f.Tag != nil })
 }
 
 func (l *lowerer) namedType(spec *ast.TypeSpec, methods []inFile[*ast.FuncDecl]) ir.Node {
@@ -177,16 +194,26 @@ func (l *lowerer) composite(e *ast.CompositeLit, t ast.Expr) ir.Node {
 		object.Class = l.typeValue(t)
 	}
 	for i, value := range e.Elts {
-		var key ir.Node = ir.Int(i)
+		key, dispatches := ir.Node(ir.Int(i)), false
 		if pair, ok := value.(*ast.KeyValueExpr); ok {
 			if name, ok := pair.Key.(*ast.Ident); ok && !object.Map {
 				key = ir.Str(name.Name)
 			} else {
 				key = l.expression(pair.Key)
 			}
-			value = pair.Value
+			value, dispatches = pair.Value, object.Map && l.namesCallTool(pair.Key)
 		}
-		object.Fields = append(object.Fields, ir.Field{Key: key, Value: element(value)})
+		field := ir.Field{Key: key, Value: element(value)}
+		if dispatches {
+			field.Value = l.dispatching(field.Value, object.Pos)
+		} else if ir.IsString(key, "OutputSchema") {
+			// It says nothing of input.
+			field.Value = ir.Sequence(field.Value, &ir.Unknown{})
+		}
+		object.Fields = append(object.Fields, field)
+	}
+	if strings.HasSuffix(l.qualifiedName(t), "/jsonschema.Schema") && len(object.Fields) > 0 {
+		return enforcedSchema(object)
 	}
 	return object
 }

@@ -16,6 +16,9 @@ func (l *lowerer) expression(expression syntax.Expr) ir.Node {
 	case *syntax.Constant:
 		return constant(e)
 	case *syntax.Attribute:
+		if text, ok := libraryConstants[l.libraryPath(e)]; ok {
+			return ir.Str(text)
+		}
 		if len(l.submodules) > 0 && l.submodules[dottedName(e, maxDots)] {
 			return &ir.Import{Specifier: dottedName(e, maxDots)}
 		}
@@ -23,6 +26,10 @@ func (l *lowerer) expression(expression syntax.Expr) ir.Node {
 	case *syntax.Subscript:
 		if slice, ok := e.Index.(*syntax.Slice); ok {
 			return ir.Intrinsic(sliceHelper, l.expression(e.Value), l.expression(slice.Lower), l.expression(slice.Upper), l.expression(slice.Step))
+		}
+		if lastName(e.Value) == "Context" {
+			// Its type arguments don't change what it is.
+			return l.expression(e.Value)
 		}
 		return &ir.Get{Object: l.expression(e.Value), Key: l.expression(e.Index), Indexed: true}
 	case *syntax.Call:
@@ -99,12 +106,19 @@ func (l *lowerer) items(list []syntax.Expr) []ir.Node {
 func (l *lowerer) dict(e *syntax.Dict) ir.Node {
 	object := &ir.Object{Map: true}
 	for i, key := range e.Keys {
-		object.Fields = append(object.Fields, ir.Field{Key: l.expression(key), Value: l.expression(e.Values[i])})
+		field := ir.Field{Key: l.expression(key), Value: l.expression(e.Values[i])}
+		if namesCallTool(key) {
+			field.Value = l.dispatching(field.Value, ir.Pos(e.Pos))
+		}
+		object.Fields = append(object.Fields, field)
 	}
 	return object
 }
 
 func (l *lowerer) call(e *syntax.Call) ir.Node {
+	if check := l.letterCheck(e); check != nil {
+		return check
+	}
 	call := &ir.Call{Args: l.items(e.Args), Pos: ir.Pos(e.Pos)}
 	if method, ok := e.Func.(*syntax.Attribute); ok && l.names.self != nil && isSuper(method.Value) {
 		prototype := &ir.Get{Object: l.use(l.names.base), Key: ir.Str("prototype")}
@@ -117,9 +131,12 @@ func (l *lowerer) call(e *syntax.Call) ir.Node {
 		if keyword.Name != "" {
 			field.Key = ir.Str(identifier(keyword.Name))
 		}
+		if strings.HasPrefix(keyword.Name, "on_") && library().Functions["<"+keyword.Name+">"].Handler != nil {
+			field.Value = l.registering("<"+keyword.Name+">", field.Value, call.Pos)
+		}
 		call.Named = append(call.Named, field)
 	}
-	return call
+	return l.adapt(e, call)
 }
 
 func isSuper(e syntax.Expr) bool {
@@ -136,7 +153,7 @@ func (l *lowerer) formatted(e *syntax.FormattedValue) ir.Node {
 		return value
 	}
 	spec := l.expression(e.Spec)
-	if last, ok := e.Spec.Values[len(e.Spec.Values)-1].(*syntax.Constant); ok && last.Value != "" && strings.Contains("dfegxXob", last.Value[len(last.Value)-1:]) {
+	if last, ok := e.Spec.Values[len(e.Spec.Values)-1].(*syntax.Constant); ok && strings.TrimRight(last.Value, "dfegxXob") != last.Value {
 		return &ir.Operator{Op: ir.Arithmetic, X: value, Y: spec}
 	}
 	if len(e.Spec.Values) == 1 {
@@ -189,6 +206,12 @@ func unary(op syntax.Op, operand ir.Node) ir.Node {
 }
 
 func (l *lowerer) compare(e *syntax.Compare) ir.Node {
+	if test := l.idiomaticComparison(e); test != nil {
+		return test
+	}
+	if namesCallTool(e.Comparators[0]) && e.Ops[0] == "==" {
+		l.names.code.Presumed = dispatcher
+	}
 	var tests []ir.Node
 	left := l.expression(e.Left)
 	for i, op := range e.Ops {
@@ -224,10 +247,7 @@ func (l *lowerer) comprehension(e *syntax.Comp) ir.Node {
 	from = func(generators []syntax.Generator) ir.Node {
 		g := generators[0]
 		each := func(body func() ir.Node) ir.Node {
-			code := &ir.Func{Pos: ir.Pos(e.Pos), Local: true}
-			return l.within(code, &namespace{}, func() ir.Node {
-				item := l.temporary()
-				code.Params = []ir.Param{{Var: item}}
+			return l.lambda(ir.Pos(e.Pos), func(item *ir.Var) ir.Node {
 				eachTarget(g.Target, func(name string) { l.declare(name) })
 				return ir.Sequence(l.assign(g.Target, item), body())
 			})

@@ -1,6 +1,7 @@
 package python
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,8 @@ type class struct {
 	getters    map[string]bool
 	// validators holds, for a member's name, the methods that pydantic runs on it.
 	validators map[string][]string
+	// modelValidators run on the whole instance.
+	modelValidators []string
 }
 
 // within lowers the inside of a function.
@@ -31,12 +34,17 @@ func (l *lowerer) function(code *ir.Func, params []syntax.Param, body func() ir.
 	// Types and defaults belong to the scope around the function.
 	outside := make([]ir.Param, len(params))
 	for i, p := range params {
-		outside[i] = ir.Param{Type: l.expression(p.Annotation), Default: l.expression(p.Default), KeywordOnly: p.Kind == syntax.KeywordOnly}
+		outside[i] = ir.Param{Type: l.annotation(p.Annotation), Default: l.expression(p.Default), KeywordOnly: p.Kind == syntax.KeywordOnly}
 	}
 	owner := l.names.class
 	return l.within(code, &namespace{}, func() ir.Node {
+		var prologue []ir.Node
 		for i, p := range params {
 			b := l.declare(p.Name)
+			if repositoryType.MatchString(l.libraryPath(p.Annotation)) {
+				// Wherever it came from, its methods are sinks.
+				prologue = append(prologue, &ir.Assign{Var: b.variable, Value: &ir.Global{Path: "git.Repo()"}})
+			}
 			if i == 0 && owner != nil {
 				l.names.self, l.names.base = b, owner.base
 			}
@@ -49,9 +57,11 @@ func (l *lowerer) function(code *ir.Func, params []syntax.Param, body func() ir.
 				code.Params = append(code.Params, outside[i])
 			}
 		}
-		return body()
+		return ir.Sequence(append(prologue, body())...)
 	})
 }
+
+var repositoryType = regexp.MustCompile(`^git(\.repo(\.base)?)?\.Repo$`)
 
 func (l *lowerer) functionDef(s *syntax.FunctionDef) ir.Node {
 	name := identifier(s.Name)
@@ -81,6 +91,10 @@ func (l *lowerer) decorate(value ir.Node, decorators []syntax.Expr) ir.Node {
 	nodes := []ir.Node{&ir.Assign{Var: result, Value: value}}
 	for _, decorator := range slices.Backward(decorators) {
 		call := &ir.Call{Callee: l.expression(decorator), Args: []ir.Node{result}, Pos: ir.Pos(decorator.Range().Pos)}
+		if route, ok := call.Callee.(*ir.Call); ok && len(route.Args) > 0 && ir.IsString(route.Args[0], "") {
+			// The root of a router.
+			route.Args[0] = ir.Str("/")
+		}
 		nodes = append(nodes, &ir.Assign{Var: result, Value: call})
 	}
 	return ir.Sequence(nodes...)
@@ -92,8 +106,7 @@ func (c *class) absorb(decorator syntax.Expr, code *ir.Func) bool {
 	if call != nil {
 		decorator = call.Func
 	}
-	name := dottedName(decorator, 1)
-	switch name[strings.LastIndexByte(name, '.')+1:] {
+	switch lastName(decorator) {
 	case "staticmethod":
 		code.Binding = ir.StaticMethod
 	case "classmethod":
@@ -107,6 +120,10 @@ func (c *class) absorb(decorator syntax.Expr, code *ir.Func) bool {
 				c.validators[member.Value] = append(c.validators[member.Value], code.Name)
 			}
 		}
+	case "model_validator":
+		if call != nil && isText(argument(call, -1, "mode"), "after") {
+			c.modelValidators = append(c.modelValidators, code.Name)
+		}
 	default:
 		return false
 	}
@@ -115,7 +132,7 @@ func (c *class) absorb(decorator syntax.Expr, code *ir.Func) bool {
 
 func (l *lowerer) classDef(s *syntax.ClassDef) ir.Node {
 	hidden := func() *binding { return &binding{variable: l.temporary(), owner: l.names.code} }
-	c := &class{&ir.Class{Name: identifier(s.Name)}, hidden(), hidden(), map[string]bool{}, map[string][]string{}}
+	c := &class{&ir.Class{Name: identifier(s.Name)}, hidden(), hidden(), map[string]bool{}, map[string][]string{}, nil}
 	c.self.variable.Captured = true
 	var nodes []ir.Node
 	for i, base := range s.Bases {
@@ -138,6 +155,9 @@ func (l *lowerer) classDef(s *syntax.ClassDef) ir.Node {
 		c.node.Methods = append(c.node.Methods, ir.Field{Key: ir.Str(name), Value: l.names.bindings[name].variable, Getter: c.getters[name]})
 	}
 	l.names = outer
+	if c.modelValidators != nil {
+		c.node.Methods = append(c.node.Methods, ir.Field{Key: ir.Str(validateModel), Value: l.callEach(c.modelValidators, ir.Pos(s.Pos))})
+	}
 	for i := range c.node.Members {
 		member := &c.node.Members[i]
 		for _, method := range c.validators[member.Name] {
@@ -147,6 +167,17 @@ func (l *lowerer) classDef(s *syntax.ClassDef) ir.Node {
 	}
 	made := &ir.Assign{Var: c.self.variable, Value: c.node}
 	return ir.Sequence(append(nodes, l.assignName(s.Name, l.decorate(made, s.Decorators)))...)
+}
+
+// callEach gives a method that calls the named ones.
+func (l *lowerer) callEach(methods []string, pos ir.Pos) ir.Node {
+	return l.lambda(pos, func(self *ir.Var) ir.Node {
+		var calls []ir.Node
+		for _, name := range methods {
+			calls = append(calls, produce(&ir.Get{Object: self, Key: ir.Str(name)}, pos))
+		}
+		return ir.Sequence(calls...)
+	})
 }
 
 // classBody declares each name only once its statement has run: until then, the one outside shows.
@@ -173,7 +204,7 @@ func (l *lowerer) annotated(s *syntax.AnnAssign) ir.Node {
 		node = l.assign(s.Target, l.expression(s.Value))
 	}
 	if name, ok := s.Target.(*syntax.Name); ok && l.names.class != nil {
-		member := ir.Member{Name: identifier(name.ID), Type: l.expression(s.Annotation)}
+		member := ir.Member{Name: identifier(name.ID), Type: l.annotation(s.Annotation)}
 		if s.Value != nil {
 			member.Default = l.name(name.ID)
 		}

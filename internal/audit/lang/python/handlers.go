@@ -1,6 +1,11 @@
 package python
 
-import "github.com/mcp-shellguard/shellguard/internal/audit/ir"
+import (
+	"regexp"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/lang/python/syntax"
+)
 
 var (
 	arguments = ir.Input{Role: ir.Arguments}
@@ -10,9 +15,10 @@ var (
 	// message is a JSON-RPC request, or its params.
 	message = ir.SelfEnvelope([]string{"params", "root"}, map[string]ir.Input{"name": toolName, "arguments": arguments, "uri": data})
 
-	// httpRequest covers Starlette's request and Flask's.
+	// httpRequest covers the requests of Starlette, Flask and aiohttp, and a WebSocket.
 	httpRequest = ir.SelfEnvelope(nil, ir.Expand(map[string]ir.Input{
 		"json body form query_params path_params headers cookies url args values data files get_json get_data": data,
+		"query_string view_args query match_info post text receive_text receive_json iter_text iter_json":      data,
 	}))
 
 	tool = &ir.Handler{
@@ -35,7 +41,7 @@ var handlerMethods = map[string]*ir.Handler{
 	"prompt":                      byName("prompt", ""),
 	"resource":                    byName("resource", ""),
 	"get post put patch delete route api_route add_api_route add_url_rule websocket": byName("route", "/"),
-	"custom_route add_route": {Noun: "route", Decorator: true, NamePrefix: "/", Inputs: []ir.Input{httpRequest}},
+	"custom_route add_route add_get add_post add_put add_patch add_delete":           {Noun: "route", Decorator: true, NamePrefix: "/", Inputs: []ir.Input{httpRequest}},
 
 	// The low-level server's schema is only advertised.
 	"call_tool":     {Noun: "tool", Decorator: true, Inputs: []ir.Input{toolName, arguments}},
@@ -44,14 +50,41 @@ var handlerMethods = map[string]*ir.Handler{
 }
 
 var handlerFunctions = map[string]ir.Model{
-	"starlette.Route": {Handler: &ir.Handler{Noun: "route", Inputs: []ir.Input{httpRequest}, FunctionKeys: []string{"endpoint"}}},
-	"mcp.server.Server": {Handler: &ir.Handler{
-		Noun: "tool", Inputs: []ir.Input{{}, message}, FunctionKeys: []string{"on_call_tool"}, Selector: ".*",
-	}},
+	"starlette.Route":         {Handler: &ir.Handler{Noun: "route", Inputs: []ir.Input{httpRequest}, FunctionKeys: []string{"endpoint"}}},
+	"fastmcp.{tool,mcp_tool}": {Handler: byName("tool", "")},
+	"fastmcp.mcp_prompt":      {Handler: byName("prompt", "")},
+	"fastmcp.mcp_resource":    {Handler: byName("resource", "")},
+	dispatchHelper:            {Handler: dispatcher},
+
+	// The keywords by which the low-level server takes its handlers.
+	"<on_call_tool>":     {Handler: &ir.Handler{Noun: "tool", Inputs: []ir.Input{{}, message}}},
+	"<on_get_prompt>":    {Handler: &ir.Handler{Noun: "prompt", Inputs: []ir.Input{{}, message}}},
+	"<on_read_resource>": {Handler: &ir.Handler{Noun: "resource", Inputs: []ir.Input{{}, message}}},
 }
 
 // injected holds the types and defaults of the parameters that the caller doesn't supply.
 var injected = map[string]ir.Input{
-	"fastmcp.{Context,Depends(),CurrentContext()} fastapi.{Depends(),Security(),BackgroundTasks,Response}": {},
-	"{fastapi,starlette}.Request": httpRequest,
+	"fastmcp.{Context,Depends(),CurrentContext()} fastapi.{Depends(),Security(),params.Depends(),BackgroundTasks,Response}": {},
+	"{fastapi,starlette}.{Request,WebSocket}": httpRequest,
+}
+
+// callToolName matches the names of constants that hold ir.CallTool.
+var callToolName = regexp.MustCompile(`(?i)tools_?call$|method_?(tool_?call|call_?tool)$|^CallToolRequest$`)
+
+// namesCallTool reports whether e stands for the protocol's method that calls a tool.
+func namesCallTool(e syntax.Expr) bool {
+	return isText(e, ir.CallTool) || callToolName.MatchString(lastName(e))
+}
+
+// dispatching gives value, which is registered as what answers ir.CallTool if it is a function.
+func (l *lowerer) dispatching(value ir.Node, pos ir.Pos) ir.Node {
+	return l.registering(dispatchHelper, value, pos)
+}
+
+func (l *lowerer) registering(helper string, value ir.Node, pos ir.Pos) ir.Node {
+	if _, isSpread := value.(*ir.Spread); isSpread {
+		return value
+	}
+	held := l.temporary()
+	return ir.Sequence(&ir.Call{Callee: &ir.Global{Path: helper}, Args: []ir.Node{&ir.Assign{Var: held, Value: value}}, Pos: pos}, held)
 }

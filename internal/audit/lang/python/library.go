@@ -16,24 +16,30 @@ var library = sync.OnceValue(func() *ir.Library {
 		Enums:         []string{"enum.Enum", "enum.StrEnum", "enum.IntEnum"},
 		ServerFields:  []string{"_tool_manager", "request_handlers"},
 		ServerMethods: []string{"add_tool", "get_capabilities"},
-		Tool:          tool, Dispatcher: dispatcher, Initializer: "__init__", Stringer: "__str__",
+		Properties:    ir.Expand(pathProperties), Invoker: "__call__",
+		Finishers: []string{"__post_init__", "model_post_init", validateModel},
+		Tool:      tool, Dispatcher: dispatcher, Initializer: "__init__", Stringer: "__str__",
 		ExplicitReceiver: true, MapsYieldKeys: true, EmptyIsFalse: true,
 	}
 })
 
 // The lowering calls these for syntax that has no node of its own. No name in Python can spell them.
 const (
-	assertHelper  = "<assert>"
-	eitherHelper  = "<either>"
-	enterHelper   = "<enter>"
-	extendHelper  = "<extend>"
-	filterHelper  = "<filter>"
-	flatMapHelper = "<flatMap>"
-	gettersHelper = "<getters>"
-	inheritHelper = "<inherit>"
-	mapHelper     = "<map>"
-	printfHelper  = "<printf>"
-	sliceHelper   = "<slice>"
+	assertHelper      = "<assert>"
+	eitherHelper      = "<either>"
+	enterHelper       = "<enter>"
+	extendHelper      = "<extend>"
+	filterHelper      = "<filter>"
+	flatMapHelper     = "<flatMap>"
+	gettersHelper     = "<getters>"
+	inheritHelper     = "<inherit>"
+	mapHelper         = "<map>"
+	printfHelper      = "<printf>"
+	sliceHelper       = "<slice>"
+	dispatchHelper    = "<dispatch>"
+	numberHelper      = "<number>"
+	replaceSomeHelper = "<replaceSome>"
+	validateModel     = "<validate>"
 )
 
 // The keys of these tables are spelled out by ir.Expand.
@@ -50,17 +56,23 @@ var aliases = map[string]string{
 	"git.Repo.{init,clone_from}":                                "git.Repo",
 	"git.Repo().git":                                            "git.Git()",
 	"mcp.{client,client.stdio}":                                 "mcp",
-	"mcp.server.{fastmcp,mcpserver} fastmcp.{server,server.context,client,client.transports,tools,tools.tool,dependencies}": "fastmcp",
-	"mcp.server.{lowlevel,lowlevel.server}": "mcp.server",
-	"agents.{mcp,mcp.server}":               "agents",
-	"starlette.{requests,routing}":          "starlette",
+	"mcp.server.{fastmcp,mcpserver} fastmcp.{server,server.context,client,client.transports,tools,tools.tool,tools.function_tool,dependencies,contrib.mcp_mixin}": "fastmcp",
+	"mcp.server.{lowlevel,lowlevel.server}":           "mcp.server",
+	"mcp.server.{fastmcp,mcpserver}.{server,context}": "fastmcp",
+	"asyncio.{get_event_loop,new_event_loop}":         "asyncio.get_running_loop",
+	"agents.{mcp,mcp.server}":                         "agents",
+	"starlette.{requests,routing,websockets}":         "starlette",
 }
 
 var standardFunctions = map[string]ir.Model{
 	"copy.{copy,deepcopy} asyncio.{run,wait_for,create_task,ensure_future,shield} reversed iter dataclasses.dataclass contextlib.{contextmanager,asynccontextmanager} abc.abstractmethod": ir.On(ir.Identity),
-	"typing.cast":                             {Builtin: ir.Identity, Subject: 2},
-	"importlib.import_module __import__":      ir.On(ir.Require),
-	"sys.exit exit quit os._exit flask.abort": {Builtin: ir.Exit},
+	"shutil.which urllib.parse.{urlparse,urlsplit}": ir.On(ir.Identity),
+	"os.{getenv,environ.get}":                       {Builtin: ir.GetKey},
+	"os.environ.copy":                               {Builtin: ir.Copy},
+	"os.path.isabs":                                 ir.OnWith(ir.Check, "^/"),
+	"typing.cast":                                   {Builtin: ir.Identity, Subject: 2},
+	"importlib.import_module __import__":            ir.On(ir.Require),
+	"sys.exit exit quit os._exit flask.abort":       {Builtin: ir.Exit},
 	"bool":              ir.On(ir.Truthy),
 	"isinstance":        ir.On(ir.IsInstance),
 	"getattr":           ir.On(ir.GetKey),
@@ -73,10 +85,11 @@ var standardFunctions = map[string]ir.Model{
 	"json.dumps": ir.On(ir.Encode),
 	"repr":       ir.OnWith(ir.Encode, "'"),
 	"int float len abs round ord hash id sum time.{time,monotonic} math.* os.getpid": {Builtin: ir.GivesNumber},
-	"callable issubclass os.path.{exists,isfile,isdir,isabs}":                        {Builtin: ir.GivesBool},
+	"callable issubclass os.path.{exists,isfile,isdir}":                              {Builtin: ir.GivesBool},
 
 	// What these give was read or made elsewhere, and is not input.
-	"{requests,httpx,aiohttp,urllib.request,logging,tempfile,glob,hashlib,uuid,secrets,datetime,socket,sqlite3,platform}.* open print type input os.{getenv,listdir,walk,scandir,stat,getcwd} shutil.which git.{Repo,Git}": {Builtin: ir.Opaque},
+	"{requests,httpx,aiohttp,urllib.request,logging,tempfile,glob,hashlib,uuid,secrets,datetime,socket,sqlite3,platform}.* open print type input os.{listdir,walk,scandir,stat,getcwd} git.{Repo,Git}": {Builtin: ir.Opaque},
+	"{boto3,botocore,kubernetes,docker,paramiko,asyncssh,redis,pymongo,psycopg,psycopg2,psutil,openai,anthropic}.* subprocess.CompletedProcess":                                                        {Builtin: ir.Opaque},
 
 	"str os.fspath": ir.On(ir.ToText),
 	"os.path.join pathlib.{Path,PurePath,PosixPath}":                      {Builtin: ir.PathJoin},
@@ -98,7 +111,7 @@ var standardFunctions = map[string]ir.Model{
 
 	"list tuple set frozenset sorted collections.deque": ir.On(ir.NewList),
 	"asyncio.gather": {Builtin: ir.ListOf},
-	"dict collections.OrderedDict vars dataclasses.asdict": ir.On(ir.NewMap),
+	"dict collections.OrderedDict vars dataclasses.asdict types.{SimpleNamespace,MappingProxyType}": ir.On(ir.NewMap),
 	"enumerate": ir.On(ir.Entries),
 	"next":      ir.On(ir.AnyItem),
 	"any":       ir.On(ir.Some),
@@ -107,26 +120,34 @@ var standardFunctions = map[string]ir.Model{
 	"filter":    {Builtin: ir.Filter, Subject: 2},
 
 	"pydantic.{Field,constr,StringConstraints} fastapi.{Query,Path,Body,Form}": {Builtin: ir.BuildSchema, Text: "named"},
-	"pydantic.{AfterValidator,conint,confloat} typing.Annotated":               {Builtin: ir.BuildSchema},
+	"pydantic.{TypeAdapter,AfterValidator,conint,confloat} typing.Annotated":   {Builtin: ir.BuildSchema},
 
-	assertHelper: ir.On(ir.Assert), eitherHelper: ir.On(ir.Either), enterHelper: ir.On(ir.Enter),
+	assertHelper: ir.On(ir.Assert), eitherHelper: ir.On(ir.Either), enterHelper: ir.OnWith(ir.Enter, "__enter__ __aenter__"),
+	numberHelper: ir.On(ir.Parse), replaceSomeHelper: {Builtin: ir.Replace, Subject: 3, Text: "template"},
 	extendHelper: ir.On(ir.Extend), filterHelper: ir.On(ir.Filter), flatMapHelper: ir.On(ir.FlatMap),
 	gettersHelper: ir.On(ir.DefineGetters), inheritHelper: ir.On(ir.Inherit), mapHelper: ir.On(ir.Map),
 	printfHelper: ir.OnWith(ir.Printf, "tuple"), sliceHelper: ir.On(ir.Slice),
 }
 
+var pathProperties = map[string]ir.Model{
+	"parent":           {Builtin: ir.SameText},
+	"name stem suffix": {Builtin: ir.Substring},
+}
+
 var standardMethods = map[string]ir.Model{
-	"encode decode expanduser as_posix sort result": {Builtin: ir.Identity},
-	"run_in_executor":    {Builtin: ir.CallWith, Subject: 2, Text: "plain"},
-	"submit":             ir.OnWith(ir.CallWith, "plain"),
-	"run_until_complete": ir.On(ir.Identity),
-	"model_validate parse_obj model_validate_json": {Builtin: ir.Validate},
+	"encode decode expanduser with_suffix geturl as_posix sort result": {Builtin: ir.Identity},
+	"run_in_executor": {Builtin: ir.CallWith, Subject: 2, Text: "plain"},
+	"submit":          ir.OnWith(ir.CallWith, "plain"),
+	"run_until_complete enter_context enter_async_context": ir.On(ir.Identity),
+	"model_validate parse_obj model_validate_json":         {Builtin: ir.Validate},
 	"model_dump dict": {Builtin: ir.NewMap},
 	"copy model_copy": {Builtin: ir.Copy},
 	"read_text read_bytes glob rglob iterdir stat": {Builtin: ir.Opaque},
-	"resolve absolute":               {Builtin: ir.PathResolve},
-	"exists is_file is_dir endswith": {Builtin: ir.GivesBool},
-	"count":                          {Builtin: ir.GivesNumber},
+	"joinpath with_name with_stem":                 {Builtin: ir.Append},
+	"is_absolute":                                  {Builtin: ir.Check, Text: "^/"},
+	"resolve absolute":                             {Builtin: ir.PathResolve},
+	"exists is_file is_dir endswith":               {Builtin: ir.GivesBool},
+	"count":                                        {Builtin: ir.GivesNumber},
 
 	"strip rstrip":   {Builtin: ir.SameText, Text: "trim"},
 	"lower casefold": {Builtin: ir.SameText, Text: "lower"},
@@ -173,6 +194,7 @@ var types = map[string]ir.SchemaRule{
 	"dict Dict Mapping":                      {Op: ir.SchemaRecord},
 	"Optional NotRequired":                   {Op: ir.SchemaOptional},
 	"Union":                                  {Op: ir.SchemaUnion},
-	"Annotated":                              {Op: ir.SchemaAll},
+	"validate_python validate_json":          {Op: ir.SchemaParse},
+	"Annotated TypeAdapter":                  {Op: ir.SchemaAll},
 	"AfterValidator":                         {Op: ir.SchemaTransform},
 }

@@ -1,6 +1,8 @@
 package python
 
 import (
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
@@ -13,7 +15,7 @@ func (l *lowerer) topLevel(body []syntax.Stmt) *ir.Func {
 		l.bindImportsLate(body)
 		statements := l.statements(body)
 		var nodes []ir.Node
-		var getters []ir.Field
+		getters := l.submoduleGetters()
 		for _, name := range l.names.order {
 			if b := l.names.bindings[name]; b.imported != nil {
 				getters = append(getters, ir.Field{Key: ir.Str(name), Value: l.within(&ir.Func{Local: true}, &namespace{}, b.imported)})
@@ -69,6 +71,7 @@ func (l *lowerer) importedName(s *syntax.ImportFrom, name string) ir.Node {
 func (l *lowerer) importFrom(s *syntax.ImportFrom) ir.Node {
 	var nodes []ir.Node
 	for _, alias := range s.Names {
+		l.notePath(alias, specifierOf(s)+"."+alias.Name)
 		if alias.Name == "*" {
 			l.importsAll = true
 			nodes = append(nodes, ir.Intrinsic(inheritHelper, exports(), &ir.Import{Specifier: specifierOf(s)}))
@@ -85,14 +88,36 @@ func (l *lowerer) importModules(s *syntax.Import) ir.Node {
 	var nodes []ir.Node
 	for _, alias := range s.Names {
 		name := identifier(alias.Name)
-		var module ir.Node = &ir.Import{Specifier: name}
+		module := &ir.Import{Specifier: name}
 		if alias.AsName == "" && strings.Contains(name, ".") {
 			l.submodules[name] = true
 			nodes, module = append(nodes, module), &ir.Import{Specifier: identifier(localName(alias))}
 		}
+		l.notePath(alias, module.Specifier)
 		nodes = append(nodes, l.assignName(localName(alias), module))
 	}
 	return ir.Sequence(nodes...)
+}
+
+func (l *lowerer) notePath(alias syntax.Alias, path string) {
+	if b := l.lookUp(identifier(localName(alias))); b != nil {
+		b.path = path
+	}
+}
+
+// submoduleGetters gives a package's modules as its attributes, which they are once anything has imported them.
+func (l *lowerer) submoduleGetters() (getters []ir.Field) {
+	if filepath.Base(l.module.Path) != "__init__.py" {
+		return nil
+	}
+	for _, file := range slices.Sorted(slices.Values(l.front.files.In(filepath.Dir(l.module.Path)))) {
+		name, isPython := strings.CutSuffix(filepath.Base(file), ".py")
+		if isPython && !strings.HasPrefix(name, "__") && l.names.bindings[name] == nil && !l.importsAll {
+			load := l.within(&ir.Func{Local: true}, &namespace{}, func() ir.Node { return &ir.Import{Specifier: "." + name} })
+			getters = append(getters, ir.Field{Key: ir.Str(name), Value: load})
+		}
+	}
+	return getters
 }
 
 // dottedName spells a chain of attributes on a name, and gives "" for anything else.

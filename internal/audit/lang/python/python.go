@@ -42,7 +42,7 @@ func (f *frontEnd) Lower(path string) (*ir.Module, []lang.Error) {
 		file, err = syntax.Parse(text)
 	}
 	if failure := (*syntax.Error)(nil); errors.As(err, &failure) {
-		line, column := source.NewText(text).Position(int(failure.Pos))
+		line, column := source.NewText(text).Position(failure.Pos)
 		err = lang.SyntaxError(line, column+1, failure.Msg)
 	}
 	if err != nil {

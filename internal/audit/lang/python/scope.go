@@ -42,6 +42,8 @@ type binding struct {
 	count int
 	// imported, if set, gives its value. It is read late, so that an import cycle needn't be entered in Python's order.
 	imported func() ir.Node
+	// path is the dotted name that an import gave it.
+	path string
 }
 
 type loop struct{ exit, next *ir.Label }
@@ -89,6 +91,8 @@ func (l *lowerer) name(name string) ir.Node {
 	name = identifier(name)
 	b := l.lookUp(name)
 	switch _, isBuiltin := library().Functions[name]; {
+	case b != nil && libraryConstants[b.path] != "":
+		return ir.Str(libraryConstants[b.path])
 	case b != nil && b.imported != nil:
 		return b.imported()
 	case b != nil:

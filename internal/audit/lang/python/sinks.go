@@ -19,6 +19,13 @@ func stdio(name string, form ir.Form) ir.Model {
 	return ir.SinkModel(ir.Sink{Name: name, Form: form, Launch: true, CommandKeys: []string{"command"}, ArgsKeys: []string{"args"}})
 }
 
+// stdioThrough is a client that hands its first argument, which has the given name, to a runner.
+func stdioThrough(name, runner, key string) ir.Model {
+	model := stdio(name, ir.ProgramAndList)
+	model.Sink.Program, model.Sink.CommandKeys = runner, []string{key}
+	return model
+}
+
 var sinks = map[string]ir.Model{
 	"subprocess.run":                   run("subprocess.run", "timeout"),
 	"subprocess.call":                  run("subprocess.call", "timeout"),
@@ -29,12 +36,14 @@ var sinks = map[string]ir.Model{
 	"anyio.{run_process,open_process}": run("anyio.run_process", ""),
 	"git.Git().execute":                run("git.execute", ""),
 
-	"os.system":                              shell("os.system"),
-	"os.popen":                               shell("os.popen"),
-	"subprocess.{getoutput,getstatusoutput}": shell("subprocess.getoutput"),
-	"asyncio.create_subprocess_shell":        shell("create_subprocess_shell"),
-	"asyncio.create_subprocess_exec":         ir.SinkModel(ir.Sink{Name: "create_subprocess_exec", Family: ir.Process, Form: ir.Variadic}),
-	"pexpect.{spawn,run}":                    ir.SinkModel(ir.Sink{Name: "pexpect.spawn", Family: ir.Process, Form: ir.SplitLine}),
+	"os.system":                                   shell("os.system"),
+	"os.popen":                                    shell("os.popen"),
+	"subprocess.{getoutput,getstatusoutput}":      shell("subprocess.getoutput"),
+	"asyncio.create_subprocess_shell":             shell("create_subprocess_shell"),
+	"asyncio.create_subprocess_exec":              ir.SinkModel(ir.Sink{Name: "create_subprocess_exec", Family: ir.Process, Form: ir.Variadic}),
+	"asyncio.get_running_loop().subprocess_shell": ir.SinkModel(ir.Sink{Name: "subprocess_shell", Family: ir.ShellString, Shell: true, First: 1}),
+	"asyncio.get_running_loop().subprocess_exec":  ir.SinkModel(ir.Sink{Name: "subprocess_exec", Family: ir.Process, Form: ir.Variadic, First: 1}),
+	"pexpect.{spawn,run}":                         ir.SinkModel(ir.Sink{Name: "pexpect.spawn", Family: ir.Process, Form: ir.SplitLine}),
 
 	"os.{execv,execve,execvp,execvpe,posix_spawn,posix_spawnp}": replaceProcess("os.execv", ir.ProgramAndList, 0),
 	"os.{execl,execle,execlp,execlpe}":                          replaceProcess("os.execl", ir.Variadic, 0),
@@ -47,8 +56,15 @@ var sinks = map[string]ir.Model{
 	"eval": ir.SinkModel(ir.Sink{Name: "eval", Family: ir.Eval, Form: ir.Source, Program: "python -c"}),
 	"exec": ir.SinkModel(ir.Sink{Name: "exec", Family: ir.Eval, Form: ir.Source, Program: "python -c"}),
 
-	"mcp.StdioServerParameters":                            stdio("StdioServerParameters", ir.Options),
-	"fastmcp.StdioTransport":                               stdio("StdioTransport", ir.ProgramAndList),
-	"agents.MCPServerStdio pydantic_ai.mcp.MCPServerStdio": stdio("MCPServerStdio", ir.ProgramAndList),
-	"langchain_mcp_adapters.client.MultiServerMCPClient":   stdio("MultiServerMCPClient", ir.Servers),
+	"mcp.StdioServerParameters{,.model_validate}":        stdio("StdioServerParameters", ir.Options),
+	"fastmcp.StdioTransport":                             stdio("StdioTransport", ir.ProgramAndList),
+	"agents.MCPServerStdio":                              stdio("MCPServerStdio", ir.Options),
+	"pydantic_ai.mcp.MCPServerStdio":                     stdio("MCPServerStdio", ir.ProgramAndList),
+	"fastmcp.{Client,MCPConfigTransport}":                stdio("Client", ir.Servers),
+	"fastmcp.NpxStdioTransport":                          stdioThrough("NpxStdioTransport", "npx", "package"),
+	"fastmcp.UvxStdioTransport":                          stdioThrough("UvxStdioTransport", "uvx", "tool_name"),
+	"fastmcp.PythonStdioTransport":                       stdioThrough("PythonStdioTransport", "python", "script_path"),
+	"fastmcp.NodeStdioTransport":                         stdioThrough("NodeStdioTransport", "node", "script_path"),
+	"autogen_ext.tools.mcp.StdioServerParams":            stdio("StdioServerParams", ir.Options),
+	"langchain_mcp_adapters.client.MultiServerMCPClient": stdio("MultiServerMCPClient", ir.Servers),
 }

@@ -83,11 +83,14 @@ func (l *lowerer) assign(target syntax.Expr, value ir.Node) ir.Node {
 	case *syntax.Name:
 		return l.assignName(t.ID, value)
 	case *syntax.Attribute, *syntax.Subscript:
+		if entry, ok := t.(*syntax.Subscript); ok && namesCallTool(entry.Index) {
+			value = l.dispatching(value, ir.Pos(entry.Pos))
+		}
 		place := l.expression(t)
 		if get, ok := place.(*ir.Get); ok {
 			return l.set(get, value)
 		}
-		if slice, ok := place.(*ir.Call); ok {
+		if slice, ok := place.(*ir.Call); ok && len(slice.Args) > 0 {
 			return ir.Intrinsic(extendHelper, slice.Args[0], value)
 		}
 		return value
@@ -207,6 +210,9 @@ func (l *lowerer) pattern(pattern syntax.Pattern, subject ir.Node) ir.Node {
 	}
 	switch p := pattern.(type) {
 	case *syntax.MatchValue:
+		if namesCallTool(p.Value) {
+			l.names.code.Presumed = dispatcher
+		}
 		return l.equal(subject, l.expression(p.Value))
 	case *syntax.MatchAs:
 		if p.Pattern == nil {
@@ -231,6 +237,7 @@ func (l *lowerer) pattern(pattern syntax.Pattern, subject ir.Node) ir.Node {
 		}
 		tests = append(tests, capture(p.Rest, subject))
 	case *syntax.MatchClass:
+		tests = append(tests, ir.Intrinsic("isinstance", subject, l.expression(p.Class)))
 		for _, inner := range p.Patterns {
 			tests = append(tests, l.pattern(inner, subject))
 		}
