@@ -105,7 +105,7 @@ func TestShellLines(t *testing.T) {
 			"cat <<'E<own>'\n<x>\nE<own>", `cat > <quoted>`, `A=<quoted> true`, `echo "$<number>"`, `echo "\$<word>"`,
 			`echo '<sq>' | wc`, `echo "unclosed <dq>`, `if echo '<sq>'`, `ssh host ls <quoted>`, `docker exec c sh -c <quoted>`,
 			`sh -c 'cat -- "$1"' sh <quoted>`, `git commit -m "<dq>"`, `cd <quoted> && git status`, `echo a\\<quoted>`,
-			`osascript -e 'display dialog "<json+sq>"'`, `echo "it's" <quoted>`, `$SHELL -c <quoted>`, `echo ${a:-<quoted>}`,
+			`osascript -e 'display dialog "<json+sq>"'`, `echo "it's" <quoted>`, `echo ${a:-<quoted>}`,
 			`command -v <name>`, `export A=<phrase>`, `"C:\tools\" <word>`, `echo "é <dq>"`,
 		},
 		"option":          {`du <quoted>`, `du '<sq>'`, `du ""<name>`, `du <phrase>`, `frob --title <phrase>`, `echo "$(du <name>)"`},
@@ -133,7 +133,7 @@ func TestArguments(t *testing.T) {
 			"", "git diff -- <x>", "git diff --end-of-options <x>", "git commit -m <x>", "git commit -am <x>", "git log --author=<x>",
 			"git log --author <x>", "git log -n <x>", "git show <nodash>", "git log <number>", "git -C <x> status", "git log -<number>",
 			"git -c user.name=<x> commit", "git checkout -b <x>", "git show HEAD:<x>", "rg -e <x> .", "rg -ie <x>", "rg -- <x>",
-			"frob --name <x>", "frob -n <x>", "frob -abc <x>", "frob -- <x>", "frob a<x>", "frob <own><x>", "frob -p<x>", "<own> -c <x>",
+			"frob --name <x>", "frob -n <x>", "frob -abc <x>", "frob -- <x>", "frob a<x>", "frob <own><x>", "frob -p<x>", "<own> -c <x> logs",
 			"echo <x>", "sleep <x>", "tar czf <x> dir", "tar -C <x> -xf <x>", "find . -name <x>", "find . -exec grep -e <x> {} ;",
 			"ssh -o ConnectTimeout=<x> host", "ssh -p <x> host", "ssh host ls <x>", "ssh -- <x> <x>", "ssh host sh -c <x>",
 			"docker exec c sh -c <x>", "docker run --rm -e <x> img <x>", "docker compose exec -T c sh -c <x>", "podman exec -it c <x>",
@@ -242,7 +242,7 @@ func TestLimitsDoNotHideInput(t *testing.T) {
 func TestShellScript(t *testing.T) {
 	for in, want := range map[string]string{
 		"sh -c cat·<own>": "cat <>", "sudo bash -lc <x> a": "<>", "cmd /c dir <own>": "dir <>", "pwsh -nop -c ls": "ls",
-		"sh job.sh -c a": "", "<own> -c a": "", "ssh h sh -c a": "", "python -c a": "", "rsync -e <own> a b": "", "sh -c": "",
+		"sh job.sh -c a": "", "<own> -c a": "a", "ssh h sh -c a": "", "python -c a": "", "rsync -e <own> a b": "", "sh -c": "",
 	} {
 		if got, ok := ShellScript(argv(in)); show(got) != want || ok != (want != "") {
 			t.Errorf("%q: got %q, %v; want %q", in, show(got), ok, want)
