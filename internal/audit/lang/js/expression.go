@@ -1,6 +1,7 @@
 package js
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -49,13 +50,16 @@ func (l *lowerer) namedExpression(e ast.Expression, name string) ir.Node {
 }
 
 func (l *lowerer) compound(e ast.Expression, name string) ir.Node {
+	if l.isChunkTable(name) {
+		return l.chunkTable(e)
+	}
 	switch e := e.(type) {
 	case *ast.DotExpression, *ast.PrivateDotExpression, *ast.BracketExpression:
-		return l.member(e)
+		return l.plainRead(l.member(e))
 	case *ast.CallExpression:
 		return l.call(e)
 	case *ast.NewExpression:
-		return &ir.Call{Callee: l.expression(e.Callee), Args: l.items(e.ArgumentList), Pos: l.pos(e), New: true}
+		return plainConstruction(&ir.Call{Callee: l.expression(e.Callee), Args: l.items(e.ArgumentList), Pos: l.pos(e), New: true})
 	case *ast.AssignExpression:
 		return l.assignment(e)
 	case *ast.BinaryExpression:
@@ -145,6 +149,17 @@ func (l *lowerer) baseClass() ir.Node {
 }
 
 func (l *lowerer) call(e *ast.CallExpression) ir.Node {
+	if node := l.loaderCall(e); node != nil {
+		return node
+	}
+	if m := l.function.machine; m != nil {
+		if node := m.stateCall(e); node != nil {
+			return node
+		}
+	}
+	if generator := asyncGenerator(e); generator != nil {
+		return l.functionLiteral(generator, &function{code: &ir.Func{}, yieldAwaits: true})
+	}
 	call := &ir.Call{}
 	switch callee := e.Callee.(type) {
 	case *ast.SuperExpression:
@@ -160,15 +175,31 @@ func (l *lowerer) call(e *ast.CallExpression) ir.Node {
 		}
 	}
 	call.Pos = l.pos(e)
-	switch helperOf(call.Callee) {
+	helper := helperOf(call.Callee)
+	if b := l.names[nameOf(e.Callee)]; helper == "" && b != nil && b.fromChunk && l.function.once {
+		// It is as good as certain to be the helper that wraps a module, if it is given a function at all.
+		helper = initHelper
+	}
+	switch helper {
 	case asyncHelper:
 		call.Args = l.wrappedArguments(e.ArgumentList, function{yieldAwaits: true})
+	case stepsHelper:
+		if len(e.ArgumentList) == 2 && l.function.yieldAwaits {
+			if body, ok := e.ArgumentList[1].(*ast.FunctionLiteral); ok {
+				return &ir.Call{Callee: l.steps(body), Pos: call.Pos}
+			}
+		}
+		call.Args = l.items(e.ArgumentList)
+	case superHelper:
+		if len(e.ArgumentList) == 3 {
+			return &ir.Get{Object: &ir.Get{Object: l.baseClass(), Key: ir.Str("prototype")}, Key: l.expression(e.ArgumentList[2])}
+		}
 	case commonJSHelper, initHelper:
 		call.Args = l.wrappedArguments(e.ArgumentList, function{once: true})
 	default:
 		call.Args = l.items(e.ArgumentList)
 	}
-	return call
+	return l.plainCall(call)
 }
 
 // wrappedArguments lowers a helper's arguments, among which is a function that a compiler has wrapped.
@@ -179,12 +210,11 @@ func (l *lowerer) wrappedArguments(list []ast.Expression, kind function) (nodes 
 				e = property.Value
 			}
 		}
-		switch e.(type) {
-		case *ast.FunctionLiteral, *ast.ArrowFunctionLiteral:
+		if isFunction(e) {
 			f := kind
 			f.code = &ir.Func{}
 			nodes = append(nodes, l.functionLiteral(e, &f))
-		default:
+		} else {
 			nodes = append(nodes, l.items([]ast.Expression{e})...)
 		}
 	}
@@ -252,7 +282,9 @@ func (l *lowerer) operator(op token.Token, x, y ir.Node) ir.Node {
 	return &ir.Operator{Op: ir.Arithmetic, X: x, Y: y}
 }
 
-func (l *lowerer) equal(x, y ir.Node) ir.Node { return ir.Equals(x, y, l.function.code, dispatcher) }
+func (l *lowerer) equal(x, y ir.Node) ir.Node {
+	return cmp.Or(plainComparison(x, y), plainComparison(y, x), ir.Equals(x, y, l.function.code, dispatcher))
+}
 
 func (l *lowerer) unary(e *ast.UnaryExpression) ir.Node {
 	if e.Operator == token.INCREMENT || e.Operator == token.DECREMENT {

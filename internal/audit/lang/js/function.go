@@ -23,7 +23,25 @@ func (l *lowerer) within(f *function, pos ir.Pos, body func() ir.Node) *ir.Func 
 	return f.code
 }
 
+// thunk gives an arrow function that the source doesn't spell out.
+func (l *lowerer) thunk(body func() ir.Node) *ir.Func {
+	return l.within(&function{code: &ir.Func{}, arrow: true}, 0, body)
+}
+
+func isFunction(e ast.Expression) bool {
+	switch e.(type) {
+	case *ast.FunctionLiteral, *ast.ArrowFunctionLiteral:
+		return true
+	}
+	return false
+}
+
 func (l *lowerer) functionLiteral(e ast.Expression, f *function) ir.Node {
+	node := l.closure(e, f)
+	return cmp.Or(zod3Builder(f.code), node)
+}
+
+func (l *lowerer) closure(e ast.Expression, f *function) ir.Node {
 	if arrow, ok := e.(*ast.ArrowFunctionLiteral); ok {
 		f.arrow = true
 		return l.within(f, l.pos(e), func() ir.Node {
@@ -71,6 +89,9 @@ func (l *lowerer) parameters(list *ast.ParameterList) (prologue []ir.Node) {
 	}
 	for _, b := range list.List {
 		code.Params = append(code.Params, ir.Param{Var: variableFor(b.Target), Default: l.expression(b.Initializer)})
+	}
+	if loader := l.function.loader; loader != nil && len(code.Params) > 2 && code.Params[2].Var.Name != "" {
+		l.names[code.Params[2].Var.Name].modules = loader.modules
 	}
 	if list.Rest != nil {
 		code.Rest = variableFor(list.Rest)
@@ -136,7 +157,7 @@ func (l *lowerer) class(e *ast.ClassLiteral, name string) ir.Node {
 	if initialisers != nil {
 		nodes = append(nodes, l.staticInitialisers(e, initialisers, self))
 	}
-	return ir.Sequence(append(nodes, self.variable)...)
+	return ir.Sequence(append(nodes, cmp.Or(vendoredClass(e, class.Name), ir.Node(self.variable)))...)
 }
 
 func defineGetter(target, key, getter ir.Node) ir.Node {

@@ -16,7 +16,7 @@ var (
 		"json text formData parseBody param queries header valid":                   data,
 	}))
 
-	functionKeys = []string{"handler", "execute", "callback", "cb", "run", "logic", "handle", "call", "invoke", "func", "fn", "default"}
+	functionKeys = []string{"handler", "execute", "callback", "cb", "run", "logic", "handle", "call", "invoke", "func", "fn", "default", "createTask"}
 
 	tool = &ir.Handler{
 		Noun: "tool", Inputs: []ir.Input{arguments}, NameKeys: []string{"name", "id"}, FunctionKeys: functionKeys,
@@ -44,18 +44,20 @@ var (
 
 // handlerMethods matches by name and by the shape of the arguments, so a bundled or renamed SDK counts too.
 var handlerMethods = map[string]*ir.Handler{
-	"tool registerTool addTool":           tool,
-	"prompt registerPrompt addPrompt":     prompt,
-	"resource registerResource":           resource,
-	"addResourceTemplate":                 resourceTemplate,
-	"setRequestHandler":                   lowLevel,
-	"get post put patch delete all route": route,
+	"tool registerTool addTool registerToolTask": tool,
+	"prompt registerPrompt addPrompt":            prompt,
+	"resource registerResource":                  resource,
+	"addResourceTemplate":                        resourceTemplate,
+	"setRequestHandler":                          lowLevel,
+	"get post put patch delete all route use":    route,
 }
 
 var handlerFunctions = map[string]ir.Model{
-	routeHelper:                 {Handler: &ir.Handler{Noun: "route", Inputs: []ir.Input{httpRequest, httpRequest}}, Builtin: ir.Opaque},
-	"{http,https}.createServer": {Handler: &ir.Handler{Noun: "route", Inputs: []ir.Input{httpRequest}}, Builtin: ir.Opaque},
-	"@rekog/mcp-nest.Tool": {Handler: &ir.Handler{
-		Noun: "tool", Inputs: []ir.Input{arguments}, NameKeys: []string{"name"}, SchemaKeys: []string{"parameters"}, Decorator: true,
+	routeHelper: {Handler: &ir.Handler{Noun: "route", Inputs: []ir.Input{httpRequest, httpRequest}}, Builtin: ir.Opaque},
+	"{http,https}.createServer {Bun,Deno}.serve": {
+		Handler: &ir.Handler{Noun: "route", Inputs: []ir.Input{httpRequest}, FunctionKeys: []string{"fetch", "handler"}}, Builtin: ir.Opaque,
+	},
+	toolHelper + " @rekog/mcp-nest.Tool": {Handler: &ir.Handler{
+		Noun: "tool", Inputs: []ir.Input{arguments}, NameKeys: []string{"name"}, SchemaKeys: tool.SchemaKeys, Decorator: true,
 	}},
 }

@@ -22,12 +22,23 @@ const (
 	gettersHelper  = "tslib.__export"
 	fieldHelper    = "tslib.__publicField"
 	sliceHelper    = "tslib.__slice"
+	queryHelper    = "tslib.__query"
+	toolHelper     = "tslib.__tool"
+	thenHelper     = "tslib.__then"
+	superHelper    = "tslib.__superGet"
 	routeHelper    = "tslib.__route"
 )
 
 var helpersByName = map[string]string{
 	"__importStar": identityHelper, "__importDefault": identityHelper, "__toESM": identityHelper, "__toCommonJS": identityHelper,
 	"_interopRequireDefault": identityHelper, "_interopRequireWildcard": identityHelper, "_interop_require_default": identityHelper,
+	"_interop_require_wildcard": identityHelper, "_interopDefault": identityHelper, "_interopDefaultCompat": identityHelper,
+	"_interopDefaultLegacy": identityHelper, "_interopNamespace": identityHelper, "_interopNamespaceDefault": identityHelper,
+	"_interopNamespaceCompat": identityHelper, "_toConsumableArray": identityHelper, "_slicedToArray": identityHelper,
+	"_objectWithoutProperties": identityHelper, "_object_without_properties": identityHelper,
+	"__superGet":    superHelper,
+	"_objectSpread": "Object.assign", "_object_spread": "Object.assign", "_object_spread_props": "Object.assign",
+	"_defineProperty": fieldHelper, "_define_property": fieldHelper, "_ts_decorate": decorateHelper,
 	"getDefaultExportFromCjs": identityHelper, "getAugmentedNamespace": identityHelper,
 	"__rest": identityHelper, "__objRest": identityHelper, "__read": identityHelper, "__values": identityHelper,
 	"__name": identityHelper, "__await": identityHelper, "__asyncValues": identityHelper,
@@ -88,6 +99,7 @@ func (l *lowerer) noteHelper(target, value ast.Expression) {
 		}
 	}
 	l.names[id.Name.String()].helper = helper
+	l.noteLoader(l.names[id.Name.String()], text)
 }
 
 // helperOf gives the helper that a callee names, directly or as a property of tslib.
@@ -101,4 +113,27 @@ func helperOf(callee ir.Node) string {
 		}
 	}
 	return ""
+}
+
+// privateAccess lowers tsc's helpers for #names, which it keeps in WeakMaps. It gives nil for other calls.
+func privateAccess(name string, call *ir.Call) ir.Node {
+	switch args := call.Args; {
+	case name == "__classPrivateFieldGet" && len(args) == 3:
+		return methodCall(args[1], "get", call.Pos, args[0])
+	case name == "__classPrivateFieldGet" && len(args) == 4 && isText(args[2], "m"):
+		return args[3]
+	case name == "__classPrivateFieldSet" && len(args) == 4:
+		return &ir.Set{Object: args[1], Key: args[0], Value: args[2]}
+	}
+	return nil
+}
+
+// asyncGenerator gives the generator of which Babel's or SWC's helper makes an async function, or nil.
+func asyncGenerator(e *ast.CallExpression) *ast.FunctionLiteral {
+	if name := nameOf(e.Callee); len(e.ArgumentList) == 1 && (name == "_asyncToGenerator" || name == "_async_to_generator") {
+		if f, ok := e.ArgumentList[0].(*ast.FunctionLiteral); ok && f.Generator {
+			return f
+		}
+	}
+	return nil
 }

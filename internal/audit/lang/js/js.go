@@ -33,7 +33,7 @@ func (f *frontEnd) Lower(path string) (*ir.Module, []lang.Error) {
 	text, err := f.files.Read(path)
 	var module *ir.Module
 	if err == nil {
-		module, err = lowerFile(path, text)
+		module, err = lowerFile(f.files, path, text)
 	}
 	if err != nil {
 		return nil, []lang.Error{{File: path, Message: err.Error()}}

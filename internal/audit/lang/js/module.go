@@ -6,13 +6,15 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/grafana/sobek/ast"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/lang"
 )
 
-func lowerFile(path, text string) (module *ir.Module, err error) {
+func lowerFile(files lang.Files, path, text string) (module *ir.Module, err error) {
 	t, err := parse(path, text)
 	if err != nil {
 		return nil, err
@@ -22,8 +24,10 @@ func lowerFile(path, text string) (module *ir.Module, err error) {
 	l := &lowerer{
 		module: &ir.Module{Path: path, Locate: func(pos ir.Pos) ir.Place { return ir.Place{Path: path, Offset: original(int(pos))} }},
 		base:   t.base, names: map[string]*binding{}, mutated: map[string]bool{}, functions: map[*ir.Var]*ir.Func{},
+		files: files, zodClasses: map[*ir.Var]string{},
 	}
 	l.module.Body = l.within(&function{code: &ir.Func{}, once: true}, 0, func() ir.Node { return l.topLevel(t) })
+	l.replaceZod4Builders()
 	l.module.Mutated = slices.Collect(maps.Keys(l.mutated))
 	return l.module, nil
 }
@@ -80,6 +84,7 @@ func (l *lowerer) importDeclaration(s *ast.ImportDeclaration) ir.Node {
 	bind := func(local, imported string) {
 		b, _ := l.declare(local)
 		b.variable, b.imported = namespace, imported
+		b.fromChunk = len(imported) <= 2 && strings.Contains(s.FromClause.ModuleSpecifier.String(), "/chunk-")
 	}
 	load := ir.Node(&ir.Assign{Var: namespace, Value: &ir.Import{Specifier: s.FromClause.ModuleSpecifier.String()}})
 	clause := s.ImportClause
@@ -153,7 +158,7 @@ func (l *lowerer) exportOf(name string, value func() ir.Node) ir.Node {
 		variable.Captured = true
 		return &ir.Export{Name: name, Var: variable}
 	}
-	return defineGetter(exports(), ir.Str(name), l.within(&function{code: &ir.Func{}, arrow: true}, 0, value))
+	return defineGetter(exports(), ir.Str(name), l.thunk(value))
 }
 
 func (l *lowerer) exportStatement(s *ast.ExportDeclaration) ir.Node {

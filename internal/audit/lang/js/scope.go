@@ -9,6 +9,7 @@ import (
 
 // lowerer holds the state of lowering one file.
 type lowerer struct {
+	files  lang.Files
 	module *ir.Module
 	base   int
 	depth  int
@@ -25,6 +26,9 @@ type lowerer struct {
 	mutated map[string]bool
 	// functions gives the function that a variable was declared as.
 	functions map[*ir.Var]*ir.Func
+	// definitions are the functions of the top level; zodClasses names the variables that hold zod's classes.
+	definitions []*ir.Assign
+	zodClasses  map[*ir.Var]string
 }
 
 type binding struct {
@@ -35,6 +39,10 @@ type binding struct {
 	imported string
 	// helper is the path of the built-in that a compiler's helper function amounts to.
 	helper string
+	// fromChunk is set for what a minified bundle imports from another of its files.
+	fromChunk bool
+	// modules is set on webpack's require, and loader on its table of modules. Each is the other.
+	modules, loader *binding
 }
 
 type shadow struct {
@@ -56,7 +64,10 @@ type function struct {
 	base *binding
 	// receiver stands in for `this` in a class's static initialisers.
 	receiver *binding
-	jumps    []*jump
+	// loader is the require of a module in a webpack bundle.
+	loader  *binding
+	machine *stateMachine
+	jumps   []*jump
 }
 
 // jump is a statement that break, and maybe continue, can leave.
@@ -186,7 +197,7 @@ func (l *lowerer) assignName(name string, value ir.Node) ir.Node {
 	if b.owner != l.function && !l.function.once {
 		b.variable.Volatile = true
 	}
-	return &ir.Assign{Var: l.use(b), Value: value}
+	return l.noteZod4(&ir.Assign{Var: l.use(b), Value: value})
 }
 
 // eachName visits the names that a binding pattern declares.

@@ -6,7 +6,8 @@ import "github.com/mcp-shellguard/shellguard/internal/audit/ir"
 var sinkWords = []string{
 	"child_process", "eval(", "eval (", "eval)", "eval;", "eval,", "Function(", "Function (", `vm"`, "vm'", "vm2", "execa", "cross-spawn", "shelljs", "zx", "node-pty", "tinyexec",
 	"nano-spawn", "child-process", "Bun", `"bun"`, "'bun'", "Deno", "StdioClientTransport", "MCPServerStdio", "MultiServerMCPClient",
-	"StdioMCPTransport", "applescript", "sudo-prompt", "simple-git",
+	"StdioMCPTransport", "applescript", "sudo-prompt", "simple-git", "worker_threads", "AsyncFunction", "spawn-rx", "spawn-async",
+	"promise-spawn", "await-spawn", "teen_process", "dax", "node-cmd", "shell-exec", "osascript", "python-shell",
 }
 
 func sinks() map[string]ir.Model {
@@ -28,21 +29,27 @@ func sinks() map[string]ir.Model {
 		"cross-spawn":                node("spawn", ir.Spawn, ""),
 		"cross-spawn.sync":           node("spawn.sync", ir.Spawn, ""),
 
-		"execa execa.{execa,execaSync,sync,$,$.sync,execaNode,node}": ir.SinkModel(ir.Sink{Name: "execa"}),
-		"execa.{execaCommand,execaCommandSync,command,commandSync}":  ir.SinkModel(ir.Sink{Name: "execaCommand", Form: ir.SplitLine}),
-		"tinyexec.{x,exec} nano-spawn node-pty.spawn":                ir.SinkModel(ir.Sink{Name: "spawn"}),
-		"shelljs.exec sudo-prompt.exec execa.{shell,shellSync}":      ir.SinkModel(ir.Sink{Name: "exec", Shell: true}),
-		"shelljs.cmd":                   ir.SinkModel(ir.Sink{Name: "cmd", Form: ir.Variadic}),
-		"zx.$ zx.$.sync Bun.$":          ir.SinkModel(ir.Sink{Name: "$", Form: ir.Template, Shell: true}),
-		"simple-git{,.simpleGit}().raw": ir.SinkModel(ir.Sink{Name: "git.raw", Form: ir.Variadic, Program: "git"}),
-		"run-applescript.{runAppleScript,runAppleScriptSync} applescript.execString": ir.SinkModel(ir.Sink{Name: "runAppleScript", Program: "osascript -e", Form: ir.Source}),
+		"execa execa.{execa,execaSync,sync,$,$.sync,execaNode,node}":                                                       ir.SinkModel(ir.Sink{Name: "execa"}),
+		"execa.{execaCommand,execaCommandSync,command,commandSync}":                                                        ir.SinkModel(ir.Sink{Name: "execaCommand", Form: ir.SplitLine}),
+		"tinyexec.{x,exec} nano-spawn node-pty.spawn":                                                                      ir.SinkModel(ir.Sink{Name: "spawn"}),
+		"shelljs.exec sudo-prompt.exec execa.{shell,shellSync}":                                                            ir.SinkModel(ir.Sink{Name: "exec", Shell: true}),
+		"spawn-rx.{spawn,spawnPromise} teen_process.{exec,SubProcess} @expo/spawn-async @npmcli/promise-spawn await-spawn": ir.SinkModel(ir.Sink{Name: "spawn"}),
+		"node-cmd.{run,runSync} shell-exec":                                                                                ir.SinkModel(ir.Sink{Name: "run", Shell: true}),
+		"simple-git{,.simpleGit}().{add,checkout,clone,diff,fetch,pull,push,reset,show}":                                   ir.SinkModel(ir.Sink{Name: "git", Form: ir.Variadic, Program: "git", Subcommand: true}),
+		"python-shell.PythonShell.runString":                                                                               ir.SinkModel(ir.Sink{Name: "runString", Program: "python -c", Form: ir.Source}),
+
+		"shelljs.cmd":                      ir.SinkModel(ir.Sink{Name: "cmd", Form: ir.Variadic}),
+		"zx.$ zx.$.sync Bun.$ dax-sh{,.$}": ir.SinkModel(ir.Sink{Name: "$", Form: ir.Template, Shell: true}),
+		"simple-git{,.simpleGit}().raw":    ir.SinkModel(ir.Sink{Name: "git.raw", Form: ir.Variadic, Program: "git"}),
+		"run-applescript.{runAppleScript,runAppleScriptSync} applescript.execString node-osascript.execute": ir.SinkModel(ir.Sink{Name: "runAppleScript", Program: "osascript -e", Form: ir.Source}),
 
 		"Bun.{spawn,spawnSync}": ir.SinkModel(ir.Sink{Name: "Bun.spawn", Family: ir.System, Form: ir.Argv, CommandKeys: []string{"cmd"}}),
 		"Deno.run":              ir.SinkModel(ir.Sink{Name: "Deno.run", Family: ir.System, Form: ir.Options, CommandKeys: []string{"cmd"}}),
 		"Deno.Command":          ir.SinkModel(ir.Sink{Name: "Deno.Command", Family: ir.System, ArgsKeys: []string{"args"}}),
 
-		"eval":     ir.SinkModel(ir.Sink{Name: "eval", Family: ir.Eval, Form: ir.Source, Program: "node -e"}),
-		"Function": ir.SinkModel(ir.Sink{Name: "Function", Family: ir.FunctionConstructor, Form: ir.AllSource, Program: "node -e"}),
+		"eval":                       ir.SinkModel(ir.Sink{Name: "eval", Family: ir.Eval, Form: ir.Source, Program: "node -e"}),
+		"Function":                   ir.SinkModel(ir.Sink{Name: "Function", Family: ir.FunctionConstructor, Form: ir.AllSource, Program: "node -e"}),
+		"worker_threads.Worker.eval": ir.SinkModel(ir.Sink{Name: "Worker", Form: ir.Source, Program: "node -e"}),
 		"vm.{runInNewContext,runInThisContext,compileFunction,runInContext,Script,SourceTextModule} vm2.{VM,NodeVM}().run": ir.SinkModel(ir.Sink{Name: "vm", Form: ir.Source, Program: "node -e"}),
 
 		"@modelcontextprotocol/sdk.StdioClientTransport":  stdio("StdioClientTransport", ir.Options),

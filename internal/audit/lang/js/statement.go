@@ -62,11 +62,18 @@ func (l *lowerer) define(target, value ast.Expression) ir.Node {
 	if b == nil {
 		b, _ = l.declare(name)
 	}
-	node := l.namedExpression(value, name)
+	var node ir.Node
+	if f, ok := value.(*ast.FunctionLiteral); ok && l.function.once && rollupGuard.MatchString(f.Source) {
+		node = l.rollupModule(f)
+	} else if b.loader != nil {
+		node = l.withChunks(l.moduleTable(value, b.loader))
+	} else {
+		node = l.namedExpression(value, name)
+	}
 	if f, ok := node.(*ir.Func); ok {
 		f.Local, l.functions[b.variable] = true, f
 	}
-	return &ir.Assign{Var: l.use(b), Value: node}
+	return l.noteZod4(&ir.Assign{Var: l.use(b), Value: node})
 }
 
 // statements lowers a list whose names are declared in the current block.
@@ -101,6 +108,9 @@ func (l *lowerer) statement(statement ast.Statement, labels []string) ir.Node {
 	case *ast.ClassDeclaration:
 		return l.assignName(className(s.Class), l.class(s.Class, ""))
 	case *ast.ReturnStatement:
+		if m := l.function.machine; m != nil {
+			return l.instruction(m, s.Argument)
+		}
 		return &ir.Return{Value: l.expression(s.Argument)}
 	case *ast.ThrowStatement:
 		return &ir.Throw{Value: l.expression(s.Argument)}
@@ -201,7 +211,9 @@ func (l *lowerer) loop(statement ast.Statement, target *jump) ir.Node {
 	}
 	switch s := statement.(type) {
 	case *ast.ForOfStatement:
-		loop.Over = l.expression(s.Source)
+		if loop.Over = l.expression(s.Source); isRequest(loop.Over) {
+			loop.Over = either(loop.Over, &ir.List{Items: []ir.Node{bodyOf(loop.Over)}})
+		}
 		loop.Body = ir.Sequence(l.loopItem(loop, s.Into), body(s.Body))
 	case *ast.ForInStatement:
 		loop.Over = ir.Intrinsic("Object.keys", l.expression(s.Source))

@@ -1,0 +1,283 @@
+package js
+
+import (
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+)
+
+// This file rewrites idioms to the plainer forms that the engine understands.
+
+func methodCall(receiver ir.Node, name string, pos ir.Pos, args ...ir.Node) *ir.Call {
+	return &ir.Call{Callee: &ir.Get{Object: receiver, Key: ir.Str(name)}, Args: args, Pos: pos}
+}
+
+// propertyOf takes a read of a named property apart. The name is "" for any other node.
+func propertyOf(n ir.Node) (object ir.Node, name string) {
+	if get, ok := n.(*ir.Get); ok {
+		if key, ok := get.Key.(*ir.Const); ok {
+			return get.Object, key.Text
+		}
+	}
+	return nil, ""
+}
+
+func isGlobal(n ir.Node, path string) bool {
+	global, ok := n.(*ir.Global)
+	return ok && global.Path == path
+}
+
+func isText(n ir.Node, texts ...string) bool {
+	constant, ok := n.(*ir.Const)
+	return ok && slices.Contains(texts, constant.Text)
+}
+
+// samePlace reports whether a and b spell one variable, or one path of properties from it.
+func samePlace(a, b ir.Node) bool {
+	if v, ok := a.(*ir.Var); ok {
+		return b == ir.Node(v)
+	}
+	objectA, nameA := propertyOf(a)
+	objectB, nameB := propertyOf(b)
+	return nameA != "" && nameA == nameB && samePlace(objectA, objectB)
+}
+
+func either(a, b ir.Node) ir.Node { return &ir.If{Cond: &ir.Unknown{}, Then: a, Else: b} }
+
+// plainCall gives call, or what it amounts to.
+func (l *lowerer) plainCall(call *ir.Call) ir.Node {
+	args := call.Args
+	if len(args) == 0 {
+		return call
+	}
+	if isGlobal(call.Callee, "require") {
+		return l.computedImport(call)
+	}
+	if helperOf(call.Callee) == decorateHelper && len(args) > 2 {
+		addToolDecorators(args[0], args[2])
+	}
+	receiver, name := propertyOf(call.Callee)
+	switch name {
+	case "charAt", "at":
+		if isText(args[0], "0") {
+			return &ir.Get{Object: receiver, Key: args[0]}
+		}
+	case "then":
+		// import() gives the module itself, whose properties are its exports.
+		if load, ok := receiver.(*ir.Call); ok && isGlobal(load.Callee, "require") {
+			return &ir.Call{Callee: &ir.Global{Path: thenHelper}, Args: append([]ir.Node{load}, args...), Pos: call.Pos}
+		}
+	case "apply":
+		if object, method := propertyOf(receiver); len(args) == 2 && samePlace(object, args[0]) {
+			return methodCall(object, method, call.Pos, &ir.Spread{Value: args[1]})
+		}
+	case "bind":
+		return l.boundRegistration(call, receiver)
+	case "get":
+		if isRequest(receiver) {
+			return methodCall(receiver, "header", call.Pos, args...)
+		}
+	case "on":
+		return l.dataListener(call, receiver)
+	case "from":
+		if isGlobal(receiver, "Buffer") && len(args) == 2 && isText(args[1], "base64", "base64url", "hex") {
+			return &ir.Call{Callee: &ir.Global{Path: "atob"}, Args: args[:1], Pos: call.Pos}
+		}
+	case "allSettled":
+		return methodCall(args[0], "map", call.Pos, l.thunk(func() ir.Node {
+			value := l.temporary()
+			l.function.code.Params = []ir.Param{{Var: value}}
+			return &ir.Object{Fields: []ir.Field{{Value: &ir.Unknown{}}, {Key: ir.Str("value"), Value: value}}}
+		}))
+	case "create", "defineProperties":
+		if isGlobal(receiver, "Object") && len(args) == 2 {
+			return l.describedProperties(call, name == "create")
+		}
+	case "__classPrivateFieldGet", "__classPrivateFieldSet":
+		return cmp.Or(privateAccess(name, call), ir.Node(call))
+	case "registerAppTool", "registerAppResource":
+		return methodCall(args[0], strings.Replace(name, "App", "", 1), call.Pos, args[1:]...)
+	}
+	return call
+}
+
+var toolDecorator = regexp.MustCompile(`(?i)^(mcp|register|define)?tool$`)
+
+// addToolDecorators takes any method under @Tool(...) for one, whichever library or file that comes from.
+func addToolDecorators(decorators, method ir.Node) {
+	list, ok := decorators.(*ir.List)
+	if !ok {
+		return
+	}
+	for i, decorator := range list.Items {
+		call, ok := decorator.(*ir.Call)
+		if !ok {
+			continue
+		}
+		_, name := propertyOf(call.Callee)
+		if v, ok := call.Callee.(*ir.Var); ok {
+			name = v.Name
+		}
+		if toolDecorator.MatchString(name) {
+			args := call.Args
+			if len(args) == 0 || !isConstant(args[0]) {
+				args = append([]ir.Node{method}, args...)
+			}
+			list.Items[i] = &ir.Call{Callee: &ir.Global{Path: toolHelper}, Args: args, Pos: call.Pos}
+		}
+	}
+}
+
+// plainConstruction gives a `new`, or what it amounts to.
+func plainConstruction(call *ir.Call) ir.Node {
+	if isGlobal(call.Callee, "URLSearchParams") && len(call.Args) == 1 {
+		// Made of an object, it is there to be written out. Made of a string, it is there to be read.
+		if _, ok := call.Args[0].(*ir.Object); ok {
+			call.Callee = &ir.Global{Path: queryHelper}
+		}
+	}
+	// This Worker's first argument is code, not a file.
+	if len(call.Args) == 2 {
+		if option := fieldOf(call.Args[1], "eval"); option != nil && option != ir.Node(ir.False) {
+			call.Callee = either(call.Callee, &ir.Get{Object: call.Callee, Key: ir.Str("eval")})
+		}
+	}
+	return call
+}
+
+// plainRead gives get, or what it amounts to.
+func (l *lowerer) plainRead(get *ir.Get) ir.Node {
+	object, name := propertyOf(get)
+	switch name {
+	case "constructor":
+		// The usual way to reach AsyncFunction.
+		if call, ok := object.(*ir.Call); ok && len(call.Args) == 1 {
+			if _, method := propertyOf(call.Callee); method == "getPrototypeOf" {
+				object = call.Args[0]
+			}
+		}
+		if _, ok := object.(*ir.Func); ok {
+			return &ir.Global{Path: "Function"}
+		}
+	case "execPath":
+		if isGlobal(object, "process") {
+			return either(ir.Str("node"), get)
+		}
+	case "pid", "ppid":
+		if isGlobal(object, "process") {
+			return &ir.Operator{Op: ir.Arithmetic}
+		}
+	case "body", "query", "params":
+		l.noteRequest(object)
+	}
+	return get
+}
+
+// plainComparison turns a test of a position in a string into a test of the string, and gives nil for any other.
+func plainComparison(x, y ir.Node) ir.Node {
+	call, ok := x.(*ir.Call)
+	if !ok || len(call.Args) == 0 {
+		return nil
+	}
+	text, method := propertyOf(call.Callee)
+	switch {
+	case method == "search" && isText(y, "-1"):
+		return ir.Negate(methodCall(call.Args[0], "test", call.Pos, text))
+	case method == "indexOf" && isText(y, "0") && isText(call.Args[0], "-"):
+		return methodCall(text, "startsWith", call.Pos, call.Args[0])
+	}
+	return nil
+}
+
+// boundRegistration keeps `server.tool.bind(server)` a method call, since that is how a registration is known.
+func (l *lowerer) boundRegistration(call *ir.Call, function ir.Node) ir.Node {
+	object, name := propertyOf(function)
+	handler := library().Methods[name].Handler
+	if handler == nil || handler == route || len(call.Args) != 1 || !samePlace(object, call.Args[0]) {
+		return call
+	}
+	server := l.hidden()
+	return ir.Sequence(&ir.Assign{Var: server.variable, Value: object}, l.thunk(func() ir.Node {
+		l.function.code.Rest = l.temporary()
+		return methodCall(l.use(server), name, call.Pos, &ir.Spread{Value: l.function.code.Rest})
+	}))
+}
+
+// dataListener hands a request's body to `request.on("data", listener)`.
+func (l *lowerer) dataListener(call *ir.Call, stream ir.Node) ir.Node {
+	if _, ok := stream.(*ir.Var); !ok || len(call.Args) != 2 || !ir.IsString(call.Args[0], "data") {
+		return call
+	}
+	listener := l.temporary()
+	call.Args[1] = &ir.Assign{Var: listener, Value: call.Args[1]}
+	return ir.Sequence(call, either(&ir.Call{Callee: listener, Args: []ir.Node{bodyOf(stream)}, Pos: call.Pos}, nil), stream)
+}
+
+func bodyOf(request ir.Node) ir.Node {
+	return either(&ir.Get{Object: request, Key: ir.Str("body")}, &ir.Unknown{})
+}
+
+var (
+	requestName  = regexp.MustCompile(`^(req|request)\d*$`)
+	responseName = regexp.MustCompile(`^_?(res|response|reply)\d*$`)
+)
+
+func isRequest(n ir.Node) bool {
+	v, ok := n.(*ir.Var)
+	return ok && requestName.MatchString(v.Name)
+}
+
+// noteRequest presumes a route in a function of a request and a response that reads the request's data.
+// That covers middleware, and the many ways to mount one.
+func (l *lowerer) noteRequest(n ir.Node) {
+	if !isRequest(n) {
+		return
+	}
+	code := l.function.code
+	if params := code.Params; len(params) > 1 && n == ir.Node(params[0].Var) && responseName.MatchString(params[1].Var.Name) && code.Presumed == nil {
+		code.Presumed = route
+	}
+}
+
+// describedProperties spells out Object.create and Object.defineProperties, given a literal.
+func (l *lowerer) describedProperties(call *ir.Call, create bool) ir.Node {
+	descriptors, ok := call.Args[1].(*ir.Object)
+	if !ok {
+		return call
+	}
+	target, value := l.temporary(), call.Args[0]
+	if create {
+		value = ir.Intrinsic("Object.create", value)
+	}
+	nodes := []ir.Node{&ir.Assign{Var: target, Value: value}}
+	for _, field := range descriptors.Fields {
+		nodes = append(nodes, ir.Intrinsic("Object.defineProperty", target, field.Key, field.Value))
+	}
+	return ir.Sequence(append(nodes, target)...)
+}
+
+// computedImport makes import(`./tools/${name}.js`) a look-up in a table of that folder's modules.
+func (l *lowerer) computedImport(call *ir.Call) ir.Node {
+	specifier, ok := call.Args[0].(*ir.Concat)
+	if !ok || len(specifier.Parts) < 2 || len(specifier.Parts) > 3 {
+		return call
+	}
+	folder, _ := specifier.Parts[0].(*ir.Const)
+	suffix, _ := append(slices.Clip(specifier.Parts), ir.Str(""))[2].(*ir.Const)
+	if folder == nil || suffix == nil || !strings.HasPrefix(folder.Text, ".") || !strings.HasSuffix(folder.Text, "/") ||
+		suffix.Text != "" && !slices.Contains(extensions, suffix.Text) {
+		return call
+	}
+	table := &ir.Object{}
+	for _, path := range l.files.In(filepath.Join(filepath.Dir(l.module.Path), folder.Text)) {
+		if extension := filepath.Ext(path); slices.Contains(extensions, extension) {
+			stem := strings.TrimSuffix(filepath.Base(path), extension)
+			table.Fields = append(table.Fields, ir.Field{Key: ir.Str(stem), Value: &ir.Import{Specifier: folder.Text + filepath.Base(path)}})
+		}
+	}
+	return &ir.Operator{Op: ir.Coalesce, X: &ir.Get{Object: table, Key: specifier.Parts[1], Indexed: true}, Y: call}
+}
