@@ -19,7 +19,7 @@ func (m *machine) evalControl(n ir.Node) value {
 	case *ir.Label:
 		outer := m.labels[n]
 		m.labels[n] = m.open()
-		m.eval(n.Body)
+		m.perform(n.Body)
 		m.labels[n] = outer
 		m.close(ir.Undefined)
 	case *ir.Loop:
@@ -51,19 +51,35 @@ func (m *machine) leave(merge int, v value) {
 	}
 }
 
-func (m *machine) evalBlock(n *ir.Block) value {
-	var last value = ir.Undefined
-	for i, node := range n.Nodes {
-		if m.dead {
-			m.visitDeadRest(n, i)
-			return nil
-		}
-		last = m.eval(node)
+// perform runs n for its effects alone, which spares joining the values of its branches.
+func (m *machine) perform(n ir.Node) value {
+	switch n := n.(type) {
+	case *ir.Block:
+		m.evalBlock(n, (*machine).perform)
+	case *ir.If:
+		m.steps++
+		m.evalIf(n, (*machine).perform)
+	default:
+		m.eval(n)
 	}
-	return last
+	return ir.Undefined
 }
 
-func (m *machine) evalIf(n *ir.If) value {
+func (m *machine) evalBlock(n *ir.Block, last func(*machine, ir.Node) value) value {
+	for i, node := range n.Nodes {
+		switch {
+		case m.dead:
+			m.visitDeadRest(n, i)
+			return nil
+		case i == len(n.Nodes)-1:
+			return last(m, node)
+		}
+		m.perform(node)
+	}
+	return ir.Undefined
+}
+
+func (m *machine) evalIf(n *ir.If, arm func(*machine, ir.Node) value) value {
 	v := m.truth(m.eval(n.Cond))
 	if !v.canPass {
 		m.visitDead(n.Then)
@@ -71,7 +87,7 @@ func (m *machine) evalIf(n *ir.If) value {
 	if !v.canFail {
 		m.visitDead(n.Else)
 	}
-	return m.branch(v, func() value { return m.eval(n.Then) }, func() value { return m.eval(n.Else) })
+	return m.branch(v, func() value { return arm(m, n.Then) }, func() value { return arm(m, n.Else) })
 }
 
 // visitDead looks once at code that the current path doesn't reach, since the shape rules cover
@@ -101,7 +117,7 @@ func (m *machine) visitDeadRest(n *ir.Block, from int) {
 func (m *machine) runDead(n ir.Node) {
 	inDeadCode := m.inDeadCode
 	m.inDeadCode = true
-	m.tentatively(func() value { return m.eval(n) })
+	m.tentatively(func() value { return m.perform(n) })
 	m.inDeadCode = inDeadCode
 }
 
@@ -112,7 +128,7 @@ func (m *machine) evalLoop(n *ir.Loop) {
 		if n.Item != nil {
 			m.assign(n.Item, item)
 		}
-		m.eval(n.Body)
+		m.perform(n.Body)
 		m.frame = outer
 	}
 	if n.Over == nil {
@@ -255,10 +271,10 @@ func belongsTo(c *cell, v value) bool {
 
 func (m *machine) evalTry(n *ir.Try) {
 	if n.Catch == nil {
-		m.eval(n.Body)
+		m.perform(n.Body)
 	} else {
 		top := m.open()
-		m.eval(n.Body)
+		m.perform(n.Body)
 		// The body may fail anywhere: each of its writes may have happened, and none of its checks.
 		writes := m.writesSince(&m.merges[top])
 		m.next(nil)
@@ -268,14 +284,14 @@ func (m *machine) evalTry(n *ir.Try) {
 			}
 		}
 		m.undecided++
-		m.eval(n.Catch)
+		m.perform(n.Catch)
 		m.undecided--
 		m.close(nil)
 	}
 	if n.Finally != nil {
 		dead := m.dead
 		m.dead = false
-		m.eval(n.Finally)
+		m.perform(n.Finally)
 		m.dead = m.dead || dead
 	}
 }

@@ -41,9 +41,9 @@ func (m *machine) eval(n ir.Node) value {
 		}
 		return v
 	case *ir.Block:
-		return m.evalBlock(n)
+		return m.evalBlock(n, (*machine).eval)
 	case *ir.If:
-		return m.evalIf(n)
+		return m.evalIf(n, (*machine).eval)
 	case *ir.Operator:
 		return m.evalOperator(n)
 	case *ir.Func:

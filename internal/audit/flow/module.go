@@ -60,7 +60,7 @@ func (m *machine) runModule(module *ir.Module) *object {
 	m.setUp(ir.Site{Module: module}, func() {
 		m.stack.exit = m.open()
 		m.frame = m.newFrame(module.Body.Scope, nil)
-		m.eval(module.Body.Body)
+		m.perform(module.Body.Body)
 		m.dead = m.dead && len(m.merges[m.stack.exit].outcomes) > 0
 		m.close(nil)
 	})

@@ -157,23 +157,21 @@ func (u *unionBuilder) add(v value, g guard) {
 	switch v := v.(type) {
 	case nil:
 	case *union:
-		if len(u.alts) == 0 && g == nil {
-			u.alts = make([]alt, 0, len(v.alts)+2)
-			for _, a := range v.alts {
-				u.admit(a)
-			}
-			return
-		}
+		// Its own alternatives already differ.
+		earlier := len(u.alts)
+		u.alts = slices.Grow(u.alts, len(v.alts)+1)
 		for _, a := range v.alts {
-			u.addOne(alt{a.value, a.guard.and(g)})
+			u.addUnlessAmong(earlier, alt{a.value, a.guard.and(g)})
 		}
 	default:
 		u.addOne(alt{v, g})
 	}
 }
 
-func (u *unionBuilder) addOne(a alt) {
-	for i := range u.alts {
+func (u *unionBuilder) addOne(a alt) { u.addUnlessAmong(len(u.alts), a) }
+
+func (u *unionBuilder) addUnlessAmong(count int, a alt) {
+	for i := range count {
 		if old := &u.alts[i]; same(old.value, a.value) {
 			old.guard = old.guard.or(a.guard)
 			return
@@ -186,6 +184,11 @@ func (u *unionBuilder) admit(a alt) {
 	isEntry := a.guard != nil && len(u.alts) < maxTableEntries
 	switch v := a.value.(type) {
 	case *vague:
+		// Widening may have added it just now.
+		if i := slices.IndexFunc(u.alts, func(old alt) bool { return old.value == v }); i >= 0 {
+			u.alts[i].guard = u.alts[i].guard.or(a.guard)
+			return
+		}
 	case *ir.Const:
 		if u.constants++; u.constants > maxConstants && !isEntry {
 			u.addOne(alt{value: anyConst})

@@ -88,6 +88,9 @@ func locator(positions *token.FileSet, files []*ast.File) func(ir.Pos) ir.Place 
 
 func (f *frontEnd) parse(positions *token.FileSet, path string) (*ast.File, error) {
 	text, err := f.files.Read(path)
+	if err == nil {
+		err = lang.CheckTokens(text, lang.MaxTokens)
+	}
 	if err != nil {
 		return nil, err
 	}

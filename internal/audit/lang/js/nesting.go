@@ -1,9 +1,11 @@
 package js
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/lang"
 )
 
 // maxOpenOperators bounds how deep esbuild may recurse. It has no limit of its own, and Go can't
@@ -15,6 +17,10 @@ const maxOpenOperators = 4 * ir.MaxNesting
 func nestedTooDeep(text string) bool {
 	if len(text) <= maxOpenOperators {
 		return false
+	}
+	// Strings are told by a guess, so the brackets are also counted without one.
+	if unclosed(text, "([{", ")]}") > maxOpenOperators || unclosed(text, "<", ">;") > maxOpenOperators {
+		return true
 	}
 	var outer []int
 	depth := 0
@@ -38,7 +44,7 @@ func nestedTooDeep(text string) bool {
 				depth = base()
 			}
 		case '"', '\'', '/':
-			i += inertLength(text[i:])
+			i += lang.InertLength(text[i:])
 		case '!', '~', '-', '+', '?', ':', '=', '<', '*', '&', '|', '.', '@':
 			depth++
 		case ' ':
@@ -53,6 +59,25 @@ func nestedTooDeep(text string) bool {
 	return false
 }
 
+// unclosed gives the most openers that are open at once.
+func unclosed(text, openers, closers string) (most int) {
+	var change [256]int
+	for _, c := range openers {
+		change[c] = 1
+	}
+	for _, c := range closers {
+		change[c] = -1
+	}
+	open := 0
+	for i := range len(text) {
+		open = max(open+change[text[i]], 0)
+		most = max(most, open)
+	}
+	return most
+}
+
+var controlHeader = regexp.MustCompile(`^\s*(if|while|for|with)\b.*\)$`)
+
 // endsStatement reports whether the semicolon or line end at i leaves nothing open before it.
 func endsStatement(text string, i int) bool {
 	if strings.HasPrefix(strings.TrimLeft(text[i+1:min(i+64, len(text))], " \t\r\n"), "else") {
@@ -62,6 +87,9 @@ func endsStatement(text string, i int) bool {
 		return true
 	}
 	line := strings.TrimRight(text[max(i-64, 0):i], " \t\r")
+	if strings.HasSuffix(line, ")") && controlHeader.MatchString(line[strings.LastIndexByte(line, '\n')+1:]) {
+		return false
+	}
 	return line != "" && !strings.ContainsRune("!~-+?:=<>*&|.\n", rune(line[len(line)-1])) && !hasPrefixOperator(line)
 }
 
@@ -72,25 +100,4 @@ func hasPrefixOperator(before string) bool {
 		}
 	}
 	return false
-}
-
-// inertLength gives the bytes after the first of the one-line string or the comment that text begins with, or 0.
-func inertLength(text string) int {
-	switch {
-	case strings.HasPrefix(text, "//"):
-		return max(strings.IndexByte(text, '\n')-1, 0)
-	case strings.HasPrefix(text, "/*"):
-		return strings.Index(text, "*/") + 1
-	case text[0] == '/':
-		return 0
-	}
-	for i := 1; i < len(text) && text[i] != '\n'; i++ {
-		if text[i] == text[0] {
-			return i
-		}
-		if text[i] == '\\' {
-			i++
-		}
-	}
-	return 0
 }

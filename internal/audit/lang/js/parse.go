@@ -30,6 +30,9 @@ type tree struct {
 var loaders = map[string]api.Loader{".ts": api.LoaderTS, ".mts": api.LoaderTS, ".cts": api.LoaderTS, ".tsx": api.LoaderTSX, ".jsx": api.LoaderJSX}
 
 func parse(path, text string) (*tree, error) {
+	if err := lang.CheckTokens(text, lang.MaxTokens); err != nil {
+		return nil, err
+	}
 	text = blankShebang(text)
 	extension := strings.ToLower(filepath.Ext(path))
 	if _, needsStripping := loaders[extension]; !needsStripping {
@@ -109,6 +112,10 @@ func parseAs(text string, options ...parser.Option) (program *ast.Program, err e
 func strip(path, text string, maps api.SourceMap) (api.TransformResult, error) {
 	if nestedTooDeep(text) {
 		return api.TransformResult{}, lang.ErrTooDeep
+	}
+	// Such a file is parsed twice.
+	if err := lang.CheckTokens(text, lang.MaxTokens/2); err != nil {
+		return api.TransformResult{}, err
 	}
 	loader, ok := loaders[strings.ToLower(filepath.Ext(path))]
 	if !ok {

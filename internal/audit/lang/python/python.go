@@ -39,7 +39,13 @@ func (f *frontEnd) Lower(path string) (*ir.Module, []lang.Error) {
 	text, err := f.files.Read(path)
 	var file *syntax.File
 	if err == nil {
+		err = lang.CheckTokens(text, lang.MaxTokens)
+	}
+	if err == nil {
 		file, err = syntax.Parse(text)
+	}
+	if err == nil && len(text) > ir.MaxNesting && slices.ContainsFunc(file.Body, hasTooManyArms) {
+		err = lang.ErrTooDeep
 	}
 	if failure := (*syntax.Error)(nil); errors.As(err, &failure) {
 		line, column := source.NewText(text).Position(failure.Pos)
@@ -53,6 +59,20 @@ func (f *frontEnd) Lower(path string) (*ir.Module, []lang.Error) {
 	l.module.Body = l.topLevel(file.Body)
 	l.module.Mutated = slices.Collect(maps.Keys(l.mutated))
 	return l.module, nil
+}
+
+// hasTooManyArms counts cases and except clauses as depth, since they become chains of ifs.
+func hasTooManyArms(s syntax.Stmt) bool {
+	arms := 0
+	syntax.Inspect(s, func(n syntax.Node) bool {
+		if match, ok := n.(*syntax.Match); ok {
+			arms += len(match.Cases)
+		} else if try, ok := n.(*syntax.Try); ok {
+			arms += len(try.Handlers)
+		}
+		return true
+	})
+	return arms > ir.MaxNesting*ir.CasesPerLevel
 }
 
 func (*frontEnd) Comments(_, text string) (comments []source.Span) {
