@@ -44,11 +44,19 @@ func gives(v value) builtin { return func(*machine, *call) value { return v } }
 
 func valueBuiltins() map[ir.Builtin]builtin {
 	return map[ir.Builtin]builtin{
-		ir.Identity:    func(_ *machine, c *call) value { return c.this },
-		ir.GivesNumber: gives(anyNumber),
-		ir.GivesBool:   gives(anyBool),
-		ir.GivesPath:   func(m *machine, c *call) value { return m.global(c.text) },
-		ir.Truthy:      func(m *machine, c *call) value { return m.truth(c.this).value() },
+		ir.Identity:     func(_ *machine, c *call) value { return c.this },
+		ir.GivesNumber:  gives(anyNumber),
+		ir.ValidateJSON: (*machine).validateJSON,
+		ir.Length:       func(m *machine, c *call) value { return mapAlts(c.this, lengthOf) },
+		ir.ToNumber: func(_ *machine, c *call) value {
+			if !tainted(c.this) {
+				return anyNumber
+			}
+			return passesIf(limit(c.this, limits{only: anyNumber})).choose(anyNumber, notANumber)
+		},
+		ir.GivesBool: gives(anyBool),
+		ir.GivesPath: func(m *machine, c *call) value { return m.global(c.text) },
+		ir.Truthy:    func(m *machine, c *call) value { return m.truth(c.this).value() },
 		ir.Opaque: func(m *machine, c *call) value {
 			m.handOver(c, nil)
 			return unknown

@@ -30,10 +30,10 @@ func textBuiltins() map[ir.Builtin]builtin {
 		ir.ShellQuote: func(m *machine, c *call) value { return m.shellQuote(c.this) },
 		ir.Recode:     func(m *machine, c *call) value { return m.recode(c.this, m.pattern("/"+c.text).alphabet) },
 		ir.Check: func(m *machine, c *call) value {
-			return passesIf(limit(c.this, m.checkedLimits(c.text))).value()
+			return m.check(c).value()
 		},
 		ir.CheckNot: func(m *machine, c *call) value {
-			return passesIf(limit(c.this, m.checkedLimits(c.text))).not().value()
+			return m.check(c).not().value()
 		},
 		ir.Test:        func(m *machine, c *call) value { v, _, _ := m.search(c); return v.value() },
 		ir.Match:       (*machine).match,
@@ -46,6 +46,15 @@ func textBuiltins() map[ir.Builtin]builtin {
 			return passesIf(limit(c.this, limits{chars: charset.All.Without(charset.Of(letters))})).not().value()
 		},
 	}
+}
+
+func (m *machine) check(c *call) verdict {
+	return judge(c.this, func(v value) verdict {
+		if v == notANumber {
+			return decided(false)
+		}
+		return passesIf(limit(v, m.checkedLimits(c.text)))
+	})
 }
 
 // checkedLimits gives the limits that a pattern in a table stands for; none stands for a number.
@@ -166,6 +175,9 @@ func (m *machine) search(c *call) (verdict, *pattern, value) {
 	if constant, ok := stringOf(text); ok && p.compiled() != nil {
 		m.steps += len(constant) / 16
 		return decided(p.compiled().MatchString(constant)), p, text
+	}
+	if h, ok := text.(*hole); ok && h.source.isLetter() {
+		return verdict{true, true, limit(text, limits{chars: p.alphabet}), limit(text, p.unmatched)}, p, text
 	}
 	return verdict{true, true, limit(text, p.matched), limit(text, p.unmatched)}, p, text
 }

@@ -252,6 +252,10 @@ func (m *machine) callMethodOfOne(receiver value, outer *call) value {
 }
 
 func (m *machine) isServer(o *object) bool {
+	// A constructor that has run before may be skipped, so a class's first instance speaks for the others.
+	if class := classOf(o); class != nil && class.instance != nil {
+		o = class.instance
+	}
 	return slices.ContainsFunc(m.library.ServerFields, func(name string) bool { return o.own(name) != nil })
 }
 

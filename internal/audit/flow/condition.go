@@ -100,6 +100,9 @@ func (m *machine) truth(v value) verdict {
 			if !m.library.EmptyIsFalse || v.kind == recordObject {
 				return decided(true)
 			}
+			return m.truth(lengthOf(v))
+		case *vague:
+			return verdict{canPass: true, canFail: v != anyPositive}
 		case *function, *bound, *native, *schema:
 			return decided(true)
 		}
@@ -190,7 +193,7 @@ func equal(a, b value) verdict {
 			return constantsEqual(a, b)
 		}
 	case *vague:
-		if a == anyIndex && same(b, notFound) || a != unknown && isNull(b) {
+		if a == anyIndex && same(b, notFound) || a == anyPositive && same(b, zero) || a != unknown && isNull(b) {
 			return decided(false)
 		}
 	case *object, *function, *bound, *schema, *sequence:
@@ -249,9 +252,9 @@ func less(a, b value) verdict {
 	switch {
 	case knownX && knownY:
 		return decided(x < y)
-	case a == anyIndex && knownY && y <= 0:
+	case a == anyIndex && knownY && y <= 0, a == anyPositive && knownY && y <= 1:
 		return decided(false)
-	case b == anyIndex && knownX && x < 0:
+	case b == anyIndex && knownX && x < 0, b == anyPositive && knownX && x < 1:
 		return decided(true)
 	}
 	return undecided

@@ -203,6 +203,10 @@ func limit(v value, l limits) guard {
 	case *hole:
 		l.dashAfterSpace = l.dashAfterSpace && !v.trimmed
 		g = guard{{&v.source.checked, &l}}
+		// What holds for every piece of a string bounds the whole.
+		if origin := v.source.whole; origin != nil && l.only == nil {
+			g = g.and(limit(origin.whole, limits{chars: l.chars.Union(charset.Of(cmp.Or(origin.separator, " \t\n")))}))
+		}
 		// A URL with a scheme begins with a letter.
 		if s := v.source; l.only != nil && strings.EqualFold(s.key, "scheme") && every(l.only, isWord) {
 			g = append(g, fact{&s.parent.checked, &limits{chars: charset.All, noDash: true}})
@@ -298,6 +302,9 @@ func (m *machine) refreshHole(h *hole) value {
 	}
 	return h.within(l)
 }
+
+// isLetter reports whether s stands for each character of a string.
+func (s *source) isLetter() bool { return s.key == anyKey && s.parent.text }
 
 func (s *source) checkedElements() *limits {
 	if s == nil || s.children[anyKey] == nil {

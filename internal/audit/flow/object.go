@@ -292,7 +292,7 @@ func (m *machine) property(from value, name string) (v value, inherited bool) {
 func (m *machine) objectProperty(o *object, name string) (value, bool) {
 	if o.kind == listObject {
 		if name == m.library.Length {
-			return anyIndex, false
+			return lengthOf(o), false
 		}
 		if position, err := strconv.Atoi(name); err == nil {
 			return m.elementAt(m.itemsOf(o), position), false

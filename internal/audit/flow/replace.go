@@ -136,6 +136,9 @@ func (m *machine) replaceInHole(h *hole, r *replacement) value {
 	switch {
 	case r.all && p.lone == charset.Of("'") && command.QuotingOf(strings.ReplaceAll(with, matchMark, "'")):
 		result.escaping.SingleQuotes, note = true, "escaped for single quotes"
+	case r.all && p.lone == charset.Of("'") && with == "''":
+		// Doubled, it closes a shell's quotes and opens them again at once.
+		result.chars = result.chars.Without(p.lone)
 	case r.all && with == `\`+matchMark:
 		if p.lone.Has('\\') {
 			// Backslashes that earlier steps added are doubled, and escape nothing any more.

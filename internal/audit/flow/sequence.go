@@ -22,6 +22,8 @@ type sequence struct {
 	parts []value
 	size  int
 	holds holds
+	// ifEmpty is what is known of the input where a list has no element, as one of errors may not.
+	ifEmpty guard
 }
 
 // choice is a part that stands for one of several runs of parts.
@@ -205,6 +207,23 @@ func newItems(parts []value) *sequence {
 		head = 1
 	}
 	return newSequence(append(slices.Clip(parts[:head]), &many{anyElement(parts[head:])}))
+}
+
+// mayBeEmpty reports whether parts may stand for no element.
+func mayBeEmpty(parts []value) bool {
+	return !slices.ContainsFunc(parts, func(part value) bool {
+		c, ok := part.(*choice)
+		return isPlain(part) || ok && !slices.ContainsFunc(c.options, func(s *sequence) bool { return mayBeEmpty(s.parts) })
+	})
+}
+
+func lengthOf(v value) value {
+	if o, ok := v.(*object); ok && isList(o) {
+		if g := o.items.value.(*sequence).ifEmpty; g != nil {
+			return passesIf(g).choose(zero, anyPositive)
+		}
+	}
+	return anyIndex
 }
 
 // isPlain reports whether part is exactly one element.

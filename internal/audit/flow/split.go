@@ -20,6 +20,10 @@ func (m *machine) split(c *call) value {
 	if literal, ok := stringOf(separator); ok && literal != "" {
 		return m.newList(m.splitWords(text, literal, false))
 	}
+	if h, ok := text.(*hole); ok && same(separator, emptyText) {
+		h.source.text = true
+		return m.newList(m.itemsOf(h))
+	}
 	if p := m.patternOf(separator, ""); isNull(separator) || p != nil && p.lone.Has(' ') {
 		return m.newList(m.splitWords(text, whiteSpace, false))
 	}

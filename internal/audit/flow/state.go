@@ -1,6 +1,10 @@
 package flow
 
-import "github.com/mcp-shellguard/shellguard/internal/audit/ir"
+import (
+	"slices"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+)
 
 // The machine has one heap, which it updates in place. To try two branches it notes each write
 // on a trail, runs one branch, undoes it, runs the other, and joins what the two wrote.
@@ -267,11 +271,35 @@ func (m *machine) joinWrites(outcomes []outcome) {
 	}
 	for _, j := range cells {
 		j.cell.slot = 0
+		if j.cell.kind == itemsCell && m.request != nil {
+			j.value = noteWhenEmpty(j.cell, j.value.(*sequence), outcomes)
+		}
 		m.steps += 1 + sizeOf(j.value)
 		if j.value != j.cell.value {
 			m.store(j.cell, j.value)
 		}
 	}
+}
+
+// noteWhenEmpty gives a list's joined elements, with what holds on each path that may leave it empty.
+func noteWhenEmpty(c *cell, joined *sequence, outcomes []outcome) *sequence {
+	if len(outcomes) > maxAlternatives || !mayBeEmpty(joined.parts) {
+		return joined
+	}
+	var empty verdict
+	for _, o := range outcomes {
+		items := c.value.(*sequence)
+		if i := slices.IndexFunc(o.writes, func(w write) bool { return w.cell == c }); i >= 0 {
+			items = o.writes[i].value.(*sequence)
+		}
+		empty.include(verdict{canPass: mayBeEmpty(items.parts), pass: items.ifEmpty}, o.guard())
+	}
+	if empty.pass == nil {
+		return joined
+	}
+	noted := *joined
+	noted.ifEmpty = empty.pass
+	return &noted
 }
 
 // untouched gives c's value on the paths that didn't write it. After

@@ -19,13 +19,16 @@ var (
 	unknown   = &vague{"unknown"}
 	anyNumber = &vague{"number"}
 	// anyIndex is a number that is not negative.
-	anyIndex = &vague{"index"}
-	anyBool  = &vague{"boolean"}
+	anyIndex    = &vague{"index"}
+	anyPositive = &vague{"positive"}
+	anyBool     = &vague{"boolean"}
 	// anyConst is one of more constants than a union holds.
 	anyConst = &vague{"constant"}
 
-	emptyText = ir.Str("")
-	notFound  = &ir.Const{Kind: ir.Number, Text: "-1"}
+	emptyText  = ir.Str("")
+	notANumber = &ir.Const{Kind: ir.Number, Text: "NaN"}
+	zero       = ir.Int(0)
+	notFound   = &ir.Const{Kind: ir.Number, Text: "-1"}
 )
 
 // Caps on a union. The entries of a table that input picks from are guarded, and get the most room.
@@ -328,7 +331,7 @@ func notNull(v value) bool { return !isNull(v) }
 
 func isNumber(v value) bool {
 	c, ok := v.(*ir.Const)
-	return ok && c.Kind == ir.Number || v == anyNumber || v == anyIndex
+	return ok && c.Kind == ir.Number || v == anyNumber || v == anyIndex || v == anyPositive
 }
 
 func isList(v value) bool {

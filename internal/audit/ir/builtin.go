@@ -12,6 +12,9 @@ const (
 	Opaque
 	GivesNumber
 	GivesBool
+	// ToNumber gives a number, which is NaN unless the whole subject is one.
+	ToNumber
+	Length
 	// GivesPath gives the external value that Text names.
 	GivesPath
 	// Truthy tests the subject as a condition does.
@@ -38,6 +41,9 @@ const (
 	EnforceSchemas
 	// Validate enforces the subject, a class, on the argument.
 	Validate
+	// ValidateJSON tests the argument against the subject, a JSON Schema. With Text "raise" it returns only on
+	// a match, and with "compile" it gives the test as a function.
+	ValidateJSON
 	// DecodeInto fills the argument, by its type, from the subject, and gives its new value.
 	DecodeInto
 	// DescribeTool gives an object with the subject as its "Name", and the shapes that follow as its "Schema".

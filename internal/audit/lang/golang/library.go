@@ -58,13 +58,14 @@ var aliases = map[string]string{
 }
 
 var standardFunctions = map[string]ir.Model{
+	"go.len": ir.On(ir.Length),
 	"go.{string,byte,rune,any} encoding/json.{NewDecoder,RawMessage} io.{ReadAll,LimitReader} strings.NewReader net/http.HandlerFunc maps.Clone": ir.On(ir.Identity),
 	"os.ExpandEnv os/exec.LookPath net/url.{Parse,ParseRequestURI} io.NopCloser":                                                                 ir.On(ir.Identity),
 	"net/http.MaxBytesReader":                                  {Builtin: ir.Identity, Subject: 2},
 	"go.panic os.Exit log.{Fatal,Fatalf,Fatalln,Panic,Panicf}": {Builtin: ir.Exit},
 	"errors.{New,Errorf} fmt.Errorf":                           {Builtin: ir.NewError},
 	"encoding/json.{Marshal,MarshalIndent} strconv.Quote":      ir.On(ir.Encode),
-	"go.{len,cap,min,max,int,int8,int16,int32,int64,uint,uint8,uint16,uint32,uint64,float32,float64} math.* strconv.{Itoa,FormatInt,FormatUint,FormatFloat,FormatBool} github.com/spf13/cast.To{Int,Int64,Float64,Bool}": {Builtin: ir.GivesNumber},
+	"go.{cap,min,max,int,int8,int16,int32,int64,uint,uint8,uint16,uint32,uint64,float32,float64} math.* strconv.{Itoa,FormatInt,FormatUint,FormatFloat,FormatBool} github.com/spf13/cast.To{Int,Int64,Float64,Bool}": {Builtin: ir.GivesNumber},
 	"strings.HasSuffix path.IsLocal errors.{Is,As}": {Builtin: ir.GivesBool},
 
 	// What these give was read or made elsewhere, and is not input.

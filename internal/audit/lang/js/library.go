@@ -60,8 +60,11 @@ var snippetNames = ir.Expand(map[string]string{
 })
 
 var standardFunctions = map[string]ir.Model{
-	"require":              ir.On(ir.Require),
-	"module.createRequire": {Builtin: ir.GivesPath, Text: "require"},
+	"Number":                ir.On(ir.ToNumber),
+	"ajv{,.Ajv}().compile":  ir.OnWith(ir.ValidateJSON, "compile"),
+	"ajv{,.Ajv}().validate": ir.On(ir.ValidateJSON),
+	"require":               ir.On(ir.Require),
+	"module.createRequire":  {Builtin: ir.GivesPath, Text: "require"},
 	"util.{promisify,deprecate} {bluebird,es6-promisify}.promisify pify Object.{freeze,seal,getOwnPropertyDescriptors} Promise.{resolve,all} structuredClone Object Proxy Buffer.from": ir.On(ir.Identity),
 	"Promise":                                ir.On(ir.NewPromise),
 	"Promise.{race,any}":                     ir.On(ir.AnyItem),
@@ -79,10 +82,11 @@ var standardFunctions = map[string]ir.Model{
 	"{zod,valibot}.*":                          {Builtin: ir.BuildSchema},
 	"{zod,valibot}.{parse,parseAsync}":         ir.OnWith(ir.CallWith, "plain"),
 	"{zod,valibot}.{safeParse,safeParseAsync}": {Builtin: ir.Identity, Subject: 2},
-	"Number parseInt parseFloat BigInt Number.{parseInt,parseFloat} Math.* Date.{now,parse} Buffer.byteLength process.hrtime": {Builtin: ir.GivesNumber},
-	"Number.{isInteger,isSafeInteger,isFinite} isFinite":                                                                      ir.On(ir.Check),
-	"isNaN": ir.On(ir.CheckNot),
-	"Array.isArray Number.isNaN fs.existsSync Object.is": {Builtin: ir.GivesBool},
+	"parseInt parseFloat BigInt Number.{parseInt,parseFloat} Math.* Date.{now,parse} Buffer.byteLength process.hrtime": {Builtin: ir.GivesNumber},
+	"Number.{isInteger,isSafeInteger,isFinite} isFinite":                                                               ir.On(ir.Check),
+	"isNaN":                                 ir.On(ir.CheckNot),
+	"Number.isNaN":                          ir.OnWith(ir.CheckNot, ".*"),
+	"Array.isArray fs.existsSync Object.is": {Builtin: ir.GivesBool},
 
 	// What these give was read or made elsewhere, and is not input.
 	"{fs,os,crypto,http,https,net,dns,console,axios,got,ky,undici,uuid,nanoid,glob,fast-glob,globby,tmp,mcp-shellguard}.* fetch node-fetch axios got which Date Error TypeError Promise.reject": {Builtin: ir.Opaque},

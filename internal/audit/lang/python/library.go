@@ -65,6 +65,8 @@ var aliases = map[string]string{
 }
 
 var standardFunctions = map[string]ir.Model{
+	"len":                 ir.On(ir.Length),
+	"jsonschema.validate": {Builtin: ir.ValidateJSON, Subject: 2, Text: "raise"},
 	"copy.{copy,deepcopy} asyncio.{run,wait_for,create_task,ensure_future,shield} reversed iter dataclasses.dataclass contextlib.{contextmanager,asynccontextmanager} abc.abstractmethod": ir.On(ir.Identity),
 	"shutil.which urllib.parse.{urlparse,urlsplit}": ir.On(ir.Identity),
 	"os.{getenv,environ.get}":                       {Builtin: ir.GetKey},
@@ -84,8 +86,8 @@ var standardFunctions = map[string]ir.Model{
 	"json.loads yaml.{safe_load,load} ast.literal_eval":                                            ir.On(ir.Decode),
 	"json.dumps": ir.On(ir.Encode),
 	"repr":       ir.OnWith(ir.Encode, "'"),
-	"int float len abs round ord hash id sum time.{time,monotonic} math.* os.getpid": {Builtin: ir.GivesNumber},
-	"callable issubclass os.path.{exists,isfile,isdir}":                              {Builtin: ir.GivesBool},
+	"int float abs round ord hash id sum time.{time,monotonic} math.* os.getpid": {Builtin: ir.GivesNumber},
+	"callable issubclass os.path.{exists,isfile,isdir}":                          {Builtin: ir.GivesBool},
 
 	// What these give was read or made elsewhere, and is not input.
 	"{requests,httpx,aiohttp,urllib.request,logging,tempfile,glob,hashlib,uuid,secrets,datetime,socket,sqlite3,platform}.* open print type input os.{listdir,walk,scandir,stat,getcwd} git.{Repo,Git}": {Builtin: ir.Opaque},
