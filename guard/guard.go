@@ -82,7 +82,7 @@ func New(registry *Registry, options Options) (*Guard, error) {
 
 // DefaultRoots gives the working directory, or nothing where that is the home folder or above it.
 func DefaultRoots() []string {
-	cwd, err := sandbox.RealPath(".")
+	cwd, err := sandbox.WorkingDirectory()
 	if err != nil || sandbox.HoldsHome(cwd) {
 		return []string{}
 	}

@@ -22,7 +22,7 @@ func realFolder(path string) (string, error) {
 
 // defaultCwd gives the working directory if it is allowed, else the first root, else "".
 func defaultCwd(allowed, roots []string) string {
-	if cwd, err := sandbox.RealPath("."); err == nil && sandbox.InsideAny(allowed, cwd) {
+	if cwd, err := sandbox.WorkingDirectory(); err == nil && sandbox.InsideAny(allowed, cwd) {
 		return cwd
 	}
 	if len(roots) > 0 {

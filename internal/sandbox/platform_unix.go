@@ -22,6 +22,9 @@ var ForwardedSignals = []os.Signal{
 	unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM, unix.SIGWINCH,
 }
 
+// WorkingDirectory gives its real path, which the kernel knows without a walk along it.
+func WorkingDirectory() (string, error) { return syscall.Getwd() }
+
 func platformEnv(private string) map[string]string {
 	return map[string]string{"HOME": private, "TMPDIR": private}
 }

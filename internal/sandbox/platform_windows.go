@@ -13,6 +13,9 @@ func SignalName(signal syscall.Signal) string { return signal.String() }
 // ForwardedSignals are those that a wrapper passes on.
 var ForwardedSignals = []os.Signal{os.Interrupt}
 
+// WorkingDirectory gives its real path.
+func WorkingDirectory() (string, error) { return RealPath(".") }
+
 func platformEnv(private string) map[string]string {
 	return map[string]string{"HOME": private, "USERPROFILE": private, "TEMP": private, "TMP": private}
 }

@@ -253,7 +253,10 @@ func (p *process) copyOutput(to [2]io.Writer) error {
 			leader.Fd, listener.Fd, timeout = -1, -1, 0
 		}
 		for i, writer := range to {
-			if watched[i].Revents == 0 {
+			if watched[i].Revents == unix.POLLHUP {
+				watched[i].Fd = -1
+			}
+			if watched[i].Fd < 0 || watched[i].Revents == 0 {
 				continue
 			}
 			n, err := unix.Read(p.outputs[i], buffer[:])
