@@ -72,7 +72,7 @@ func New(registry *Registry, options Options) (*Guard, error) {
 		g.roots = append(g.roots, resolved)
 	}
 	if !options.NoReplay {
-		g.replay = cmp.Or(options.Replay, NewReplayWindow(0, 0))
+		g.replay = cmp.Or(options.Replay, &ReplayWindow{})
 	}
 	g.cgroup = sync.OnceValues(func() (*sandbox.CgroupParent, error) {
 		return sandbox.FindCgroupParent(cmp.Or(options.CgroupParent, os.Getenv("SHELLGUARD_CGROUP")))

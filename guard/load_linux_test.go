@@ -39,12 +39,17 @@ func TestManyCallsLeaveNothingBehind(t *testing.T) {
 	t.Setenv("TMPDIR", temp)
 	guard.StretchTimeout(t, guard.Strict)
 	g := actorGuard(t, guard.Entry{Profile: guard.Strict}, guard.Options{})
+	writer := actorGuard(t, guard.Entry{Profile: guard.Strict, Write: []string{t.TempDir()}}, guard.Options{})
 	succeeds(t, g, act("nothing"))
 	descriptors := func() int { return len(must(os.ReadDir("/proc/self/fd"))) }
 	descriptorsBefore, goroutinesBefore := descriptors(), runtime.NumGoroutine()
 
 	one := func(i int64) (got, want error) {
 		call, ctx, pause := act("echo", strconv.FormatInt(i, 10)), t.Context(), time.Duration(1+i%5000)*time.Microsecond
+		g := g
+		if i%3 == 0 || i%16 == 8 {
+			g = writer
+		}
 		switch i % 16 {
 		case 0, 1:
 			call, want = act("daemon", "stay"), guard.CodeTimeout
@@ -65,6 +70,8 @@ func TestManyCallsLeaveNothingBehind(t *testing.T) {
 			if os.Getpagesize() > 4096 { // an argument may be 32 pages long
 				want = nil
 			}
+		case 8:
+			call = act("lock-home")
 		}
 		result, err := g.Exec(ctx, call)
 		if err == nil && (result.ExitCode != 0 || call.Args[0] == "echo" && result.Stdout != call.Args[1]) {

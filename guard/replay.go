@@ -2,6 +2,7 @@ package guard
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -52,9 +53,10 @@ func normalize(text string) string {
 	}, norm.NFKC.String(text))
 }
 
-// A ReplayWindow remembers the hashes of recent calls.
+// A ReplayWindow remembers the hashes of recent calls. The zero value has the default size and lifetime.
 type ReplayWindow struct {
 	mutex    sync.Mutex
+	size     int
 	lifetime time.Duration
 	lastSeen *simplelru.LRU[string, time.Time]
 }
@@ -62,14 +64,7 @@ type ReplayWindow struct {
 // NewReplayWindow returns a window that holds up to size hashes, each for lifetime after it was last seen; the least
 // recently seen goes first. Values of zero or less mean 1,000 and an hour.
 func NewReplayWindow(size int, lifetime time.Duration) *ReplayWindow {
-	if size <= 0 {
-		size = 1000
-	}
-	if lifetime <= 0 {
-		lifetime = time.Hour
-	}
-	lastSeen, _ := simplelru.NewLRU[string, time.Time](size, nil) // fails only for a size below 1
-	return &ReplayWindow{lifetime: lifetime, lastSeen: lastSeen}
+	return &ReplayWindow{size: max(size, 0), lifetime: max(lifetime, 0)}
 }
 
 // ReplayStatus says whether a call has been seen.
@@ -82,7 +77,8 @@ type ReplayStatus struct {
 	WindowSize int `json:"windowSize"`
 }
 
-// Check looks up the call's [Call.Hash] and records nothing. A nil window has seen no call.
+// Check looks up the call's [Call.Hash] and records nothing. A nil window has seen no call. A guard records a call
+// that has no Command under its entry's executable, which [Guard.Check] fills in and this does not.
 func (w *ReplayWindow) Check(call Call) ReplayStatus {
 	return w.observe(call.Hash(), func(bool) bool { return false })
 }
@@ -96,6 +92,10 @@ func (w *ReplayWindow) observe(hash string, shouldRecord func(isReplay bool) boo
 	}
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
+	if w.lastSeen == nil {
+		w.lifetime = cmp.Or(w.lifetime, time.Hour)
+		w.lastSeen, _ = simplelru.NewLRU[string, time.Time](cmp.Or(w.size, 1000), nil) // fails only for a size below 1
+	}
 	now := time.Now()
 	for _, seen, ok := w.lastSeen.GetOldest(); ok && now.Sub(seen) >= w.lifetime; _, seen, ok = w.lastSeen.GetOldest() {
 		w.lastSeen.RemoveOldest()

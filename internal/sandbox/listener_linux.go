@@ -11,17 +11,17 @@ import (
 
 // A request is a system call that the filter has handed to this process: the kernel's struct seccomp_notif.
 type request struct {
-	id            uint64
-	thread, flags uint32
-	number, arch  uint32
-	instruction   uint64
-	args          [6]uint64
+	id        uint64
+	thread, _ uint32
+	number, _ uint32
+	_         uint64
+	args      [6]uint64
 }
 
 // An answer is the kernel's struct seccomp_notif_resp.
 type answer struct {
 	id    uint64
-	value int64
+	_     int64
 	errno int32
 	flags uint32
 }

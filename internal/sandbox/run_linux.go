@@ -10,7 +10,6 @@ import (
 	"os"
 	"sync"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -93,7 +92,7 @@ func runConfined(ctx context.Context, spec *Spec, private string) (Exit, error) 
 	if err != nil {
 		return Exit{PID: p.pid}, fmt.Errorf("waiting for the command: %w", err)
 	}
-	p.awaitGroup()
+	awaitGroup(p.pid)
 	exit := exitOf(p.pid, status)
 	switch {
 	case copyErr != nil:
@@ -270,23 +269,5 @@ func (p *process) copyOutput(to [2]io.Writer) error {
 				return err
 			}
 		}
-	}
-}
-
-// The killed can run no more code of their own, but they stay visible until their new parent reaps them, which some
-// containers' first process never does.
-const groupExitWait = 250 * time.Millisecond
-
-func (p *process) awaitGroup() {
-	for pause, waited := 50*time.Microsecond, time.Duration(0); waited < groupExitWait; pause *= 2 {
-		// Orphans come to this process where it is a container's first.
-		for reaped := 1; reaped > 0; {
-			reaped, _ = unix.Wait4(-p.pid, nil, unix.WNOHANG, nil)
-		}
-		if unix.Kill(-p.pid, 0) != nil {
-			return
-		}
-		time.Sleep(pause)
-		waited += pause
 	}
 }

@@ -4,6 +4,7 @@ package sandbox
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"slices"
@@ -150,6 +151,28 @@ require("child_process").execFile(process.execPath, ["-e", "setTimeout(() => {},
 					t.Errorf("descriptors went from %v to %v", before, after)
 				}
 			})
+		}
+	}
+}
+
+func TestModesStayFixedWhereTheListenerIsTaken(t *testing.T) {
+	program, err := FindProgram("chmod")
+	if err != nil || !CanChangeMetadata() {
+		t.Skipf("chmod is missing (%v), or %s", err, NoMetadataReason)
+	}
+	original := canChangeMetadata
+	defer func() { canChangeMetadata = original }()
+	for _, free := range []bool{true, false} {
+		canChangeMetadata = func() bool { return free }
+		folder := t.TempDir()
+		spec := Spec{Program: program, Args: []string{"700", folder}, Stdout: io.Discard, Stderr: io.Discard}
+		spec.Grants.AllowProgram(program)
+		if err := spec.Grants.AllowWrite(folder); err != nil {
+			t.Fatal(err)
+		}
+		exit, err := Run(t.Context(), spec)
+		if told := strings.Contains(spec.Grants.Explain(), NoMetadataReason); err != nil || (exit.Code == 0) != free || told == free {
+			t.Errorf("listener free: %v: %+v, %v\n%s", free, exit, err, spec.Grants.Explain())
 		}
 	}
 }

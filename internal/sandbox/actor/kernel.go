@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"syscall"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -96,7 +95,7 @@ var kernelActions = map[string]func(args []string) error{
 // readMemory reads one byte at an address of another process.
 func readMemory(args []string) error {
 	var into byte
-	local := []unix.Iovec{{Base: &into, Len: uint64(unsafe.Sizeof(into))}}
+	local := []unix.Iovec{{Base: &into, Len: 1}}
 	_, err := unix.ProcessVMReadv(number(args[0]), local, []unix.RemoteIovec{{Base: uintptr(number(args[1])), Len: 1}}, 0)
 	return err
 }

@@ -3,11 +3,12 @@ package main
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -84,10 +85,7 @@ func octal(text string) int {
 
 var metadataActions = map[string]func(args []string) error{
 	"changes": func([]string) error {
-		for name := range changes {
-			fmt.Println(name)
-		}
-		return nil
+		return show(strings.Join(slices.Sorted(maps.Keys(changes)), " "), nil)
 	},
 	"change": func(a []string) error { return changes[a[0]](a[1]) },
 	"chmod":  func(a []string) error { return unix.Chmod(os.ExpandEnv(a[0]), uint32(octal(a[1]))) },
@@ -111,7 +109,7 @@ var metadataActions = map[string]func(args []string) error{
 		return unix.Fchmod(fd, newMode)
 	},
 	"bad-changes": func(a []string) error {
-		for _, err := range []error{
+		return show(fmt.Sprintln(
 			call(unix.SYS_FCHMODAT, workingDirectory, 8, newMode),
 			call(unix.SYS_FCHMODAT, workingDirectory, "", newMode),
 			call(unix.SYS_FCHMODAT, workingDirectory, "missing", newMode),
@@ -122,10 +120,7 @@ var metadataActions = map[string]func(args []string) error{
 			call(unix.SYS_FCHOWNAT, workingDirectory, a[0], -1, -1, 1),
 			call(unix.SYS_UTIMENSAT, workingDirectory, a[0], -8, 0),
 			unix.UtimesNanoAt(unix.AT_FDCWD, a[0], []unix.Timespec{{Nsec: -1}, {}}, 0),
-		} {
-			fmt.Println(err)
-		}
-		return nil
+		), nil)
 	},
 	"lock-home": func([]string) error {
 		home := os.Getenv("HOME")
@@ -142,14 +137,12 @@ func chmodWhileSwapping(args []string) error {
 			_ = unix.Renameat2(unix.AT_FDCWD, args[0], unix.AT_FDCWD, args[1], unix.RENAME_EXCHANGE)
 		}
 	}()
-	var workers sync.WaitGroup
-	for range 2 {
-		workers.Go(func() {
-			for seen := map[bool]int{}; min(seen[true], seen[false]) < 50; {
-				seen[unix.Chmod(args[0], newMode) == nil]++
-			}
-		})
+	for seen := map[bool]int{}; min(seen[true], seen[false]) < 100; {
+		err := unix.Chmod(args[0], newMode)
+		if err != nil && !errors.Is(err, unix.EPERM) {
+			return err
+		}
+		seen[err == nil]++
 	}
-	workers.Wait()
 	return nil
 }
