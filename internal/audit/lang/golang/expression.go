@@ -234,8 +234,10 @@ func (l *lowerer) decode(e *ast.CallExpr, f *ast.SelectorExpr) ir.Node {
 		from = l.expression(e.Args[0])
 	case f.Sel.Name == "Decode":
 		from = l.expression(f.X)
-	default:
+	case f.Sel.Name == "BindArguments":
 		from = l.expression(f)
+	default:
+		from = &ir.Get{Object: l.expression(f.X), Key: ir.Str("Body")}
 	}
 	target := e.Args[len(e.Args)-1]
 	var declared ir.Node

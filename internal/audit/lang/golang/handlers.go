@@ -22,9 +22,9 @@ var (
 
 	// httpRequest covers net/http's request, and the contexts of gin, echo and fiber.
 	httpRequest = ir.SelfEnvelope([]string{"Request"}, ir.Expand(map[string]ir.Input{
-		"Body URL Header Form PostForm FormValue PostFormValue PathValue RequestURI":                            data,
-		"Query DefaultQuery QueryParam Param GetHeader Bind BindJSON ShouldBind ShouldBindJSON ShouldBindQuery": data,
-		"BodyParser Params GetRawData": data,
+		"Body URL Header Form PostForm FormValue PostFormValue PathValue RequestURI": data,
+		"Query DefaultQuery QueryParam Param GetHeader":                              data,
+		"Params GetRawData": data,
 	}))
 
 	tool = &ir.Handler{

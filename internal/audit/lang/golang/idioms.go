@@ -23,8 +23,9 @@ func (l *lowerer) adapt(e *ast.CallExpr, call *ir.Call) ir.Node {
 	args, last := call.Args, len(call.Args)-1
 	switch path := l.qualifiedName(e.Fun); path {
 	case "strconv.Atoi", "strconv.ParseInt", "strconv.ParseUint", "strconv.ParseFloat", "strconv.ParseBool", "time.ParseDuration":
-		number := &ir.Operator{Op: ir.Arithmetic}
-		return &ir.If{Cond: ir.Intrinsic(numberHelper, args...), Then: results(number, ir.Nil), Else: results(number, ir.Intrinsic("errors.New"))}
+		return parsing(numberHelper, args[0])
+	case "net/netip.ParseAddr", "net/netip.ParsePrefix", "github.com/google/uuid.Parse":
+		return parsing("net.ParseIP", args[0])
 	case "strings.Cut", "bytes.Cut", "path.Split", "path/filepath.Split", "net.SplitHostPort":
 		whole := l.temporary()
 		return results(ir.Intrinsic(sliceHelper, &ir.Assign{Var: whole, Value: args[0]}, nil), ir.Intrinsic("path.Base", whole), &ir.Unknown{})
@@ -60,6 +61,12 @@ func (l *lowerer) adapt(e *ast.CallExpr, call *ir.Call) ir.Node {
 		return l.adaptByName(e, call)
 	}
 	return call
+}
+
+// parsing gives a value of no concern and an error, which is nil only where text passes the check.
+func parsing(check string, text ir.Node) ir.Node {
+	parsed := &ir.Operator{Op: ir.Arithmetic}
+	return &ir.If{Cond: ir.Intrinsic(check, text), Then: results(parsed, ir.Nil), Else: results(parsed, ir.Intrinsic("errors.New"))}
 }
 
 const mcpGo = "github.com/mark3labs/mcp-go/mcp."
@@ -104,11 +111,15 @@ func resultsOf(call ir.Node, count int) []ir.Node {
 	return values
 }
 
+func isZero(e ast.Expr) bool {
+	literal, ok := e.(*ast.BasicLit)
+	return ok && literal.Value == "0"
+}
+
 // lengthTest lowers a comparison of a length with 0 as a test of the value itself. It gives nil for other comparisons.
 func (l *lowerer) lengthTest(e *ast.BinaryExpr) ir.Node {
 	call, isCall := e.X.(*ast.CallExpr)
-	bound, isLiteral := e.Y.(*ast.BasicLit)
-	if !isCall || !isLiteral || bound.Value != "0" || len(call.Args) != 1 || typeName(call.Fun) != "len" {
+	if !isCall || !isZero(e.Y) || len(call.Args) != 1 || typeName(call.Fun) != "len" {
 		return nil
 	}
 	switch e.Op {
@@ -119,6 +130,37 @@ func (l *lowerer) lengthTest(e *ast.BinaryExpr) ir.Node {
 	default:
 		return nil
 	}
+}
+
+// indexed gives x where s is `for i := 0; i < len(x); i++` and nothing else changes i. It gives nil for other loops.
+func indexed(s *ast.ForStmt) ast.Expr {
+	start, _ := s.Init.(*ast.AssignStmt)
+	test, _ := s.Cond.(*ast.BinaryExpr)
+	step, _ := s.Post.(*ast.IncDecStmt)
+	if start == nil || test == nil || step == nil || test.Op != token.LSS || !isZero(start.Rhs[0]) {
+		return nil
+	}
+	length, _ := test.Y.(*ast.CallExpr)
+	if length == nil || typeName(length.Fun) != "len" || len(length.Args) != 1 {
+		return nil
+	}
+	index, changed := typeName(step.X), false
+	ast.Inspect(s.Body, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.IncDecStmt:
+			changed = changed || typeName(n.X) == index
+		case *ast.AssignStmt:
+			changed = changed || typeName(n.Lhs[0]) == index
+		case *ast.ForStmt:
+			// Looking into each nested loop again would take quadratic time.
+			changed = true
+		}
+		return !changed
+	})
+	if changed {
+		return nil
+	}
+	return length.Args[0]
 }
 
 // yieldsValues reports whether e is an iterator with one variable, which is then no index.

@@ -105,6 +105,12 @@ func (l *lowerer) breakable(statement ast.Stmt, target *jump) ir.Node {
 	switch s := statement.(type) {
 	case *ast.ForStmt:
 		start, test := l.statement(s.Init, ""), ir.Node(ir.True)
+		if over := indexed(s); over != nil {
+			// What the body checks of one element then holds for all.
+			loop.Over, loop.Item = l.expression(over), loop.Scope.Declare("")
+			loop.Body = ir.Sequence(l.statement(s.Post, ""), body(s.Body))
+			return ir.Sequence(start, loop)
+		}
 		if s.Cond != nil {
 			test = l.expression(s.Cond)
 		}

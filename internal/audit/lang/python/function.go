@@ -3,6 +3,7 @@ package python
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
@@ -155,6 +156,12 @@ func (l *lowerer) classDef(s *syntax.ClassDef) ir.Node {
 		c.node.Methods = append(c.node.Methods, ir.Field{Key: ir.Str(name), Value: l.names.bindings[name].variable, Getter: c.getters[name]})
 	}
 	l.names = outer
+	if len(s.Bases) == 1 && lastName(s.Bases[0]) == "NamedTuple" {
+		for i, member := range c.node.Members {
+			read := l.lambda(ir.Pos(s.Pos), func(self *ir.Var) ir.Node { return &ir.Get{Object: self, Key: ir.Str(member.Name)} })
+			c.node.Methods = append(c.node.Methods, ir.Field{Key: ir.Str(strconv.Itoa(i)), Value: read, Getter: true})
+		}
+	}
 	if c.modelValidators != nil {
 		c.node.Methods = append(c.node.Methods, ir.Field{Key: ir.Str(validateModel), Value: l.callEach(c.modelValidators, ir.Pos(s.Pos))})
 	}

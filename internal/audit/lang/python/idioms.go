@@ -68,6 +68,11 @@ func (l *lowerer) adapt(e *syntax.Call, call *ir.Call) ir.Node {
 		return l.zip(call)
 	case path == "collections.defaultdict" && len(call.Args) == 1:
 		return &ir.Object{Map: true, Fields: []ir.Field{{Key: &ir.Unknown{}, Value: produce(call.Args[0], call.Pos)}}}
+	case path == "locals" && len(l.names.order) <= maxLocals:
+		return l.locals()
+	case path == "flask.request.get_json":
+		// Reports then name it as they do the property.
+		return &ir.Get{Object: &ir.Get{Object: &ir.Import{Specifier: "flask"}, Key: ir.Str("request")}, Key: ir.Str("json")}
 	case path == "dataclasses.field":
 		return fieldDefault(call)
 	case takesEnvironmentLast.MatchString(path) && len(call.Args) > 2:
@@ -91,6 +96,11 @@ func isLiteralText(n ir.Node) bool {
 
 // regexpCall moves the flags of a call into its pattern.
 func regexpCall(path string, e *syntax.Call, call *ir.Call) ir.Node {
+	pattern, isConstant := call.Args[0].(*ir.Const)
+	if isConstant && path == "re.match" {
+		// The call anchors it anyway.
+		call.Args[0] = ir.Str(strings.TrimPrefix(pattern.Text, "^"))
+	}
 	if flags := argument(e, flagsAt[path], "flags"); flags != nil {
 		letters := ""
 		syntax.Inspect(flags, func(n syntax.Node) bool {
@@ -99,6 +109,9 @@ func regexpCall(path string, e *syntax.Call, call *ir.Call) ir.Node {
 			}
 			return true
 		})
+		if isConstant && strings.Contains(letters, "x") {
+			call.Args[0], letters = ir.Str(verboseLayout.ReplaceAllString(pattern.Text, "$1")), strings.ReplaceAll(letters, "x", "")
+		}
 		if call.Args[0] = ir.Intrinsic("re.compile", call.Args[0], ir.Str(letters)); path == "re.compile" {
 			return call.Args[0]
 		}
@@ -108,6 +121,9 @@ func regexpCall(path string, e *syntax.Call, call *ir.Call) ir.Node {
 	}
 	return call
 }
+
+// verboseLayout matches the spaces and comments of a verbose pattern, and as its group the escapes and classes that may hold such characters.
+var verboseLayout = regexp.MustCompile(`(\\.|\[\^?\]?(?:\\.|[^\]\\])*\])|\s+|#.*`)
 
 var regexpFlags = ir.Expand(map[string]string{"I IGNORECASE": "i", "M MULTILINE": "m", "S DOTALL": "s", "X VERBOSE": "x"})
 
@@ -154,6 +170,17 @@ func (l *lowerer) zip(call *ir.Call) ir.Node {
 		return &ir.List{Items: []ir.Node{item, &ir.Spread{Value: others}}, Pos: call.Pos}
 	})
 	return ir.Sequence(&ir.Assign{Var: others, Value: &ir.List{Items: picks, Pos: call.Pos}}, ir.Intrinsic(mapHelper, call.Args[0], row))
+}
+
+// maxLocals caps the names that each call of locals() spells out.
+const maxLocals = 64
+
+func (l *lowerer) locals() ir.Node {
+	table := &ir.Object{Map: true}
+	for _, name := range l.names.order {
+		table.Fields = append(table.Fields, ir.Field{Key: ir.Str(name), Value: l.name(name)})
+	}
+	return table
 }
 
 // produce calls a factory.
@@ -227,7 +254,7 @@ func (l *lowerer) allAmong(items, allowed syntax.Expr) ir.Node {
 	return ir.Sequence(&ir.Assign{Var: held, Value: l.expression(allowed)}, ir.Intrinsic("all", l.expression(items), isAllowed))
 }
 
-// idiomaticComparison lowers set(x) <= letters, and a comparison of a length with 0. It gives nil for others.
+// idiomaticComparison lowers set(x) <= letters, x[:1] == "-", and a comparison of a length with 0. It gives nil for others.
 func (l *lowerer) idiomaticComparison(e *syntax.Compare) ir.Node {
 	if len(e.Ops) != 1 {
 		return nil
@@ -235,6 +262,13 @@ func (l *lowerer) idiomaticComparison(e *syntax.Compare) ir.Node {
 	op, right := e.Ops[0], e.Comparators[0]
 	if items := l.soleArgument(e.Left, "set"); items != nil && op == "<=" {
 		return l.allAmong(items, right)
+	}
+	if head, ok := e.Left.(*syntax.Subscript); ok && isText(right, "-") && (op == "==" || op == "!=") {
+		if slice, ok := head.Index.(*syntax.Slice); ok && (slice.Lower == nil || isNumber(slice.Lower, "0")) && isNumber(slice.Upper, "1") {
+			first := *head
+			first.Index = &syntax.Constant{Kind: syntax.Number, Value: "0"}
+			return l.compare(&syntax.Compare{Left: &first, Ops: e.Ops, Comparators: e.Comparators})
+		}
 	}
 	switch sized := l.soleArgument(e.Left, "len"); {
 	case sized == nil || !isNumber(right, "0"):

@@ -91,7 +91,7 @@ var standardFunctions = map[string]ir.Model{
 
 	// What these give was read or made elsewhere, and is not input.
 	"{requests,httpx,aiohttp,urllib.request,logging,tempfile,glob,hashlib,uuid,secrets,datetime,socket,sqlite3,platform}.* open print type input os.{listdir,walk,scandir,stat,getcwd} git.{Repo,Git}": {Builtin: ir.Opaque},
-	"{boto3,botocore,kubernetes,docker,paramiko,asyncssh,redis,pymongo,psycopg,psycopg2,psutil,openai,anthropic}.* subprocess.CompletedProcess":                                                        {Builtin: ir.Opaque},
+	"{boto3,botocore,kubernetes,docker,paramiko,asyncssh,redis,pymongo,psycopg,psycopg2,psutil,openai,anthropic,litellm}.* subprocess.CompletedProcess":                                                {Builtin: ir.Opaque},
 
 	"str os.fspath": ir.On(ir.ToText),
 	"os.path.join pathlib.{Path,PurePath,PosixPath}":                      {Builtin: ir.PathJoin},
@@ -104,12 +104,12 @@ var standardFunctions = map[string]ir.Model{
 	"base64.b64encode":                                                    ir.OnWith(ir.Recode, `[A-Za-z0-9+/=]`),
 	"base64.urlsafe_b64encode werkzeug.utils.secure_filename":             ir.OnWith(ir.Recode, `[\w.=-]`),
 	"ipaddress.{ip_address,ip_network,IPv4Address,IPv4Network} uuid.UUID": ir.OnWith(ir.Parse, `^\w[\w:./-]*$`),
-	"re.compile":   ir.On(ir.NewRegexp),
-	"re.search":    ir.On(ir.Match),
-	"re.match":     ir.OnWith(ir.Match, "^"),
-	"re.fullmatch": ir.OnWith(ir.Match, "^$"),
-	"re.sub":       {Builtin: ir.ReplaceAll, Subject: 3, Text: "template"},
-	"re.split":     {Builtin: ir.Split, Subject: 2},
+	"re.compile":          ir.On(ir.NewRegexp),
+	"re.{search,findall}": ir.On(ir.Match),
+	"re.match":            ir.OnWith(ir.Match, "^"),
+	"re.fullmatch":        ir.OnWith(ir.Match, "^$"),
+	"re.sub":              {Builtin: ir.ReplaceAll, Subject: 3, Text: "template"},
+	"re.split":            {Builtin: ir.Split, Subject: 2},
 
 	"list tuple set frozenset sorted collections.deque": ir.On(ir.NewList),
 	"asyncio.gather": {Builtin: ir.ListOf},
@@ -162,7 +162,7 @@ var standardMethods = map[string]ir.Model{
 	"format format_map":                               {Builtin: ir.FillBraces},
 	"join":                                            {Builtin: ir.Join, Text: "separator"},
 	"startswith":                                      {Builtin: ir.StartsWith},
-	"search":                                          {Builtin: ir.Match},
+	"search findall":                                  {Builtin: ir.Match},
 	"match":                                           {Builtin: ir.Match, Text: "^"},
 	"fullmatch":                                       {Builtin: ir.Match, Text: "^$"},
 	"isdigit isnumeric isdecimal":                     {Builtin: ir.Check},
