@@ -1,6 +1,7 @@
 package js
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -24,6 +25,7 @@ const (
 	sliceHelper    = "tslib.__slice"
 	queryHelper    = "tslib.__query"
 	toolHelper     = "tslib.__tool"
+	execaFactory   = "tslib.__createExeca"
 	thenHelper     = "tslib.__then"
 	superHelper    = "tslib.__superGet"
 	routeHelper    = "tslib.__route"
@@ -91,7 +93,7 @@ func (l *lowerer) noteHelper(target, value ast.Expression) {
 	case *ast.ArrowFunctionLiteral:
 		text = f.Source
 	}
-	helper := helperNamed(id.Name.String())
+	helper := cmp.Or(helperNamed(id.Name.String()), vendoredFunction(text))
 	for _, known := range helperShapes {
 		if helper == "" && len(text) < maxHelperSize && strings.Contains(text, known.clue) &&
 			known.shape.MatchString(strings.Join(strings.Fields(text), "")) {

@@ -57,6 +57,9 @@ func (l *lowerer) plainCall(call *ir.Call) ir.Node {
 	if isGlobal(call.Callee, "require") {
 		return l.computedImport(call)
 	}
+	if isGlobal(call.Callee, execaFactory) {
+		return madeByExeca(args)
+	}
 	if helperOf(call.Callee) == decorateHelper && len(args) > 2 {
 		addToolDecorators(args[0], args[2])
 	}

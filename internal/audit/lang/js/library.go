@@ -13,6 +13,8 @@ var library = sync.OnceValue(func() *ir.Library {
 		Aliases:   ir.Expand(aliases), Schemas: ir.Expand(zod),
 		Signatures: []ir.Signature{
 			{Path: "zod", Properties: []string{"ZodString", "ZodObject", "string", "object"}},
+			{Path: "execa", Properties: []string{"sync", "command", "commandSync", "node"}},
+			{Path: "zx", Properties: []string{"$", "ProcessOutput", "ProcessPromise"}},
 			{Path: "cross-spawn", Properties: []string{"_enoent", "_parse", "spawn", "sync"}},
 		},
 		ServerFields:  []string{"_registeredTools", "_requestHandlers"},

@@ -6,7 +6,7 @@ import "github.com/mcp-shellguard/shellguard/internal/audit/ir"
 var sinkWords = []string{
 	"child_process", "eval(", "eval (", "eval)", "eval;", "eval,", "Function(", "Function (", `vm"`, "vm'", "vm2", "execa", "cross-spawn", "shelljs", "zx", "node-pty", "tinyexec",
 	"nano-spawn", "child-process", "Bun", `"bun"`, "'bun'", "Deno", "StdioClientTransport", "MCPServerStdio", "MultiServerMCPClient",
-	"StdioMCPTransport", "applescript", "sudo-prompt", "simple-git", "worker_threads", "AsyncFunction", "spawn-rx", "spawn-async",
+	"StdioMCPTransport", "mcp-use", "applescript", "sudo-prompt", "simple-git", "worker_threads", "AsyncFunction", "spawn-rx", "spawn-async",
 	"promise-spawn", "await-spawn", "teen_process", "dax", "node-cmd", "shell-exec", "osascript", "python-shell",
 }
 
@@ -52,9 +52,11 @@ func sinks() map[string]ir.Model {
 		"worker_threads.Worker.eval": ir.SinkModel(ir.Sink{Name: "Worker", Form: ir.Source, Program: "node -e"}),
 		"vm.{runInNewContext,runInThisContext,compileFunction,runInContext,Script,SourceTextModule} vm2.{VM,NodeVM}().run": ir.SinkModel(ir.Sink{Name: "vm", Form: ir.Source, Program: "node -e"}),
 
-		"@modelcontextprotocol/sdk.StdioClientTransport":  stdio("StdioClientTransport", ir.Options),
-		"@openai/{agents,agents-core}.MCPServerStdio":     stdio("MCPServerStdio", ir.Options),
-		"{ai,@ai-sdk/mcp}.Experimental_StdioMCPTransport": stdio("StdioMCPTransport", ir.Options),
-		"@langchain/mcp-adapters.MultiServerMCPClient":    stdio("MultiServerMCPClient", ir.Servers),
+		"@modelcontextprotocol/sdk.StdioClientTransport":                         stdio("StdioClientTransport", ir.Options),
+		"@openai/{agents,agents-core}.MCPServerStdio":                            stdio("MCPServerStdio", ir.Options),
+		"{ai,@ai-sdk/mcp}.Experimental_StdioMCPTransport":                        stdio("StdioMCPTransport", ir.Options),
+		"@langchain/mcp-adapters.MultiServerMCPClient().connectToServerViaStdio": ir.SinkModel(ir.Sink{Name: "connectToServerViaStdio", First: 1, Launch: true}),
+		"mcp-use.MCPClient{,.fromDict}":                                          stdio("MCPClient", ir.Servers),
+		"@langchain/mcp-adapters.MultiServerMCPClient":                           stdio("MultiServerMCPClient", ir.Servers),
 	}
 }

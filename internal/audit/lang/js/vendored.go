@@ -113,6 +113,31 @@ func (l *lowerer) replaceZod4Builders() {
 	}
 }
 
+// execaCall matches, without white space, execa() and execaSync() up to version 8.
+var execaCall = helperShape(`^(function(N)?)?\(N,N,N\).*\.spawn(Sync)?\(N\.file,N\.args,.*escapedCommand`)
+
+const maxExecaSize = 4000
+
+// vendoredFunction gives the path of the modelled function whose text this is, or "".
+func vendoredFunction(text string) string {
+	switch {
+	case len(text) > maxExecaSize:
+	case strings.Contains(text, "escapedCommand") && execaCall.MatchString(strings.Join(strings.Fields(text), "")):
+		return "execa"
+	case strings.Contains(text, "setBoundExeca") && strings.Contains(text, "createNested") && !strings.Contains(text, "nextArguments"):
+		return execaFactory
+	}
+	return ""
+}
+
+// madeByExeca gives what version 9 makes with its factory. Only the forms that split a line name a function for it, alone.
+func madeByExeca(args []ir.Node) ir.Node {
+	if _, named := args[0].(*ir.Var); named && len(args) == 1 {
+		return &ir.Global{Path: "execa.execaCommand"}
+	}
+	return &ir.Global{Path: "execa"}
+}
+
 // bundledName matches what a bundler may have made of that class's name. A fork under a name of its own
 // may differ, and is read as the program's code.
 var bundledName = regexp.MustCompile(`^(_?StdioClientTransport[$\d]*|.{0,3})$`)
