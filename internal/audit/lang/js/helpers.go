@@ -67,10 +67,12 @@ var helperShapes = []struct {
 }{
 	{"exports", commonJSHelper, helperShape(`^\(N,N\)=>(\(\)=>|function(N)?\(\)\{).*exports:\{\}`)},
 	{"&&", initHelper, helperShape(`^\(N,N(,N)?\)=>(\(\)=>|function(N)?\(\)\{).*N&&\(N=.*\(N=0\)\),N`)},
-	{"enumerable", gettersHelper, helperShape(`^\(N,N\)=>\{((let|var)N=\{\};)?for\((var|let)NinN\)N\(N,N,\{get:N\[N\],enumerable`)},
+	{"enumerable", gettersHelper, helperShape(`^\(N,N\)=>\{((let|var)N=\{\};)?for\((var|let)NinN\)N(\.N)?\(N,N,\{get:N\[N\],enumerable`)},
 	{"__esModule", identityHelper, helperShape(`^(function(N)?)?\(N(,N){0,2}\).*\.__esModule.*default|^\(?N\)?=>N\(N\(\{\},"__esModule"`)},
 	{".done", asyncHelper, helperShape(`^(function(N)?)?\(N,N,N(,N)?\).*Promise.*\.next\(.*throw.*\.done`)},
 	{"||", "Object.assign", helperShape(`^\(N,N\)=>\{for\(varNinN\|\|(\(N=\{\}\)|=\{\})\)`)},
+	{"void 0", decorateHelper, helperShape(`^\(N,N,N,N\)=>\{for\(varN=N>1\?void0:N\?N\(N,N\):N`)},
+	{"Reflect.decorate", decorateHelper, helperShape(`^function\(N,N,N,N\)\{.*arguments\.length`)},
 	{"symbol", fieldHelper, helperShape(`^\(N,N,N\)=>[({]?N\(N,typeofN!==?"symbol"\?N\+"":N,N\)`)},
 }
 
@@ -85,6 +87,10 @@ func (l *lowerer) noteHelper(target, value ast.Expression) {
 	id, ok := target.(*ast.Identifier)
 	if !ok || value == nil || !l.function.once {
 		return
+	}
+	// tsc writes `this && this.__helper || function () {}`.
+	if fallback, ok := value.(*ast.BinaryExpression); ok {
+		value = fallback.Right
 	}
 	var text string
 	switch f := value.(type) {

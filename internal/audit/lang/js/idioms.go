@@ -61,7 +61,7 @@ func (l *lowerer) plainCall(call *ir.Call) ir.Node {
 		return madeByExeca(args)
 	}
 	if helperOf(call.Callee) == decorateHelper && len(args) > 2 {
-		addToolDecorators(args[0], args[2])
+		l.applyDecorators(args[0], args[1], args[2])
 	}
 	receiver, name := propertyOf(call.Callee)
 	switch name {
@@ -80,9 +80,10 @@ func (l *lowerer) plainCall(call *ir.Call) ir.Node {
 		}
 	case "bind":
 		return l.boundRegistration(call, receiver)
-	case "get":
-		if isRequest(receiver) {
-			return methodCall(receiver, "header", call.Pos, args...)
+	case "get", "post", "put", "patch", "delete", "all", "use":
+		l.noteMounted(args)
+		if name == "get" && l.isFirstParameter(receiver) && isHeaderName(args[0]) {
+			return either(call, methodCall(receiver, "header", call.Pos, args[0]))
 		}
 	case "on":
 		return l.dataListener(call, receiver)
@@ -110,8 +111,9 @@ func (l *lowerer) plainCall(call *ir.Call) ir.Node {
 
 var toolDecorator = regexp.MustCompile(`(?i)^(mcp|register|define)?tool$`)
 
-// addToolDecorators takes any method under @Tool(...) for one, whichever library or file that comes from.
-func addToolDecorators(decorators, method ir.Node) {
+// applyDecorators takes any method under @Tool(...) for one, whichever library or file that comes from.
+// Other decorators are called, for what they may register.
+func (l *lowerer) applyDecorators(decorators, target, method ir.Node) {
 	list, ok := decorators.(*ir.List)
 	if !ok {
 		return
@@ -131,6 +133,11 @@ func addToolDecorators(decorators, method ir.Node) {
 				args = append([]ir.Node{method}, args...)
 			}
 			list.Items[i] = &ir.Call{Callee: &ir.Global{Path: toolHelper}, Args: args, Pos: call.Pos}
+		} else if ir.Format(target) != "" && isConstant(method) {
+			made := l.temporary()
+			descriptor := &ir.Object{Fields: []ir.Field{{Key: ir.Str("value"), Value: &ir.Get{Object: target, Key: method}}}}
+			apply := &ir.Call{Callee: made, Args: []ir.Node{target, method, descriptor}, Pos: call.Pos}
+			list.Items[i] = ir.Sequence(&ir.Assign{Var: made, Value: call}, apply, made)
 		}
 	}
 }
@@ -208,42 +215,6 @@ func (l *lowerer) boundRegistration(call *ir.Call, function ir.Node) ir.Node {
 		l.function.code.Rest = l.temporary()
 		return methodCall(l.use(server), name, call.Pos, &ir.Spread{Value: l.function.code.Rest})
 	}))
-}
-
-// dataListener hands a request's body to `request.on("data", listener)`.
-func (l *lowerer) dataListener(call *ir.Call, stream ir.Node) ir.Node {
-	if _, ok := stream.(*ir.Var); !ok || len(call.Args) != 2 || !ir.IsString(call.Args[0], "data") {
-		return call
-	}
-	listener := l.temporary()
-	call.Args[1] = &ir.Assign{Var: listener, Value: call.Args[1]}
-	return ir.Sequence(call, either(&ir.Call{Callee: listener, Args: []ir.Node{bodyOf(stream)}, Pos: call.Pos}, nil), stream)
-}
-
-func bodyOf(request ir.Node) ir.Node {
-	return either(&ir.Get{Object: request, Key: ir.Str("body")}, &ir.Unknown{})
-}
-
-var (
-	requestName  = regexp.MustCompile(`^(req|request)\d*$`)
-	responseName = regexp.MustCompile(`^_?(res|response|reply)\d*$`)
-)
-
-func isRequest(n ir.Node) bool {
-	v, ok := n.(*ir.Var)
-	return ok && requestName.MatchString(v.Name)
-}
-
-// noteRequest presumes a route in a function of a request and a response that reads the request's data.
-// That covers middleware, and the many ways to mount one.
-func (l *lowerer) noteRequest(n ir.Node) {
-	if !isRequest(n) {
-		return
-	}
-	code := l.function.code
-	if params := code.Params; len(params) > 1 && n == ir.Node(params[0].Var) && responseName.MatchString(params[1].Var.Name) && code.Presumed == nil {
-		code.Presumed = route
-	}
 }
 
 // describedProperties spells out Object.create and Object.defineProperties, given a literal.

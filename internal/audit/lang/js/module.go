@@ -24,7 +24,7 @@ func lowerFile(files lang.Files, path, text string) (module *ir.Module, err erro
 	l := &lowerer{
 		module: &ir.Module{Path: path, Locate: func(pos ir.Pos) ir.Place { return ir.Place{Path: path, Offset: original(int(pos))} }},
 		base:   t.base, names: map[string]*binding{}, mutated: map[string]bool{}, functions: map[*ir.Var]*ir.Func{},
-		files: files, zodClasses: map[*ir.Var]string{},
+		files: files, readsRequest: map[*ir.Func]bool{}, zodClasses: map[*ir.Var]string{},
 	}
 	l.module.Body = l.within(&function{code: &ir.Func{}, once: true}, 0, func() ir.Node { return l.topLevel(t) })
 	l.replaceZod4Builders()

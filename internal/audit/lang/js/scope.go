@@ -26,6 +26,8 @@ type lowerer struct {
 	mutated map[string]bool
 	// functions gives the function that a variable was declared as.
 	functions map[*ir.Var]*ir.Func
+	// readsRequest holds the functions that treat their first parameter as a request.
+	readsRequest map[*ir.Func]bool
 	// definitions are the functions of the top level; zodClasses names the variables that hold zod's classes.
 	definitions []*ir.Assign
 	zodClasses  map[*ir.Var]string

@@ -52,11 +52,10 @@ func sinks() map[string]ir.Model {
 		"worker_threads.Worker.eval": ir.SinkModel(ir.Sink{Name: "Worker", Form: ir.Source, Program: "node -e"}),
 		"vm.{runInNewContext,runInThisContext,compileFunction,runInContext,Script,SourceTextModule} vm2.{VM,NodeVM}().run": ir.SinkModel(ir.Sink{Name: "vm", Form: ir.Source, Program: "node -e"}),
 
-		"@modelcontextprotocol/sdk.StdioClientTransport":                         stdio("StdioClientTransport", ir.Options),
-		"@openai/{agents,agents-core}.MCPServerStdio":                            stdio("MCPServerStdio", ir.Options),
-		"{ai,@ai-sdk/mcp}.Experimental_StdioMCPTransport":                        stdio("StdioMCPTransport", ir.Options),
-		"@langchain/mcp-adapters.MultiServerMCPClient().connectToServerViaStdio": ir.SinkModel(ir.Sink{Name: "connectToServerViaStdio", First: 1, Launch: true}),
-		"mcp-use.MCPClient{,.fromDict}":                                          stdio("MCPClient", ir.Servers),
-		"@langchain/mcp-adapters.MultiServerMCPClient":                           stdio("MultiServerMCPClient", ir.Servers),
+		"@modelcontextprotocol/sdk.StdioClientTransport":  stdio("StdioClientTransport", ir.Options),
+		"@openai/{agents,agents-core}.MCPServerStdio":     stdio("MCPServerStdio", ir.Options),
+		"{ai,@ai-sdk/mcp}.Experimental_StdioMCPTransport": stdio("StdioMCPTransport", ir.Options),
+		"mcp-use.MCPClient{,.fromDict}":                   stdio("MCPClient", ir.Servers),
+		"@langchain/mcp-adapters.MultiServerMCPClient":    stdio("MultiServerMCPClient", ir.Servers),
 	}
 }

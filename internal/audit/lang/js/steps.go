@@ -106,6 +106,16 @@ func integerOf(e ast.Expression) (int, bool) {
 
 // instruction lowers what a step returns. An await is the last thing in its step, and runs on into the next.
 func (l *lowerer) instruction(m *stateMachine, e ast.Expression) ir.Node {
+	l.descend(1)
+	defer l.descend(-1)
+	// A minifier folds the statements before it into the return.
+	switch e := e.(type) {
+	case *ast.ConditionalExpression:
+		return &ir.If{Cond: l.expression(e.Test), Then: l.instruction(m, e.Consequent), Else: l.instruction(m, e.Alternate)}
+	case *ast.SequenceExpression:
+		last := len(e.Sequence) - 1
+		return ir.Sequence(append(l.items(e.Sequence[:last]), l.instruction(m, e.Sequence[last]))...)
+	}
 	list, ok := e.(*ast.ArrayLiteral)
 	if !ok || len(list.Value) == 0 {
 		return &ir.Return{Value: l.expression(e)}
