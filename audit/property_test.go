@@ -122,13 +122,16 @@ func TestFlowsSurviveRewriting(t *testing.T) {
 	})
 }
 
+// notForMinifying matches pragmas, which are lost; a compiler's output, whose helpers the cases only sketch;
+// and decorators and bare middleware, which are known by their names.
+var notForMinifying = regexp.MustCompile(`shellguard:|\b__(export|generator)\b|@Tool\(|\.use\(\(req\b`)
+
 func TestCasesSurviveMinifying(t *testing.T) {
 	loaders := map[string]api.Loader{".js": api.LoaderJS, ".mjs": api.LoaderJS, ".cjs": api.LoaderJS, ".ts": api.LoaderTS}
 	for name, original := range caseProjects(t) {
 		minified := maps.Clone(original)
 		for file, text := range original {
-			// Pragmas and a snippet's unbound names are meant to be lost or kept as they are.
-			if loader, ok := loaders[filepath.Ext(file)]; ok && !strings.Contains(text, "shellguard:") {
+			if loader, ok := loaders[filepath.Ext(file)]; ok && !notForMinifying.MatchString(text) {
 				result := api.Transform(text, api.TransformOptions{
 					Loader: loader, MinifyIdentifiers: true, MinifyWhitespace: true, MinifySyntax: true,
 					TsconfigRaw: `{"compilerOptions": {"experimentalDecorators": true}}`,
