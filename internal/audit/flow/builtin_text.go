@@ -194,15 +194,15 @@ func (m *machine) match(c *call) value {
 	}
 	switch {
 	case p == nil || p.groups == nil:
-		return v.choose(m.newList([]value{&many{part(charset.All)}}), ir.Nil)
+		return v.choose(m.newMatch([]value{&many{part(charset.All)}}), ir.Nil)
 	case p.global && c.name != "exec":
-		return v.choose(m.newList([]value{&many{part(p.alphabet)}}), ir.Nil)
+		return v.choose(m.newMatch([]value{&many{part(p.alphabet)}}), ir.Nil)
 	}
 	groups := make([]value, len(p.groups))
 	for i, alphabet := range p.groups {
 		groups[i] = join(part(alphabet), ir.Undefined)
 	}
-	found := m.newList(groups)
+	found := m.newMatch(groups)
 	for i, name := range p.names {
 		if name != "" {
 			m.setField(found, name, groups[i], true)
@@ -212,6 +212,12 @@ func (m *machine) match(c *call) value {
 	return v.choose(found, ir.Nil)
 }
 
+func (m *machine) newMatch(groups []value) *object {
+	found := m.newList(groups)
+	found.match = true
+	return found
+}
+
 func (m *machine) startsWith(text, prefixes value) verdict {
 	if some(prefixes, isList) {
 		prefixes = anyElement(m.itemsOf(prefixes))
@@ -219,6 +225,12 @@ func (m *machine) startsWith(text, prefixes value) verdict {
 	if whole, ok := stringOf(text); ok {
 		if prefix, ok := stringOf(prefixes); ok {
 			return decided(strings.HasPrefix(whole, prefix))
+		}
+	}
+	if s, ok := text.(*sequence); ok {
+		head, _ := stringOf(s.parts[0])
+		if prefix, ok := stringOf(prefixes); ok && (len(head) >= len(prefix) || !strings.HasPrefix(prefix, head)) {
+			return decided(strings.HasPrefix(head, prefix))
 		}
 	}
 	v, noDash := undecided, limit(text, limits{chars: charset.All, noDash: true})

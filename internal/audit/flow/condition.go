@@ -97,7 +97,7 @@ func (m *machine) truth(v value) verdict {
 				return decided(true)
 			}
 		case *object:
-			if !m.library.EmptyIsFalse || v.kind == recordObject {
+			if !m.library.EmptyIsFalse || v.kind == recordObject || v.match {
 				return decided(true)
 			}
 			return m.truth(lengthOf(v))

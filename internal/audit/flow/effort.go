@@ -54,6 +54,8 @@ type history struct {
 	usefulRuns            int
 	inputRuns, inputSpent int
 	uses                  map[uint64]bool
+	// classes lists those whose instances it was given after its allowance had run out.
+	classes []*history
 	// started is when the outermost of its active runs did.
 	active, started int
 	// reachesSink covers its callees; ownSink is for its own body.
@@ -149,12 +151,38 @@ func (m *machine) worthRunning(h *history, c *call) bool {
 		return true
 	case h.active > 0:
 		return false
+	case m.request == nil && h.meetsNewClass(c.args):
+		return true
 	case h.lastCost < cheapRun && (c.getter || m.request != nil && h.turnRuns < 4 || m.settingUp() && m.stack.depth < 2 && m.loopDepth == 0):
 		return true
 	case (h.runs == 1 || h.lastCost < 2*cheapRun && spent < codeAllowance) && slices.ContainsFunc(c.all(), offersCode):
 		return true
 	}
 	return m.request != nil && h.turnRuns == 0 && h.reachesSink
+}
+
+// maxClasses caps the classes for whose instances one function is run.
+const maxClasses = 256
+
+// meetsNewClass reports whether an argument is the first instance of its class that the function is given, as each tool is to a registry.
+func (h *history) meetsNewClass(args []value) bool {
+	for _, v := range args {
+		if class := activeClassOf(v); class != nil && len(h.classes) < maxClasses && !slices.Contains(h.classes, class.state) {
+			h.classes = append(h.classes, class.state)
+			return true
+		}
+	}
+	return false
+}
+
+// activeClassOf gives the class of v, if v is an instance of one with methods.
+func activeClassOf(v value) *function {
+	if o, ok := v.(*object); ok {
+		if class := classOf(o); class != nil && class.prototype.holds&holdsCode != 0 {
+			return class
+		}
+	}
+	return nil
 }
 
 // offersCode reports whether an argument is a function, or a plain object with one.

@@ -25,6 +25,8 @@ type object struct {
 	escaped bool
 	// results is set for the several results of one call.
 	results bool
+	// match is set for the groups of a match, which are true whatever they hold.
+	match bool
 	// enforcing is set while it is being used as a schema's shape.
 	enforcing bool
 	fields    []field
@@ -160,6 +162,10 @@ func (m *machine) keyName(key value) (string, bool) {
 func (m *machine) index(from, key value) value {
 	if name, ok := m.keyName(key); ok {
 		return m.get(from, name)
+	}
+	if some(key, tainted) {
+		// A word that may be missing is looked up only where it isn't.
+		key = keep(key, notNull)
 	}
 	return orUnknown(mapAlts(key, func(key value) value {
 		if name, ok := m.keyName(key); ok {

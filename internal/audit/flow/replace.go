@@ -151,7 +151,9 @@ func (m *machine) replaceInHole(h *hole, r *replacement) value {
 			result.chars = result.chars.Without(p.lone)
 		}
 		result.chars = result.chars.Union(added)
-		if p.alphabet.Union(added).Overlaps(charset.Of(`'\`)) {
+		// Spelling a line break as \n leaves the earlier escapes whole.
+		spelled := len(with) == 2 && with[0] == '\\' && charset.Alnum.Has(with[1]) && !result.escaping.SingleQuotes
+		if p.alphabet.Overlaps(charset.Of(`'\`)) || !spelled && added.Overlaps(charset.Of(`'\`)) {
 			result.escaping = command.Escaping{}
 		}
 		keepsStart := with != "" && with[0] != '-' && !strings.HasPrefix(with, matchMark)

@@ -271,6 +271,9 @@ func (m *machine) joinWrites(outcomes []outcome) {
 	}
 	for _, j := range cells {
 		j.cell.slot = 0
+		if _, differs := j.value.(*union); differs && j.cell.kind == localCell && m.request != nil && m.loops == 0 && every(j.value, isFlag) {
+			j.value = guardedFlag(j.cell, outcomes)
+		}
 		if j.cell.kind == itemsCell && m.request != nil {
 			j.value = noteWhenEmpty(j.cell, j.value.(*sequence), outcomes)
 		}
@@ -300,6 +303,26 @@ func noteWhenEmpty(c *cell, joined *sequence, outcomes []outcome) *sequence {
 	noted := *joined
 	noted.ifEmpty = empty.pass
 	return &noted
+}
+
+func isFlag(v value) bool {
+	c, ok := v.(*ir.Const)
+	return ok && (c.Kind == ir.Bool || c.Kind == ir.Null || c.Kind == ir.Symbol)
+}
+
+// guardedFlag gives a variable such as `valid` or `err`, each of whose values says what its path has checked.
+func guardedFlag(c *cell, outcomes []outcome) value {
+	var u unionBuilder
+	for _, o := range outcomes {
+		v := c.value
+		for _, w := range o.writes {
+			if w.cell == c {
+				v = w.value
+			}
+		}
+		u.add(v, o.guard())
+	}
+	return u.value()
 }
 
 // untouched gives c's value on the paths that didn't write it. After

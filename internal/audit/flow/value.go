@@ -204,6 +204,9 @@ func (u *unionBuilder) admit(a alt) {
 	default:
 		u.others++
 		hasCode := holdsOf(v)&holdsCode != 0
+		if class := activeClassOf(v); class != nil && u.others > maxAlternatives {
+			hasCode = hasCode || !slices.ContainsFunc(u.alts, func(old alt) bool { return activeClassOf(old.value) == class })
+		}
 		if u.others > maxAlternatives && (!hasCode || u.others > maxFunctions && !isEntry) {
 			u.widen(a)
 			return
@@ -226,8 +229,20 @@ func (u *unionBuilder) widen(a alt) {
 	} else {
 		u.addOne(alt{value: anyConst})
 	}
-	if u.holes < maxHoles {
-		for _, input := range holesIn(v) {
+	if u.holes >= maxHoles {
+		return
+	}
+	// A record's input stays in its properties, where a like record already carries it.
+	var carried []*hole
+	if o, ok := v.(*object); ok && o.kind == recordObject {
+		for _, old := range u.alts {
+			if twin, ok := old.value.(*object); ok && slices.EqualFunc(o.fields, twin.fields, func(a, b field) bool { return a.name == b.name }) {
+				carried = append(carried, holesIn(twin)...)
+			}
+		}
+	}
+	for _, input := range holesIn(v) {
+		if input.source != input.source.request.name && !slices.ContainsFunc(carried, input.alike) {
 			u.addOne(alt{value: input})
 		}
 	}
