@@ -182,9 +182,14 @@ func (m *machine) evalComposite(n *ir.Object, o *object) value {
 	return o
 }
 
-// zeroOf gives an embedded struct that a literal leaves out, whose methods must still show through.
+// zeroOf gives a member that a literal leaves out: a list that may grow, or an embedded struct, whose methods must still show through.
 func (m *machine) zeroOf(class *function, member ir.Member) value {
 	if !member.Embedded {
+		if made, ok := member.Type.(*ir.Call); ok {
+			if builder, ok := made.Callee.(*ir.Global); ok && m.library.Schemas[builder.Path].Op == ir.SchemaList {
+				return m.newList(nil)
+			}
+		}
 		return nil
 	}
 	if inner, ok := m.evalAround(class, class.module, member.Type).(*function); ok && inner.class != nil && inner.class.Underlying == nil {

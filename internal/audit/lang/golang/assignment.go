@@ -19,7 +19,7 @@ func (l *lowerer) declaration(group *ast.GenDecl) ir.Node {
 			nodes = append(nodes, l.valueSpec(spec, func(name string, value ir.Node) ir.Node {
 				b := l.declare(name)
 				b.declared = spec.Type
-				return &ir.Assign{Var: b.variable, Value: value}
+				return l.storeIn(b, value)
 			}))
 		}
 	}
@@ -77,6 +77,11 @@ func (l *lowerer) assignment(s *ast.AssignStmt) ir.Node {
 		}
 		return l.assign(s.Lhs[0], &ir.Operator{Op: ir.Arithmetic, X: right})
 	}
+	if s.Tok == token.ASSIGN && len(s.Lhs) == 1 {
+		if grown := l.selfAppend(s.Lhs[0], s.Rhs[0]); grown != nil {
+			return grown
+		}
+	}
 	nodes, values := l.values(len(s.Lhs), s.Rhs)
 	for i, target := range s.Lhs {
 		nodes = append(nodes, l.store(s.Tok, target, values[i]))
@@ -97,7 +102,7 @@ func (l *lowerer) assign(target ast.Expr, value ir.Node) ir.Node {
 	case *ast.Ident:
 		if b := l.lookUp(t.Name); b != nil && t.Name != "_" {
 			b.variable.Volatile = b.variable.Volatile || b.owner != l.code
-			return &ir.Assign{Var: l.use(b), Value: value}
+			return l.storeIn(b, value)
 		}
 	case *ast.StarExpr:
 		// Pointers aren't told from their targets: a struct is updated, and a variable replaced.

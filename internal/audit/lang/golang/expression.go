@@ -166,10 +166,7 @@ func (l *lowerer) call(e *ast.CallExpr) ir.Node {
 			return l.decode(e, f)
 		}
 	}
-	call := &ir.Call{Callee: l.expression(callee), Args: l.expressions(e.Args), Pos: ir.Pos(e.Pos())}
-	if last := len(call.Args) - 1; e.Ellipsis.IsValid() && last >= 0 {
-		call.Args[last] = &ir.Spread{Value: call.Args[last]}
-	}
+	call := &ir.Call{Callee: l.expression(callee), Args: l.arguments(e), Pos: ir.Pos(e.Pos())}
 	// The SDK's registrations would take them for options.
 	if library().Functions["mcp."+typeName(callee)].Handler == nil {
 		for i, t := range typeArguments {
@@ -177,6 +174,14 @@ func (l *lowerer) call(e *ast.CallExpr) ir.Node {
 		}
 	}
 	return l.fillingVariables(e, call)
+}
+
+func (l *lowerer) arguments(e *ast.CallExpr) []ir.Node {
+	args := l.expressions(e.Args)
+	if last := len(args) - 1; e.Ellipsis.IsValid() && last >= 0 {
+		args[last] = &ir.Spread{Value: args[last]}
+	}
+	return args
 }
 
 // fillingVariables lowers a call that may fill a variable whose address it gets, as flag.StringVar and fmt.Sscan do.

@@ -86,6 +86,8 @@ func (l *lowerer) functionOf(code *ir.Func, receiver *ast.FieldList, signature *
 			param := ir.Param{Var: variable(name, t), Type: types[len(code.Params)]}
 			if code.Params = append(code.Params, param); number != nil && typeName(t) != "bool" {
 				prologue = append(prologue, &ir.Assign{Var: param.Var, Value: number})
+			} else if _, isSlice := t.(*ast.ArrayType); isSlice && name != "_" {
+				prologue = append(prologue, l.storeIn(l.lookUp(name), param.Var))
 			} else if l.isDecoded(t) {
 				// Generic code may have decoded it without saying into what.
 				prologue = append(prologue, &ir.Assign{Var: param.Var, Value: ir.Intrinsic(conformHelper, l.typeValue(t), param.Var)})

@@ -47,6 +47,9 @@ type binding struct {
 	definitions int
 	// isCallTool is set for a constant that holds ir.CallTool.
 	isType, isCallTool bool
+	// grows is set once it is seen to be appended to; until then, stores lists its assignments.
+	grows  bool
+	stores []*ir.Assign
 }
 
 func (l *lowerer) openBlock()  { l.names = &block{parent: l.names} }

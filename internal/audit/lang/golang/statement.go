@@ -64,6 +64,9 @@ func (l *lowerer) statement(statement ast.Stmt, label string) ir.Node {
 	case *ast.BranchStmt:
 		return l.branch(s)
 	case *ast.IfStmt:
+		if made := l.lazyMap(s); made != nil {
+			return made
+		}
 		l.openBlock()
 		defer l.closeBlock()
 		return ir.Sequence(l.statement(s.Init, ""), &ir.If{Cond: l.expression(s.Cond), Then: l.block(s.Body.List), Else: l.statement(s.Else, "")})
