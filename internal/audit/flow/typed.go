@@ -16,7 +16,7 @@ func typeBuiltins() map[ir.Builtin]builtin {
 		ir.NewError: gives(failure),
 		ir.Validate: func(m *machine, c *call) value {
 			// With Text "raw", only input that has no type yet is checked.
-			if h, ok := m.arg(c, 0).(*hole); c.text == "raw" && (!ok || !h.source.named) {
+			if c.text == "raw" && !isUntyped(m.arg(c, 0)) {
 				return m.arg(c, 0)
 			}
 			return orUnknown(m.enforce(c.this, m.arg(c, 0)))
@@ -40,6 +40,15 @@ func typeBuiltins() map[ir.Builtin]builtin {
 		},
 		ir.Enter: (*machine).enterContext,
 	}
+}
+
+// isUntyped reports whether v is a request's data, or a map that it was decoded into.
+func isUntyped(v value) bool {
+	if o, ok := v.(*object); ok && o.kind == mapObject && len(o.bases) > 0 {
+		v = o.bases[0]
+	}
+	h, ok := v.(*hole)
+	return ok && h.source.named
 }
 
 // enterContext gives what a generator yields, or what the first of the methods in Text that the subject has does.

@@ -58,6 +58,10 @@ func (l *lowerer) expression(expression ast.Expr) ir.Node {
 		if scalar := l.scalar(e.Type); scalar != nil {
 			return ir.Sequence(l.expression(e.X), scalar)
 		}
+		if id, ok := e.Type.(*ast.Ident); ok && l.lookUp(id.Name) != nil && l.lookUp(id.Name).declared == nil {
+			// A type parameter.
+			return ir.Intrinsic(conformHelper, l.name(id.Name), l.expression(e.X))
+		}
 		return l.expression(e.X)
 	}
 	return &ir.Unknown{}

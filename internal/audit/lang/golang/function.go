@@ -66,7 +66,7 @@ func (l *lowerer) functionOf(code *ir.Func, receiver *ast.FieldList, signature *
 		eachField(signature.TypeParams, func(name string, _ ast.Expr) {
 			b := l.declare(name)
 			b.isType, b.variable.Name = true, typeParameter(len(typeParameters))
-			typeParameters = append(typeParameters, ir.Param{Var: b.variable, Default: &ir.Unknown{}, KeywordOnly: true})
+			typeParameters = append(typeParameters, ir.Param{Var: b.variable, KeywordOnly: true})
 		})
 		variable := func(name string, t ast.Expr) *ir.Var {
 			if name == "_" {

@@ -107,6 +107,7 @@ var standardFunctions = map[string]ir.Model{
 	"go.copy":       ir.On(ir.Extend),
 	"slices.{Clone,Sorted,Collect,Values,Compact}": ir.On(ir.NewList),
 	"{strings,slices}.ContainsFunc":                ir.On(ir.Some),
+	"sync.Map":                                     {Builtin: ir.NewMap},
 	"maps.Keys":                                    ir.On(ir.Keys),
 	"maps.Values":                                  ir.On(ir.Values),
 

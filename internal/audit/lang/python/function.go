@@ -167,7 +167,7 @@ func (l *lowerer) classDef(s *syntax.ClassDef) ir.Node {
 	}
 	for i := range c.node.Members {
 		member := &c.node.Members[i]
-		for _, method := range c.validators[member.Name] {
+		for _, method := range slices.Concat(c.validators[member.Name], c.validators["*"]) {
 			check := ir.Intrinsic("pydantic.AfterValidator", &ir.Get{Object: c.self.variable, Key: ir.Str(method)})
 			member.Type = ir.Intrinsic("typing.Annotated", member.Type, check)
 		}

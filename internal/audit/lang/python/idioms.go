@@ -73,6 +73,10 @@ func (l *lowerer) adapt(e *syntax.Call, call *ir.Call) ir.Node {
 	case path == "flask.request.get_json":
 		// Reports then name it as they do the property.
 		return &ir.Get{Object: &ir.Get{Object: &ir.Import{Specifier: "flask"}, Key: ir.Str("request")}, Key: ir.Str("json")}
+	case path == "typing.NewType" && len(call.Args) == 2:
+		return call.Args[1]
+	case path == "getattr" && len(call.Args) == 2 && isLiteralText(call.Args[1]):
+		return &ir.Get{Object: call.Args[0], Key: call.Args[1]}
 	case path == "dataclasses.field":
 		return fieldDefault(call)
 	case takesEnvironmentLast.MatchString(path) && len(call.Args) > 2:
@@ -288,6 +292,16 @@ func (l *lowerer) annotation(e syntax.Expr) ir.Node {
 			if statement, ok := file.Body[0].(*syntax.ExprStmt); ok {
 				e = statement.Value
 			}
+		}
+	}
+	if generic, ok := e.(*syntax.Subscript); ok {
+		switch name := lastName(generic.Value); {
+		case strings.EqualFold(name, "tuple") && elementsOf(generic.Index) != nil:
+			// Any element may be of any of the types.
+			either := &ir.Get{Object: &ir.Global{Path: "typing.Union"}, Key: l.expression(generic.Index), Indexed: true}
+			return &ir.Get{Object: l.expression(generic.Value), Key: either, Indexed: true}
+		case strings.EqualFold(name, "list") || name == "Optional":
+			return &ir.Get{Object: l.expression(generic.Value), Key: l.annotation(generic.Index), Indexed: true}
 		}
 	}
 	return l.expression(e)
