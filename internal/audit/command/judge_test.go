@@ -133,7 +133,7 @@ func TestArguments(t *testing.T) {
 			"", "git diff -- <x>", "git diff --end-of-options <x>", "git commit -m <x>", "git commit -am <x>", "git log --author=<x>",
 			"git log --author <x>", "git log -n <x>", "git show <nodash>", "git log <number>", "git -C <x> status", "git log -<number>",
 			"git -c user.name=<x> commit", "git checkout -b <x>", "git show HEAD:<x>", "rg -e <x> .", "rg -ie <x>", "rg -- <x>",
-			"frob --name <x>", "frob -n <x>", "frob -abc <x>", "frob -- <x>", "frob a<x>", "frob <own><x>", "frob -p<x>", "<own> -c <x> logs",
+			"frob --name <x>", "frob -n <x>", "frob -abc <x>", "frob -- <x>", "frob a<x>", "frob <own><x>", "frob -p<x>", "objdump -j <x> a.out", "<own> -c <x> logs",
 			"echo <x>", "sleep <x>", "tar czf <x> dir", "tar -C <x> -xf <x>", "find . -name <x>", "find . -exec grep -e <x> {} ;",
 			"ssh -o ConnectTimeout=<x> host", "ssh -p <x> host", "ssh host ls <x>", "ssh -- <x> <x>", "ssh host sh -c <x>",
 			"docker exec c sh -c <x>", "docker run --rm -e <x> img <x>", "docker compose exec -T c sh -c <x>", "podman exec -it c <x>",

@@ -168,5 +168,8 @@ var fileTools = []program{
 	{names: "mkdir", values: "-m --mode"},
 	{names: "du df", values: "-B -d -t -x -X --block-size --max-depth --threshold --exclude --type"},
 	{names: "head tail", values: "-n -c -s --lines --bytes --pid"},
+	{names: "file", values: "-m -e -f -F -P --magic-file --exclude --files-from --separator --parameter"},
+	{names: "strings", values: "-n -t -T -e -s -U --bytes --radix --target --encoding --output-separator"},
+	{names: "objdump", values: "-b -m -j -M -I -P --target --architecture --section --disassembler-options --include"},
 	{names: "cp mv ln", values: "-t -S --target-directory --suffix"},
 }

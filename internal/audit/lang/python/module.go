@@ -59,10 +59,14 @@ func (l *lowerer) importedName(s *syntax.ImportFrom, name string) ir.Node {
 	if s.Module == "" {
 		child = parent + name
 	}
+	owner, _ := l.front.Resolve(l.module.Path, parent)
+	if owner != "" && filepath.Base(owner) != "__init__.py" {
+		return attribute
+	}
 	if file, _ := l.front.Resolve(l.module.Path, child); file == "" {
 		return attribute
 	}
-	if file, _ := l.front.Resolve(l.module.Path, parent); file == "" || file == l.module.Path {
+	if owner == "" || owner == l.module.Path {
 		return &ir.Import{Specifier: child}
 	}
 	return &ir.Operator{Op: ir.OrDefault, X: attribute, Y: &ir.Import{Specifier: child}}

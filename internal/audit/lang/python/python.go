@@ -19,11 +19,13 @@ type frontEnd struct {
 	files lang.Files
 	// projects lists the folders from which any file may import: each project's own, and its src.
 	projects func() []string
+	// providers caches, for a top-level name, those of the projects that have it.
+	providers sync.Map
 }
 
 // New returns the front end for a tree.
 func New(files lang.Files) lang.FrontEnd {
-	return &frontEnd{files, sync.OnceValue(func() (roots []string) {
+	return &frontEnd{files: files, projects: sync.OnceValue(func() (roots []string) {
 		for _, manifest := range files.Manifests("pyproject.toml") {
 			roots = append(roots, filepath.Join(filepath.Dir(manifest), "src"), filepath.Dir(manifest))
 		}
@@ -105,12 +107,21 @@ func (f *frontEnd) Resolve(from, specifier string) (module, external string) {
 			roots = append(roots, at, filepath.Join(at, "src"))
 		}
 	}
-	for _, root := range append(roots, f.projects()...) {
+	for _, root := range append(roots, f.providersOf(top)...) {
 		if module := f.fileAt(filepath.Join(root, relative), false); module != "" && module != from && !shadowsSDK(name) {
 			return module, ""
 		}
 	}
 	return "", name
+}
+
+func (f *frontEnd) providersOf(top string) []string {
+	roots, known := f.providers.Load(top)
+	if !known {
+		roots = slices.DeleteFunc(slices.Clone(f.projects()), func(root string) bool { return f.fileAt(filepath.Join(root, top), false) == "" })
+		f.providers.Store(top, roots)
+	}
+	return roots.([]string)
 }
 
 var thirdParty = strings.Fields("mcp fastmcp git pydantic fastapi flask starlette agents")
