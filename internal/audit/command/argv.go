@@ -77,8 +77,11 @@ const (
 	tarStyle
 )
 
+// commonFlags take no value in nearly every program that has them.
+const commonFlags = `--verbose --quiet --silent --debug --force --yes --all --recursive --dry-run --json --help --overwrite`
+
 var (
-	otherProgram = &program{longNames: true}
+	otherProgram = &program{longNames: true, flags: commonFlags}
 	byName       = index(interpreters, wrappers, packageTools, containerTools, networkTools, fileTools, gitTools)
 )
 
@@ -361,7 +364,7 @@ func (p *program) takesValue(name string) bool {
 	if p.knowsValue(name) {
 		return true
 	}
-	return p.values == "" && !listed(p.flags, name) && (p == otherProgram || !strings.HasPrefix(name, "--no-"))
+	return p.values == "" && !listed(p.flags, name) && !strings.HasPrefix(name, "--no-")
 }
 
 func (r *reader) nextValue(name string) {

@@ -160,7 +160,7 @@ func TestArguments(t *testing.T) {
 			`python -c f('<json>')`, `python -c f("<half>")`, "node -e f(`<json>`)", "uv run python -c <x>",
 		},
 		"option": {
-			"frob <x>", "<own> <x>", "frob --a=b <x>", "frob --name <x>...", "frob --<word>", "frob -p<number> <x>", "git status <x>",
+			"frob <x>", "<own> <x>", "frob --verbose <x>", "frob --no-color <x>", "frob --a=b <x>", "frob --name <x>...", "frob --<word>", "frob -p<number> <x>", "git status <x>",
 			"grep -rn <x> .", "rm -rf <x>", "node job.js <x>", "python -m job <x>", "docker logs -f <x>", "npx prettier <x>",
 			"xcrun simctl boot <x>", "gh pr view <x>",
 		},
