@@ -62,7 +62,9 @@ type machine struct {
 	clock  int32
 	// since is that of the innermost merge.
 	since int32
-	steps int
+	// oldestWrite is the birth of the oldest cell that the running function has stored input in.
+	oldestWrite int32
+	steps       int
 	// nesting and importDepth count recursion that has no activation.
 	nesting, importDepth int
 	// sinks and registrations count what makes a run useful.
@@ -136,8 +138,11 @@ type agenda struct {
 	functions []*history
 	sorted    int
 	// lastStore counts the handlers up to the last that left input or a process where others may find it.
-	// Those run once more.
+	// Those that can reach a sink run once more.
 	lastStore int
+	// processes counts those that a program can go on to feed.
+	processes     int
+	storedProcess bool
 }
 
 func (m *machine) settingUp() bool { return m.rootStart == settingUp }
@@ -171,7 +176,7 @@ func Analyse(program *Program) Result {
 	}
 	m.runPresumed()
 	for _, h := range m.handlers[:m.lastStore] {
-		if !program.Cancelled() {
+		if (h.reachesSink || m.storedProcess) && !program.Cancelled() {
 			m.runHandler(h)
 		}
 	}
@@ -267,11 +272,12 @@ func (m *machine) root(at ir.Site, r *request, body func()) {
 	m.open()
 	m.context = context{rootStart: m.clock, budget: m.steps + MaxSteps, request: r, lastFind: m.steps}
 	m.stack = &activation{module: at.Module, start: at.Pos}
+	processes := m.processes
 	body()
 	m.dead = false
 	for _, w := range m.trail {
-		if r != nil && w.cell.born < m.rootStart && holdsOf(w.cell.value) != 0 && w.cell.kind != limitsCell {
-			m.lastStore = m.handlersRun
+		if r != nil && w.cell.born < m.rootStart && (tainted(w.cell.value) || m.processes > processes) {
+			m.lastStore, m.storedProcess = m.handlersRun, m.storedProcess || m.processes > processes
 		}
 	}
 	m.next(nil)

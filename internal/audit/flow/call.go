@@ -21,6 +21,8 @@ type call struct {
 	construct bool
 	// blind is set where the real arguments aren't known; getter for the read of a property.
 	blind, getter bool
+	// discarded is set where nothing uses the result.
+	discarded bool
 }
 
 func (m *machine) arg(c *call, position int) value { return m.elementAt(c.args, position) }
@@ -75,8 +77,8 @@ func (m *machine) site(pos ir.Pos) ir.Site {
 	return ir.Site{Module: m.stack.module, Pos: pos}
 }
 
-func (m *machine) evalCall(n *ir.Call) value {
-	c := &call{node: n, construct: n.New}
+func (m *machine) evalCall(n *ir.Call, discarded bool) value {
+	c := &call{node: n, construct: n.New, discarded: discarded}
 	var callee, key value
 	method, isMethod := n.Callee.(*ir.Get)
 	if isMethod {

@@ -59,6 +59,9 @@ func (m *machine) perform(n ir.Node) value {
 	case *ir.If:
 		m.steps++
 		m.evalIf(n, (*machine).perform)
+	case *ir.Call:
+		m.steps++
+		m.evalCall(n, true)
 	default:
 		m.eval(n)
 	}

@@ -26,7 +26,7 @@ func (m *machine) eval(n ir.Node) value {
 		}
 		return m.index(from, key)
 	case *ir.Call:
-		return m.evalCall(n)
+		return m.evalCall(n, false)
 	case *ir.Assign:
 		v := m.eval(n.Value)
 		if !m.dead {

@@ -17,8 +17,9 @@ type handler struct {
 	name     string
 	function value
 	// schema is enforced before the function runs. It may be nil.
-	schema value
-	site   ir.Site
+	schema      value
+	site        ir.Site
+	reachesSink bool
 }
 
 type handlerKey struct {

@@ -56,6 +56,7 @@ func (m *machine) runningProcess(made *Call) value {
 		}
 		m.observeAgain(made, func(b *invocationBuilder) { b.addScript(made.Invocations, script) })
 	})
+	m.processes++
 	m.setField(process, "stdin", process, true)
 	return process
 }

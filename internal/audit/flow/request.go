@@ -72,6 +72,8 @@ func (m *machine) runNextHandler() bool {
 
 func (m *machine) runHandler(h *handler) {
 	f := closureOf(h.function)
+	sinks := m.sinks
+	defer func() { h.reachesSink = m.sinks > sinks }()
 	r := &request{handler: h, sources: map[string]value{}}
 	m.root(ir.Site{Module: f.code.Module, Pos: f.code.Pos}, r, func() {
 		c := &call{this: unknown}

@@ -125,6 +125,9 @@ func (m *machine) store(c *cell, v value) {
 	if c.born < m.since {
 		m.trail = append(m.trail, write{c, c.value})
 	}
+	if c.born < m.oldestWrite && tainted(v) {
+		m.oldestWrite = c.born
+	}
 	c.value = v
 }
 
