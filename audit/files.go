@@ -3,7 +3,7 @@ package audit
 import (
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 	"sync"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/source"
@@ -14,26 +14,28 @@ type files struct {
 	*source.Tree
 	entries map[string]source.Entry
 	byDir   map[string][]string
-	// projects holds the folders, each with a separator at its end, in which an import may lead
-	// to a file that isn't being scanned.
-	projects []string
-	// listings caches the source files of such folders.
+	// projects holds the folders below which an import may lead to a file that isn't being scanned.
+	// A scan of one file needs those: the sink that it calls, or the validator, is often imported.
+	projects map[string]bool
+	// listings caches the *listing of each folder.
 	listings sync.Map
 }
 
+// listing is the names in a folder of a project. It leaves out links, which may lead anywhere.
+type listing struct{ unscanned, folders map[string]bool }
+
 func newFiles(tree *source.Tree) *files {
-	f := &files{Tree: tree, entries: make(map[string]source.Entry, len(tree.Files)), byDir: map[string][]string{}}
+	f := &files{Tree: tree, entries: make(map[string]source.Entry, len(tree.Files)), byDir: map[string][]string{}, projects: map[string]bool{}}
 	for _, entry := range tree.Files {
 		f.entries[entry.Path] = entry
 		dir := filepath.Dir(entry.Path)
-		f.byDir[dir] = append(f.byDir[dir], entry.Path)
-		if entry.Named {
-			f.projects = append(f.projects, dir+string(filepath.Separator))
+		if f.byDir[dir] = append(f.byDir[dir], entry.Path); entry.Named {
+			f.projects[dir] = true
 		}
 	}
 	for _, manifest := range tree.Manifests {
 		if !manifest.Dependency {
-			f.projects = append(f.projects, filepath.Dir(manifest.Path)+string(filepath.Separator))
+			f.projects[filepath.Dir(manifest.Path)] = true
 		}
 	}
 	return f
@@ -43,47 +45,39 @@ func (f *files) Exists(path string) bool {
 	if _, scanned := f.entries[path]; scanned {
 		return true
 	}
-	return f.unscanned(filepath.Dir(path))[path]
+	return f.list(filepath.Dir(path)).unscanned[filepath.Base(path)]
 }
 
 func (f *files) In(dir string) []string {
-	paths := append([]string(nil), f.byDir[dir]...)
-	for path := range f.unscanned(dir) {
-		paths = append(paths, path)
+	paths := slices.Clone(f.byDir[dir])
+	for name := range f.list(dir).unscanned {
+		paths = append(paths, filepath.Join(dir, name))
 	}
 	return paths
 }
 
-// unscanned gives the source files in a folder of the project that the scan leaves out. A scan of
-// one file needs them: the sink that it calls, or the validator, is often imported.
-func (f *files) unscanned(dir string) map[string]bool {
-	if listing, ok := f.listings.Load(dir); ok {
-		return listing.(map[string]bool)
-	}
-	listing := map[string]bool{}
-	if f.mayList(dir) {
-		found, _ := os.ReadDir(dir)
-		for _, entry := range found {
-			path := filepath.Join(dir, entry.Name())
-			if _, scanned := f.entries[path]; !scanned && entry.Type().IsRegular() && source.LanguageOf(path) != "" {
-				listing[path] = true
-			}
-		}
-	}
-	f.listings.Store(dir, listing)
-	return listing
-}
+var outsideProjects = &listing{}
 
-// mayList reports whether dir lies in a project, and no link leads there from it.
-func (f *files) mayList(dir string) bool {
-	for _, project := range f.projects {
-		if below, ok := strings.CutPrefix(dir+string(filepath.Separator), project); ok && !strings.Contains(below, "node_modules") {
-			realProject, _ := filepath.EvalSymlinks(project)
-			realDir, err := filepath.EvalSymlinks(dir)
-			return err == nil && realDir == filepath.Join(realProject, below)
+func (f *files) list(dir string) *listing {
+	if known, ok := f.listings.Load(dir); ok {
+		return known.(*listing)
+	}
+	if parent := filepath.Dir(dir); !f.projects[dir] && (parent == dir || !f.list(parent).folders[filepath.Base(dir)]) {
+		f.listings.Store(dir, outsideProjects)
+		return outsideProjects
+	}
+	names := &listing{map[string]bool{}, map[string]bool{}}
+	found, _ := os.ReadDir(dir) // what can't be listed stays unresolved
+	for _, entry := range found {
+		name := entry.Name()
+		if _, scanned := f.entries[filepath.Join(dir, name)]; !scanned && entry.Type().IsRegular() && source.LanguageOf(name) != "" {
+			names.unscanned[name] = true
+		} else if entry.IsDir() && name != "node_modules" {
+			names.folders[name] = true
 		}
 	}
-	return false
+	f.listings.Store(dir, names)
+	return names
 }
 
 func (f *files) Manifests(name string) (paths []string) {

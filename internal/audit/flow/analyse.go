@@ -276,7 +276,7 @@ func (m *machine) root(at ir.Site, r *request, body func()) {
 	body()
 	m.dead = false
 	for _, w := range m.trail {
-		if r != nil && w.cell.born < m.rootStart && (tainted(w.cell.value) || m.processes > processes) {
+		if r != nil && w.cell.born < m.rootStart && (some(w.cell.value, tainted) || m.processes > processes) {
 			m.lastStore, m.storedProcess = m.handlersRun, m.storedProcess || m.processes > processes
 		}
 	}

@@ -85,10 +85,13 @@ func (m *machine) anyItem(c *call) value {
 	if o, ok := c.this.(*object); ok && o.kind == mapObject || isNamed(m.arg(c, 0)) {
 		return m.getKey(c)
 	}
+	if c.name != "pop" && len(c.args) == 0 {
+		return orUnknown(m.refresh(anyElement(m.itemsOf(c.this))))
+	}
 	if position, ok := numberOf(m.arg(c, 0)); ok {
 		return m.elementAt(m.itemsOf(c.this), position)
 	}
-	return orUnknown(m.refresh(anyElement(m.itemsOf(c.this))))
+	return m.elementAt(m.itemsOf(c.this), -1)
 }
 
 // appendTo gives the subject and then the arguments. Without Text, lists among them are flattened.

@@ -38,7 +38,7 @@ func textBuiltins() map[ir.Builtin]builtin {
 		ir.Test:        func(m *machine, c *call) value { v, _, _ := m.search(c); return v.value() },
 		ir.Match:       (*machine).match,
 		ir.StartsWith:  func(m *machine, c *call) value { return m.startsWith(c.this, m.arg(c, 0)).value() },
-		ir.PathJoin:    func(m *machine, c *call) value { return m.joinItems(c.args, ir.Str("/")) },
+		ir.PathJoin:    func(m *machine, c *call) value { return m.joinPath(c.args) },
 		ir.PathResolve: (*machine).resolvePath,
 		ir.ParseURL:    (*machine).parseURL,
 		ir.ContainsAny: func(m *machine, c *call) value {
@@ -260,6 +260,14 @@ func firstWordIs(text, prefixes value) guard {
 		return limit(text, limits{chars: charset.All, firstWord: first})
 	}
 	return nil
+}
+
+func (m *machine) joinPath(parts []value) value {
+	// Joining drops a leading ".", which then hides no dash.
+	if len(parts) > 1 && same(parts[0], ir.Str(".")) {
+		parts = parts[1:]
+	}
+	return m.joinItems(parts, ir.Str("/"))
 }
 
 func (m *machine) resolvePath(c *call) value {

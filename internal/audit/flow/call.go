@@ -274,7 +274,8 @@ func (m *machine) callMissingMethod(model ir.Model, c *call) value {
 	// A built-in's name says little about a receiver that isn't known, unless the call isn't like the built-in's.
 	unlikeBuiltin := model.Builtin == 0 || c.node != nil && c.node.Awaited || len(c.args) > 1 && isRecord(c.args[0])
 	mayBeOwn := some(c.this, func(v value) bool { return v == unknown || isNull(v) || isRecord(v) })
-	if mayBeOwn && unlikeBuiltin && c.holds()&holdsInput != 0 {
+	onFunction := model.Builtin == ir.CallWith || model.Builtin == ir.ApplyWith || model.Builtin == ir.Bind
+	if mayBeOwn && unlikeBuiltin && !onFunction && c.holds()&holdsInput != 0 {
 		if result := m.callByName(c.name, c); result != nil {
 			return result
 		}

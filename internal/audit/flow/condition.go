@@ -85,6 +85,14 @@ func judge(v value, f func(value) verdict) verdict {
 }
 
 func (m *machine) truth(v value) verdict {
+	// That `a && b` is false doesn't make b empty. Only an absent value speaks for its siblings.
+	if u, ok := v.(*union); ok && tainted(u) && some(u, func(v value) bool { return notNull(v) && !tainted(v) }) {
+		var result verdict
+		for _, a := range u.alts {
+			result.include(m.truth(a.value), a.guard)
+		}
+		return result
+	}
 	return judge(v, func(v value) verdict {
 		switch v := v.(type) {
 		case *ir.Const:

@@ -59,7 +59,7 @@ func (m *machine) extend(parent *external, suffix string) *external {
 	var e *external
 	if alias, ok := m.library.Aliases[path]; ok {
 		e = m.global(alias)
-	} else if parent.path == "" {
+	} else if parent.path == "" && suffix != "()" {
 		e = m.global(strings.TrimPrefix(suffix, "."))
 	} else if suffix == "."+m.library.DefaultExport {
 		e = parent

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -39,6 +40,8 @@ type source struct {
 	key              string
 	depth            int
 	children         map[string]*source
+	// copyOf is the source whose checks hold for this one too, but not the other way round.
+	copyOf *source
 	// encodes is what it is the JSON of.
 	encodes value
 	whole   *splitOrigin
@@ -289,6 +292,11 @@ func (m *machine) refreshHole(h *hole) value {
 	if checked, ok := s.checked.value.(*limits); ok {
 		l = *checked
 	}
+	if s.copyOf != nil {
+		if checked, ok := s.copyOf.checked.value.(*limits); ok {
+			l = l.and(*checked)
+		}
+	}
 	// What holds for every element holds for each, and its characters for the whole.
 	if each := s.parent.checkedElements(); each != nil && s.key != keysKey {
 		l = l.and(*each)
@@ -344,6 +352,36 @@ func (m *machine) derive(h *hole, l limits) *hole {
 	s := &source{request: h.source.request, param: h.source.param, depth: h.source.depth}
 	s.checked = cell{born: m.clock, kind: limitsCell}
 	return &hole{source: s, limits: l, tool: h.tool, trace: h.trace}
+}
+
+// keepApart gives the input in a union an identity of its own, where a check of the union needn't be
+// one of that input: `w || v` may be w. It is left as it is where the rest stands in for its absence.
+func (m *machine) keepApart(v value) value {
+	u, ok := v.(*union)
+	if !ok || u.holds&holdsInput == 0 || m.request == nil {
+		return v
+	}
+	return mapAlts(u, func(v value) value {
+		h, ok := v.(*hole)
+		if !ok || h.source == h.source.request.name || !slices.ContainsFunc(u.alts, h.mayReplace) {
+			return v
+		}
+		original := cmp.Or(h.source.copyOf, h.source)
+		copied := *h
+		copied.source = m.derive(h, h.limits).source
+		s := copied.source
+		s.copyOf, s.named, s.text, s.textValues = original, original.named, original.text, original.textValues
+		return &copied
+	})
+}
+
+// mayReplace reports whether a union may be other while h is present.
+func (h *hole) mayReplace(other alt) bool {
+	if twin, ok := other.value.(*hole); ok && twin.source == h.source || !isTextual(other.value) || isNull(other.value) || isBool(other.value) {
+		return false
+	}
+	l := other.guard.on(&h.source.checked)
+	return l == nil || l.only == nil
 }
 
 // passOn gives the result of code that we can't see into: whatever input went in may come out.

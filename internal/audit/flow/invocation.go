@@ -209,6 +209,8 @@ func (b *invocationBuilder) text(v value, k int) command.Text {
 		} else if dynamic(leaf) {
 			text = append(text, command.Part{Hole: &command.Hole{Chars: charset.All}})
 			continue
+		} else {
+			b.call.Approximate = true
 		}
 		if last := len(text) - 1; last >= 0 && text[last].Hole == nil {
 			text[last].Literal += literal

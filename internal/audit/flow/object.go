@@ -72,8 +72,12 @@ func (m *machine) newList(parts []value) *object {
 }
 
 func (m *machine) setItems(o *object, parts []value) {
+	// A log or a queue that handlers share has no order worth keeping.
+	if kept := maxAlternatives; m.request != nil && o.born < m.rootStart && len(parts) > kept && holdsOfAll(parts)&holdsCode == 0 {
+		parts = append(slices.Clip(parts[:kept/2]), &many{orUnknown(anyElement(parts[kept/2:]))})
+	}
 	items := newItems(parts)
-	m.steps += len(parts) / 8
+	m.steps += items.size / 4
 	o.gain(items.holds)
 	m.store(&o.items, items)
 }
@@ -412,6 +416,11 @@ func (m *machine) elementAt(parts []value, position int) value {
 	if position < 0 {
 		if at := len(parts) + position; at >= 0 && !slices.ContainsFunc(parts[at:], func(v value) bool { return !isPlain(v) }) {
 			return m.refresh(parts[at])
+		}
+		if len(parts) > 0 {
+			if last, ok := parts[len(parts)-1].(*many); ok {
+				return join(mapAlts(m.refresh(last.value), func(v value) value { return m.oneOfMany(v, position) }), m.refresh(anyElement(parts[:len(parts)-1])))
+			}
 		}
 		return orUnknown(m.refresh(anyElement(parts)))
 	}

@@ -138,7 +138,11 @@ func (m *machine) extendSchema(receiver value, c *call) value {
 		}
 		m.spread(shape, v)
 	})
-	return &schema{op: ir.SchemaObject, operand: shape}
+	extended := &schema{op: ir.SchemaObject, operand: shape}
+	if s, ok := receiver.(*schema); ok && s.op == ir.SchemaOpen {
+		return &schema{op: ir.SchemaOpen, inner: extended}
+	}
+	return extended
 }
 
 // schemaAmong finds the schema in a registration's options: under one of keys, or the options themselves as a shape.

@@ -26,6 +26,8 @@ type Call struct {
 
 	// Invocations cover the ways that the call may go. A hole in them is a dynamic part.
 	Invocations []command.Invocation
+	// Approximate is set where a literal in them only stands for some number or constant.
+	Approximate bool
 	// Inputs has an entry for each hole that is input.
 	Inputs map[*command.Hole]Input
 }

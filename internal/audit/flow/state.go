@@ -229,7 +229,7 @@ func (m *machine) close(v value) value {
 		return outcomes[0].value
 	}
 	m.joinWrites(outcomes)
-	return joinResults(outcomes)
+	return m.keepApart(joinResults(outcomes))
 }
 
 // forgetYoung drops the trail entries that only a merge which has now ended needed.
@@ -276,6 +276,9 @@ func (m *machine) joinWrites(outcomes []outcome) {
 		j.cell.slot = 0
 		if _, differs := j.value.(*union); differs && j.cell.kind == localCell && m.request != nil && m.loops == 0 && every(j.value, isFlag) {
 			j.value = guardedFlag(j.cell, outcomes)
+		}
+		if j.cell.kind == localCell {
+			j.value = m.mergeRebuilt(j.value)
 		}
 		if j.cell.kind == itemsCell && m.request != nil {
 			j.value = noteWhenEmpty(j.cell, j.value.(*sequence), outcomes)
@@ -326,6 +329,22 @@ func guardedFlag(c *cell, outcomes []outcome) value {
 		u.add(v, o.guard())
 	}
 	return u.value()
+}
+
+// mergeRebuilt makes one list of two, where `a = [...a, x]` in a branch has left a variable with both. Otherwise each such branch would double its size.
+func (m *machine) mergeRebuilt(v value) value {
+	u, ok := v.(*union)
+	if !ok || len(u.alts) != 2 || !every(u, isList) {
+		return v
+	}
+	short, long := u.alts[0].value.(*object).parts(), u.alts[1].value.(*object).parts()
+	if len(short) > len(long) {
+		short, long = long, short
+	}
+	if len(short) == 0 || u.alts[0].value.(*object).results || !slices.EqualFunc(short, long[:len(short)], same) {
+		return v
+	}
+	return m.newList(joinParts(u.alts[0].value.(*object).parts(), u.alts[1].value.(*object).parts()))
 }
 
 // untouched gives c's value on the paths that didn't write it. After

@@ -71,6 +71,9 @@ func (c *Collector) Observe(run *flow.Call) {
 		c.calls[run.Site] = call
 	}
 	call.addShapes(shapesOf(run), !run.Unreached)
+	if !run.Unreached {
+		call.fixes.learn(run)
+	}
 	if len(run.Inputs) == 0 {
 		return
 	}
@@ -84,7 +87,6 @@ func (c *Collector) Observe(run *flow.Call) {
 			}
 		}
 	}
-	call.fixes.learn(run)
 }
 
 func suffix(separator, text string) string {
@@ -191,6 +193,7 @@ func (call *Call) Findings() []Finding {
 	if slices.ContainsFunc(flows, func(f *Flow) bool { return f.Kind == command.Shell }) {
 		flows = slices.DeleteFunc(flows, func(f *Flow) bool { return f.Kind == command.Option })
 	}
+	flows = slices.DeleteFunc(flows, call.coveredByWhole)
 	byRule := map[string][]Flow{}
 	critical := ""
 	for _, id := range slices.Sorted(maps.Keys(call.shapes)) {
@@ -208,9 +211,9 @@ func (call *Call) Findings() []Finding {
 		finding := Finding{Rule: id, Flows: byRule[id], Message: fmt.Sprintf(shapeMessages[id], call.sink.Name)}
 		if len(finding.Flows) > 0 {
 			worst := slices.MinFunc(finding.Flows, func(a, b Flow) int { return rank(a.rule) - rank(b.rule) })
-			finding.Message, finding.Fix = flowMessage(worst, finding.Flows), call.fixes.forRule(worst.rule, worst.injection)
+			finding.Message, finding.Fix = flowMessage(worst, finding.Flows), call.fixes.forRule(worst.rule, worst)
 		} else {
-			finding.Fix = call.fixes.forRule(id, command.Injection{})
+			finding.Fix = call.fixes.forRule(id, Flow{})
 		}
 		findings = append(findings, finding)
 	}
@@ -218,3 +221,13 @@ func (call *Call) Findings() []Finding {
 }
 
 func rank(id string) int { return slices.IndexFunc(All(), func(r Rule) bool { return r.ID == id }) }
+
+// coveredByWhole reports whether f is of a property of a parameter that has the same flow as a whole.
+func (call *Call) coveredByWhole(f *Flow) bool {
+	for i, c := range f.Param {
+		if whole := call.flows[flowKey{f.Kind, f.Tool, f.Param[:i]}]; c == '.' && whole != nil && whole.rule == f.rule {
+			return true
+		}
+	}
+	return false
+}

@@ -2,19 +2,11 @@ package rules
 
 import (
 	"cmp"
-	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
-	"github.com/mcp-shellguard/shellguard/internal/audit/command"
 	"github.com/mcp-shellguard/shellguard/internal/audit/flow"
-	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/source"
 )
-
-// maxRewrite caps a rewritten call, past which it is no help.
-const maxRewrite = 240
 
 // idiom is how one language spells the fixes.
 type idiom struct {
@@ -22,6 +14,8 @@ type idiom struct {
 	withoutShell func(sink string, words []string) string
 	// interpolate gives a string of literal text and expressions, which alternate.
 	interpolate func(pieces []string) string
+	// spread marks a list whose elements are each an argument.
+	spread string
 	// refuseDash takes an expression.
 	refuseDash              func(expression string) string
 	noShell, guard, timeout string
@@ -37,7 +31,7 @@ var idioms = map[source.Language]*idiom{
 			return "`" + weave(pieces, strings.NewReplacer(`\`, `\\`, "`", "\\`", "${", `\${`).Replace, "${", "}") + "`"
 		},
 		refuseDash: func(e string) string { return `if (` + e + `.startsWith("-")) throw new Error("not an option");` },
-		noShell:    "`execFile`", guard: "`guardExec` from mcp-shellguard", timeout: "`{ timeout: 30_000 }`",
+		spread:     "...", noShell: "`execFile`", guard: "`guardExec` from mcp-shellguard", timeout: "`{ timeout: 30_000 }`",
 	},
 	source.Python: {
 		withoutShell: func(sink string, words []string) string {
@@ -82,84 +76,15 @@ func weave(pieces []string, escape func(string) string, open, end string) string
 // fixer writes the fixes for one call.
 type fixer struct {
 	*idiom
-	sink string
-	// rewrite is the call without a shell, if its command line needs none.
-	rewrite string
+	rewriter
 }
 
 func newFixer(language source.Language, run *flow.Call) fixer {
-	f := fixer{idiom: idioms[language], sink: run.Sink.Name}
-	if len(run.Node.Args) > 0 && (run.Sink.Shell || run.ShellOption && len(run.Node.Args) < 3) {
-		if template, ok := run.Node.Args[0].(*ir.Concat); ok {
-			f.rewriteSource(template)
-		}
-	}
-	return f
-}
-
-// rewriteSource rewrites a command line that is spelled out in the call, in the call's own terms.
-func (f *fixer) rewriteSource(template *ir.Concat) {
-	var line command.Text
-	names := map[*command.Hole]string{}
-	for _, part := range template.Parts {
-		if literal, ok := part.(*ir.Const); ok {
-			line = append(line, command.Part{Literal: literal.Text})
-			continue
-		}
-		hole := &command.Hole{Chars: charset.All}
-		line, names[hole] = append(line, command.Part{Hole: hole}), ir.Format(part)
-	}
-	f.rewriteLine(line, func(h *command.Hole) string { return names[h] })
-}
-
-// learn rewrites a command line that was built elsewhere, in terms of the parameters in it.
-func (f *fixer) learn(run *flow.Call) {
-	for _, invocation := range run.Invocations {
-		line, isScript := command.ShellScript(invocation.Argv)
-		if invocation.Shell {
-			line, isScript = nil, true
-			for _, word := range invocation.Argv {
-				line = slices.Concat(line, word.Text, command.Text{{Literal: " "}})
-			}
-		}
-		hasInput := slices.ContainsFunc(line, func(part command.Part) bool { return part.Hole != nil && part.Hole.Input })
-		if f.rewrite == "" && isScript && hasInput {
-			f.rewriteLine(line, func(h *command.Hole) string { return run.Inputs[h].Param })
-		}
-	}
-}
-
-func (f *fixer) rewriteLine(line command.Text, name func(*command.Hole) string) {
-	words, ok := command.Words(line)
-	if !ok || len(words) < 2 {
-		return
-	}
-	spelled := make([]string, len(words))
-	for i, word := range words {
-		pieces := []string{""}
-		for _, part := range word {
-			if part.Hole == nil {
-				pieces[len(pieces)-1] += part.Literal
-			} else if pieces = append(pieces, name(part.Hole), ""); name(part.Hole) == "" {
-				return
-			}
-		}
-		switch {
-		case len(pieces) == 1:
-			spelled[i] = strconv.Quote(pieces[0])
-		case len(pieces) == 3 && pieces[0]+pieces[2] == "":
-			spelled[i] = pieces[1]
-		default:
-			spelled[i] = f.interpolate(pieces)
-		}
-	}
-	if call := f.withoutShell(f.sink, spelled); len(call) <= maxRewrite {
-		f.rewrite = call
-	}
+	return fixer{idioms[language], newRewriter(idioms[language], run)}
 }
 
 // forRule gives a sentence, which a line of code may follow.
-func (f *fixer) forRule(id string, injection command.Injection) string {
+func (f *fixer) forRule(id string, worst Flow) string {
 	orGuard := suffix(", or use ", f.guard)
 	switch id {
 	case ShellInjection, ExecTemplateLiteralWithInput, ExecDynamicString, ExecSyncDynamicString, ShellTrueOption, OSSystemEquivalent:
@@ -174,8 +99,8 @@ func (f *fixer) forRule(id string, injection command.Injection) string {
 	case StdioLaunchInjection:
 		return "Let the request pick a server by name, from a table of whole commands that you wrote."
 	case OptionInjection, UncheckedArgument:
-		return "Put `--` before the argument if " + cmp.Or(code(injection.Program), "the program") +
-			" honours it, or refuse a leading dash:\n" + f.refuseDash("value")
+		return "Put `--` before the argument if " + cmp.Or(code(worst.injection.Program), "the program") +
+			" honours it, or refuse a leading dash:\n" + f.refuseDash(nameFor(worst.Param))
 	case EnvInjection:
 		return "Pass on only variables with fixed names that load no code."
 	case SpawnLiteralDynamicArgs:

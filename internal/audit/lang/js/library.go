@@ -201,8 +201,8 @@ var standardMethods = map[string]ir.Model{
 
 // zod covers versions 3 and 4.
 var zod = map[string]ir.SchemaRule{
-	"any unknown custom instanceof": {Op: ir.SchemaAny},
-	"string":                        {Op: ir.SchemaText},
+	"any unknown rest custom instanceof": {Op: ir.SchemaAny},
+	"string":                             {Op: ir.SchemaText},
 	"uuid guid uuidv4 uuidv7 cuid cuid2 ulid ksuid xid hex": {Op: ir.SchemaText, Pattern: `^\w[\w-]*$`},
 	"nanoid base64url jwt": {Op: ir.SchemaText, Pattern: `^[\w.=-]*$`},
 	"base64":               {Op: ir.SchemaText, Pattern: `^[A-Za-z0-9+/=]*$`},
