@@ -40,7 +40,7 @@ const versionManagerTimeout = 30 * time.Second
 func behindShim(path string) (string, error) {
 	for _, manager := range versionManagers {
 		root, name := manager.root(), filepath.Base(path)
-		if filepath.Dir(path) != filepath.Join(root, manager.shims) || name == manager.name {
+		if filepath.Dir(path) != filepath.Join(root, manager.shims) || name == manager.name || strings.HasPrefix(name, "-") {
 			continue
 		}
 		program, err := exec.LookPath(filepath.Join(root, "bin", manager.name))

@@ -139,7 +139,7 @@ type agenda struct {
 	sorted    int
 	// lastStore counts the handlers up to the last that left input or a process where others may find it.
 	// Those that can reach a sink run once more.
-	lastStore int
+	lastStore, pass int
 	// processes counts those that a program can go on to feed.
 	processes     int
 	storedProcess bool
@@ -175,6 +175,7 @@ func Analyse(program *Program) Result {
 		continue
 	}
 	m.runPresumed()
+	m.pass++
 	for _, h := range m.handlers[:m.lastStore] {
 		if (h.reachesSink || m.storedProcess) && !program.Cancelled() {
 			m.runHandler(h)

@@ -51,7 +51,7 @@ type history struct {
 	// These are for its runs with input. It has effect once it has checked input or stored it.
 	inputRuns, inputSpent int
 	hasEffect             bool
-	seen                  map[uint64]bool
+	seen                  map[uint64]value
 
 	// These restart with each tool.
 	turn                turn
@@ -125,9 +125,12 @@ func (m *machine) enterWithInput(f *function, c *call) value {
 			return m.skip(f, c)
 		}
 	case h.active > 0 && f.active > 0 || costly && h.lastCost > inputAllowance:
-		if !h.isNew(m.signature(f, c) + m.useOf(f, c)) {
-			return m.skip(f, c)
+		fingerprint := m.signature(f, c) + m.useOf(f, c) + uint64(m.pass)
+		if !h.isNew(fingerprint) {
+			return join(h.seen[fingerprint], m.skip(f, c))
 		}
+		h.seen[fingerprint] = m.runAndCount(f, c, true)
+		return h.seen[fingerprint]
 	}
 	if h.turnSpent > inputAllowance && (!h.reachesSink || h.turnRuns > maxSinkRuns) {
 		return m.runOncePerSignature(f, c)
@@ -137,10 +140,12 @@ func (m *machine) enterWithInput(f *function, c *call) value {
 
 func (h *history) isNew(fingerprint uint64) bool {
 	if h.seen == nil {
-		h.seen = map[uint64]bool{}
+		h.seen = map[uint64]value{}
 	}
-	old := h.seen[fingerprint]
-	h.seen[fingerprint] = true
+	_, old := h.seen[fingerprint]
+	if !old {
+		h.seen[fingerprint] = nil
+	}
 	return !old
 }
 
