@@ -216,41 +216,43 @@ func (m *machine) callMethod(receiver value, name string, c *call) value {
 	return m.fork(options, func(receiver value) value { return m.callMethodOfOne(receiver, c) })
 }
 
-func (m *machine) callMethodOfOne(receiver value, outer *call) value {
-	c := *outer
-	c.this = receiver
+func (m *machine) callMethodOfOne(receiver value, c *call) value {
+	if c.this != receiver {
+		narrowed := *c
+		narrowed.this, c = receiver, &narrowed
+	}
 	model := m.library.Methods[c.name]
 	switch r := receiver.(type) {
 	case *schema:
-		return m.buildSchema(r, &c)
+		return m.buildSchema(r, c)
 	case *external:
-		return m.callExternalMethod(r, model, &c)
+		return m.callExternalMethod(r, model, c)
 	case *object:
 		if r.kind != recordObject && model.Builtin != 0 {
-			return m.runBuiltin(model, &c)
+			return m.runBuiltin(model, c)
 		}
 		if model.Handler != nil && m.isServer(r) {
-			if result := m.register(model.Handler, &c); result != nil {
+			if result := m.register(model.Handler, c); result != nil {
 				return result
 			}
 		}
 	case *envelope:
 		if model.Builtin == ir.GetKey {
-			return m.runBuiltin(model, &c)
+			return m.runBuiltin(model, c)
 		}
 	case *function:
 	default:
-		return m.callMissingMethod(model, &c)
+		return m.callMissingMethod(model, c)
 	}
 	method, _ := m.property(receiver, c.name)
 	_, isEnvelope := receiver.(*envelope)
 	if some(method, m.isUnderstood) || isEnvelope && tainted(method) {
-		return m.call(method, &c)
+		return m.call(method, c)
 	}
 	if e, ok := first[*external](method); ok && model == (ir.Model{}) {
-		return m.callExternal(e, &c)
+		return m.callExternal(e, c)
 	}
-	return m.callMissingMethod(model, &c)
+	return m.callMissingMethod(model, c)
 }
 
 func (m *machine) isServer(o *object) bool {

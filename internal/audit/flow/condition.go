@@ -15,6 +15,8 @@ type verdict struct {
 
 var undecided = verdict{canPass: true, canFail: true}
 
+var isEmpty, isAbsent = &limits{only: emptyText}, &limits{only: ir.Undefined}
+
 func decided(pass bool) verdict { return verdict{canPass: pass, canFail: !pass} }
 
 func passesIf(g guard) verdict { return verdict{canPass: true, canFail: true, pass: g} }
@@ -99,7 +101,7 @@ func (m *machine) truth(v value) verdict {
 			falsy := v.Kind == ir.Null || v == ir.False || v.Text == "" || v.Kind == ir.Number && v.Text == "0"
 			return decided(!falsy)
 		case *hole:
-			return passesIf(limit(v, limits{only: emptyText})).not()
+			return passesIf(guard{{&v.source.checked, isEmpty}}).not()
 		case *sequence:
 			if _, ok := v.parts[0].(*ir.Const); ok {
 				return decided(true)
@@ -125,7 +127,7 @@ func nullness(v value, undefinedOnly bool) verdict {
 		case *ir.Const:
 			return decided(v == ir.Undefined || v.Kind == ir.Null && !undefinedOnly)
 		case *hole:
-			return passesIf(limit(v, limits{only: ir.Undefined}))
+			return passesIf(guard{{&v.source.checked, isAbsent}})
 		case *vague:
 			return verdict{canPass: v == unknown, canFail: true}
 		case *external, *envelope:

@@ -33,7 +33,10 @@ func (m *machine) enterPlain(f *function, c *call, held holds) value {
 func (m *machine) plainPatience(f *function, held holds) int {
 	switch h := m.heatOf(f.code); {
 	case h != registers && held&holdsCode == 0:
-		return coldAllowance * (1 + 2*int(h))
+		if !m.mayServe {
+			return (1 + int(h)) * coldAllowance / 8
+		}
+		return (1 + int(h)) * coldAllowance
 	case m.steps-m.lastFind > searchAllowance:
 		return coldAllowance
 	}

@@ -29,6 +29,7 @@ func (m *machine) indexProgram() {
 }
 
 func (x *indexer) seed(h heat) {
+	x.mayServe = x.mayServe || h == registers
 	o, holders := x.current, slices.Clone(x.holders)
 	*x.seeds = append(*x.seeds, func() {
 		x.warm(o, h)
@@ -72,7 +73,7 @@ func (x *indexer) visit(n ir.Node) {
 		x.visitFields(n.Methods)
 		if n.Constructor != nil && slices.ContainsFunc(n.Methods, x.isToolFunction) {
 			// Its constructor may give it the schema.
-			*x.seeds = append(*x.seeds, func() { x.warm(x.outlines[n.Constructor], callsSinkUser) })
+			*x.seeds = append(*x.seeds, func() { x.warm(x.outlines[n.Constructor], nearSink) })
 		}
 		ir.EachChild(&ir.Class{Bases: n.Bases, Constructor: n.Constructor}, x.visit)
 	case *ir.Call:
@@ -115,16 +116,23 @@ func (x *indexer) visitRoot(n ir.Node, key string) {
 	default:
 		x.visit(n)
 	}
-	if e != nil && x.leadsToSink(e, key) {
-		x.seed(usesSink)
+	if e != nil && x.heatFor(e, key) != cold {
+		x.seed(x.heatFor(e, key))
 	}
 }
 
-func (m *machine) leadsToSink(e *external, key string) bool {
+// heatFor gives the heat of a function that uses e, or its property key.
+func (m *machine) heatFor(e *external, key string) heat {
 	if key != "" && m.sinkPaths[e.path] && e.model.Sink == nil {
 		e = m.extend(e, "."+key)
 	}
-	return m.sinkPaths[e.path] || e.model.Sink != nil
+	switch sink := e.model.Sink; {
+	case sink == nil && !m.sinkPaths[e.path]:
+		return cold
+	case e.path == "" || sink != nil && (sink.Family == ir.Eval || sink.Family == ir.FunctionConstructor):
+		return nearSink
+	}
+	return usesSink
 }
 
 func (x *indexer) visitFunction(code *ir.Func) {
@@ -153,13 +161,14 @@ func (x *indexer) visitHeld(holder any, n ir.Node) {
 
 func (x *indexer) visitFields(fields []ir.Field) {
 	// A function beside a schema may be a tool.
-	var hasSchema, hasFunction bool
+	var hasName, hasSchema, hasFunction bool
 	for _, field := range fields {
 		x.visitField(field)
 		hasSchema = hasSchema || slices.Contains(x.library.Tool.SchemaKeys, constantText(field.Key))
+		hasName = hasName || slices.Contains(x.library.Tool.NameKeys, constantText(field.Key))
 		hasFunction = hasFunction || x.isToolFunction(field)
 	}
-	if hasSchema && hasFunction {
+	if hasSchema && hasFunction && (hasName || x.current.parent == nil) {
 		x.seed(registers)
 	}
 }

@@ -201,6 +201,11 @@ func limit(v value, l limits) guard {
 	if !tainted(v) || l == unlimited {
 		return nil
 	}
+	return limitInput(v, l)
+}
+
+// limitInput is apart from limit so that only a call with input allocates l.
+func limitInput(v value, l limits) guard {
 	var g guard
 	switch v := v.(type) {
 	case *hole:

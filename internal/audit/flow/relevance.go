@@ -15,9 +15,11 @@ type heat uint8
 
 const (
 	cold heat = iota
-	// callsSinkUser mentions a function that is usesSink, and may give it constants.
-	callsSinkUser
-	usesSink
+	// nearSink is worth a sweep, but its callers aren't: it runs code, which is reported whatever it is
+	// given, or it may give constants to a function that is usesSink.
+	nearSink
+	// usesSink may start a process. The two levels below it are for helpers that pass their arguments on.
+	usesSink = nearSink + 3
 	// registers mentions a registration, or something else that is, however far away.
 	registers heat = math.MaxUint8
 )
@@ -48,6 +50,8 @@ type relevance struct {
 	sinkPaths map[string]bool
 	// handlerNames holds the last name of each function that registers a handler.
 	handlerNames map[string]bool
+	// mayServe is set where something looks like a registration. Without one, only shapes can be found.
+	mayServe bool
 	// warming lists the functions that have just turned warm, for the sweep.
 	warming []*outline
 }
@@ -99,8 +103,12 @@ func (m *machine) warm(o *outline, h heat) {
 		o.heat = h
 		queue = append(queue, task{o.parent, h})
 		// What a helper is given decides whether its sink is dynamic, and a getter is its value.
-		if _, isGetter := o.code.Body.(*ir.Var); h != registers && !isGetter && (!o.code.Local || len(o.code.Params) == 0) {
+		switch _, isGetter := o.code.Body.(*ir.Var); {
+		case h == registers || isGetter:
+		case o.code.Local && len(o.code.Params) > 0:
 			h--
+		default:
+			h = min(h-1, nearSink)
 		}
 		m.eachMention(o.holders, h, func(by mention) { queue = append(queue, task{by.by, h}) })
 	}
@@ -140,20 +148,18 @@ func (m *machine) noteStored(variable *ir.Var, name string, v value) {
 		}
 	}
 	e, ok := unbindAll(v).(*external)
-	if !ok || !m.leadsToSink(e, "") {
+	if !ok || m.heatFor(e, "") == cold {
 		return
 	}
 	if variable == nil {
 		m.result.SharesSink = m.result.SharesSink || e.model.Sink != nil && m.settingUp()
-		m.warmHolders([]any{name}, usesSink)
+		m.warmHolders([]any{name}, m.heatFor(e, ""))
 		return
 	}
 	if key := [2]any{variable, e}; m.warmed[key] == cold {
 		m.warmed[key] = usesSink
 		for _, by := range m.byVariable[variable] {
-			if m.leadsToSink(e, by.key) {
-				m.warm(by.by, usesSink)
-			}
+			m.warm(by.by, m.heatFor(e, by.key))
 		}
 		for _, name := range m.exportedAs[variable] {
 			if e.model.Sink != nil || m.library.Initializer == "" {

@@ -323,24 +323,24 @@ func width(v value) int {
 // pick gives the alternative that variant k takes at a union or a choice, and the variant within it.
 func pick(v value, k int) (value, int) {
 	k %= width(v)
-	var options []value
 	switch v := v.(type) {
 	case *choice:
 		for _, option := range v.options {
-			options = append(options, option)
+			if k < width(option) {
+				return option, k
+			}
+			k -= width(option)
 		}
 	case *union:
 		for _, a := range v.alts {
-			if notNull(a.value) {
-				options = append(options, a.value)
+			if isNull(a.value) {
+				continue
 			}
+			if k < width(a.value) {
+				return a.value, k
+			}
+			k -= width(a.value)
 		}
-	}
-	for _, option := range options {
-		if k < width(option) {
-			return option, k
-		}
-		k -= width(option)
 	}
 	return ir.Undefined, 0
 }

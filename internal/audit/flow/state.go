@@ -149,7 +149,12 @@ type outcome struct {
 func (m *machine) open() int {
 	m.clock++
 	m.since = m.clock
-	m.merges = append(m.merges, merge{mark: len(m.trail), opened: m.clock, since: m.clock})
+	// A merge that has ended leaves its room for outcomes to the next at its depth.
+	var room []outcome
+	if depth := len(m.merges); depth < cap(m.merges) {
+		room = m.merges[:depth+1][depth].outcomes[:0]
+	}
+	m.merges = append(m.merges, merge{mark: len(m.trail), opened: m.clock, since: m.clock, outcomes: room})
 	return len(m.merges) - 1
 }
 
@@ -217,6 +222,11 @@ func (m *machine) pop() merge {
 func (m *machine) close(v value) value {
 	if top := &m.merges[len(m.merges)-1]; len(top.outcomes) == 0 && !m.dead {
 		m.forgetYoung(m.pop().mark)
+		return v
+	}
+	// The commonest branch changes nothing.
+	if top := &m.merges[len(m.merges)-1]; !m.dead && len(m.trail) == top.mark && len(top.outcomes) == 1 && top.outcomes[0].writes == nil && top.outcomes[0].value == v {
+		m.pop()
 		return v
 	}
 	m.next(v)

@@ -144,10 +144,27 @@ func join(a, b value) value {
 	if joined := joinSharingPrefix(a, b); joined != nil {
 		return joined
 	}
-	var u unionBuilder
+	if u, ok := a.(*union); ok && u.covers(b) {
+		return a
+	}
+	u := unionBuilder{alts: make([]alt, 0, altCount(a)+altCount(b))}
 	u.add(a, nil)
 	u.add(b, nil)
 	return u.value()
+}
+
+// covers reports whether joining v to u would change nothing.
+func (u *union) covers(v value) bool {
+	return every(v, func(v value) bool {
+		return slices.ContainsFunc(u.alts, func(a alt) bool { return a.guard == nil && same(a.value, v) })
+	})
+}
+
+func altCount(v value) int {
+	if u, ok := v.(*union); ok {
+		return len(u.alts)
+	}
+	return 1
 }
 
 // unionBuilder collects alternatives, and widens where there are too many. Widening keeps input.
@@ -162,7 +179,9 @@ func (u *unionBuilder) add(v value, g guard) {
 	case *union:
 		// Its own alternatives already differ.
 		earlier := len(u.alts)
-		u.alts = slices.Grow(u.alts, len(v.alts)+1)
+		if u.alts == nil {
+			u.alts = make([]alt, 0, len(v.alts)+1)
+		}
 		for _, a := range v.alts {
 			u.addUnlessAmong(earlier, alt{a.value, a.guard.and(g)})
 		}
@@ -285,7 +304,7 @@ func mapAlts(v value, f func(value) value) value {
 	for i, a := range u.alts {
 		mapped := f(a.value)
 		if !changed && mapped != a.value {
-			changed, result.alts = true, make([]alt, 0, len(u.alts))
+			changed, result.alts = true, make([]alt, 0, min(len(u.alts), i+4))
 			for _, earlier := range u.alts[:i] {
 				result.admit(earlier)
 			}

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -88,6 +89,9 @@ func (t *Tree) Read(path string) (string, error) {
 
 // Decode turns UTF-8, or UTF-16 with a byte-order mark, into valid UTF-8. Other bytes become U+FFFD.
 func Decode(data []byte) (string, error) {
+	if utf8.Valid(data) {
+		return strings.TrimPrefix(string(data), "\ufeff"), nil
+	}
 	text, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), unicode.UTF8.NewDecoder()), data)
 	return string(text), err
 }
