@@ -1,8 +1,6 @@
 package flow
 
-import (
-	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
-)
+import "github.com/mcp-shellguard/shellguard/internal/audit/ir"
 
 // A function's body runs anew for each call, since whether run(file, args, options) is dangerous
 // depends on each caller's values. What keeps that finite is an allowance of steps for each function.

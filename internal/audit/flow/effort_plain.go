@@ -1,8 +1,6 @@
 package flow
 
-import (
-	"slices"
-)
+import "slices"
 
 // The allowances for calls without input, which only set the program up and give its sinks their shape.
 const (

@@ -57,17 +57,16 @@ func (m *machine) extend(parent *external, suffix string) *external {
 	}
 	path := parent.path + suffix
 	var e *external
-	if alias, ok := m.library.Aliases[path]; ok {
+	switch alias, isAlias := m.library.Aliases[path]; {
+	case isAlias:
 		e = m.global(alias)
-	} else if parent.path == "" && suffix != "()" {
+	case parent.path == "" && suffix != "()":
 		e = m.global(strings.TrimPrefix(suffix, "."))
-	} else if suffix == "."+m.library.DefaultExport {
+	case suffix == "."+m.library.DefaultExport || parent.depth >= maxExternalDepth:
 		e = parent
-	} else if suffix == ".prototype" && !parent.isResult() {
+	case suffix == ".prototype" && !parent.isResult():
 		e = m.extend(parent, "()")
-	} else if parent.depth >= maxExternalDepth {
-		e = parent
-	} else {
+	default:
 		e = &external{path: path, depth: parent.depth + 1}
 		m.describe(e, parent.below)
 	}

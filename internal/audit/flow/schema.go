@@ -79,11 +79,12 @@ func (m *machine) buildSchema(receiver value, c *call) value {
 	case ir.SchemaExtend:
 		return m.extendSchema(receiver, c)
 	case ir.SchemaUnion:
-		if receiver != nil {
+		switch {
+		case receiver != nil:
 			s.inner, s.operand = nil, m.newList([]value{receiver, s.operand})
-		} else if c.text == "each" {
+		case c.text == "each":
 			s.operand = m.newList(c.args)
-		} else if !some(s.operand, isList) {
+		case !some(s.operand, isList):
 			s.operand = m.arg(c, 1)
 		}
 	case ir.SchemaRecord, ir.SchemaAll:

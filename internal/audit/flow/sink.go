@@ -75,7 +75,7 @@ func (m *machine) callSink(e *external, c *call) value {
 	case sink.Form == ir.Source || sink.Form == ir.AllSource:
 		b.addCode(c)
 	case sink.Form == ir.Servers:
-		for _, server := range m.serversIn(cmp.Or(keep(m.arg(c, 0), notNull), value(c.options()))) {
+		for _, server := range m.serversIn(cmp.Or(keep(m.arg(c, 0), notNull), c.options())) {
 			b.addProcess(m.fromOptions(sink, nil, server))
 		}
 	default:
