@@ -59,6 +59,7 @@ func Scan(ctx context.Context, paths []string, opts Options) (*Report, error) {
 	for _, failure := range tree.Errors {
 		result.errors = append(result.errors, Error{File: failure.Name, Message: failure.Message})
 	}
+	result.errors = append(result.errors, brokenAliases(tree)...)
 	if len(tree.Files) == 0 && len(tree.Errors) == 0 {
 		result.errors = append(result.errors, noSource(paths))
 	}
@@ -146,3 +147,6 @@ func orEmpty[T any](list []T) []T {
 
 // WorkTree returns the top of the git work tree that holds the absolute path dir, or "" if none does.
 func WorkTree(dir string) string { return source.WorkTree(dir) }
+
+// IsSource reports whether a scan takes a file of this name for source.
+func IsSource(path string) bool { return source.LanguageOf(path) != "" }

@@ -62,7 +62,7 @@ func checkProgram(ctx context.Context, cwd, interpreter, extension string, code 
 	return nil
 }
 
-// scanText reports on one file alone. Pragmas don't count, since the party being checked can write them.
+// scanText scans one file, as if it held text. Pragmas don't count, since the party being checked can write them.
 func scanText(ctx context.Context, cwd, path, text string, baseline *audit.Report) (*audit.Report, error) {
 	result, err := audit.Scan(ctx, []string{path}, audit.Options{
 		Dir: cwd, Overlay: map[string][]byte{path: []byte(text)}, SeverityFloor: audit.High, NoPragmas: true, Baseline: baseline,

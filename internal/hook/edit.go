@@ -9,12 +9,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/mcp-shellguard/shellguard/audit"
 )
 
 // maxFileBytes is the scan's own limit.
 const maxFileBytes = 32 << 20
-
-var sourceExtensions = []string{".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".py", ".go"}
 
 // fileInput is the tool_input of Write, Edit and MultiEdit.
 type fileInput struct {
@@ -82,8 +82,8 @@ func unixLines(text string) string { return strings.ReplaceAll(text, "\r\n", "\n
 
 // checkChange judges what change makes of the file at path, which need not exist.
 func checkChange(ctx context.Context, cwd, path string, change func(before string) (string, error)) error {
-	isSource := hasSourceExtension(path)
-	if target, err := filepath.EvalSymlinks(path); err == nil && hasSourceExtension(target) && !isSource {
+	isSource := audit.IsSource(path)
+	if target, err := filepath.EvalSymlinks(path); err == nil && audit.IsSource(target) && !isSource {
 		path, isSource = target, true
 	}
 	if !isSource && filepath.Ext(path) != "" {
@@ -102,12 +102,6 @@ func checkChange(ctx context.Context, cwd, path string, change func(before strin
 		return err
 	}
 	return compare(ctx, cwd, filepath.Clean(path), before, after)
-}
-
-func hasSourceExtension(path string) bool {
-	extension := filepath.Ext(path)
-	isDeclaration := strings.HasSuffix(extension, "ts") && strings.HasSuffix(path, ".d"+extension)
-	return slices.Contains(sourceExtensions, strings.ToLower(extension)) && !isDeclaration
 }
 
 func isScript(text string) bool {

@@ -7,6 +7,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/mcp-shellguard/shellguard/audit"
 	"github.com/mcp-shellguard/shellguard/guard"
 )
 
@@ -221,7 +222,7 @@ func (l line) savedDocument(statement *syntax.Stmt, folder string, inherited val
 	}
 	redirect := statement.Redirs[i]
 	target, printed := wordValue(redirect.Word), outputOf(statement, inherited)
-	if !target.known || !hasSourceExtension(target.text) || strings.Contains(printed.text, placeholder) {
+	if !target.known || !audit.IsSource(target.text) || strings.Contains(printed.text, placeholder) {
 		return nil
 	}
 	return checkChange(l.ctx, l.cwd, from(folder, target.text), func(before string) (string, error) {

@@ -250,13 +250,13 @@ func (w *walker) addUnsavedFiles() {
 }
 
 // addManifestsFrom adds the manifests in dir and above it, up to the top of the work tree.
-// Without a work tree it stops at the first that is not below the working directory.
+// Without a work tree it stops once it has found one and is no longer below the working directory.
 func (w *walker) addManifestsFrom(dir string) {
 	top := WorkTree(dir)
-	for {
-		found := w.addManifestsIn(dir)
+	for found := false; ; {
+		found = w.addManifestsIn(dir) || found
 		parent := filepath.Dir(dir)
-		if dir == top || dir == parent || top == "" && (dir == w.dir || found && !within(w.dir, dir)) {
+		if dir == top || dir == parent || top == "" && found && (dir == w.dir || !within(w.dir, dir)) {
 			return
 		}
 		dir = parent

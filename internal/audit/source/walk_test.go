@@ -151,6 +151,8 @@ func TestManifests(t *testing.T) {
 		{"repo/p", "src", "../go.mod src/x/jsconfig.json tsconfig.base.json"},
 		{"repo/p", "src/a.ts", "../go.mod tsconfig.base.json"},
 		{"loose", "src", "pyproject.toml"},
+		{"loose/src", "a.py", "../pyproject.toml"},
+		{".", "loose/src", "loose/pyproject.toml package.json"},
 		{"repo", "../loose/src", "../loose/pyproject.toml"},
 	} {
 		if got := names(walk(t, Options{Dir: filepath.Join(dir, c.dir)}, c.path).Manifests); got != c.want {
