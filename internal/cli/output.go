@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/mcp-shellguard/shellguard/audit"
 )
 
 // standardStream returns the stream that an --output value stands for, or nil for a file.
@@ -23,8 +25,11 @@ func standardStream(path string) *os.File {
 
 // checkOutput refuses before a long scan what replaceFile would refuse after it.
 func checkOutput(path string) error {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	switch info, err := os.Stat(path); {
+	case err == nil && info.IsDir():
 		return errors.New("it is a folder")
+	case err == nil && audit.IsSource(path): // as in `scan --output *.js`, with the report's name forgotten
+		return errors.New("it is a source file, which the report would replace")
 	}
 	_, err := os.Stat(filepath.Dir(path))
 	return err

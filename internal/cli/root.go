@@ -36,7 +36,19 @@ func Shellguard(args []string) int {
 	root.AddCommand(hookCommand())
 	root.AddCommand(versionCommand())
 	root.AddCommand(bridgeCommand())
+	refuseUnknownShells(root)
 	return execute(root, args)
+}
+
+// refuseUnknownShells keeps `completion SHELL > FILE` from saving the help text as a script.
+func refuseUnknownShells(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.Args = cobra.ArbitraryArgs
+		completion.RunE = func(*cobra.Command, []string) error {
+			return errors.New("completion needs a shell: bash, zsh, fish or powershell")
+		}
+	}
 }
 
 // Audit runs the mcp-shellguard-audit program and returns its exit code.
@@ -54,7 +66,8 @@ func execute(root *cobra.Command, args []string) int {
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.Version = programVersion()
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())
+		// A file's name can pass for a flag, as in `scan *`.
+		return fmt.Errorf("%s\nRun '%s --help' for usage", report.Visible(err.Error()), cmd.CommandPath())
 	})
 	root.SetArgs(args)
 	err := root.Execute()
