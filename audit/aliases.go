@@ -32,7 +32,7 @@ func brokenAliases(tree *source.Tree) (errors []Error) {
 			continue
 		}
 		dir, _ := filepath.Split(manifest.Path)
-		if _, err := hujson.Parse([]byte(text)); err != nil && slices.ContainsFunc(tree.Files, func(file source.Entry) bool {
+		if _, err := hujson.Parse([]byte(text + "\n")); err != nil && slices.ContainsFunc(tree.Files, func(file source.Entry) bool {
 			return file.Language == source.JavaScript && strings.HasPrefix(file.Path, dir)
 		}) {
 			message := "not valid JSON, so its import aliases were not followed: " + strings.TrimPrefix(err.Error(), "hujson: ")

@@ -11,7 +11,7 @@ func TestBrokenAliasesMakeAScanIncomplete(t *testing.T) {
 		file, text string
 		fails      bool
 	}{
-		"comments and a trailing comma": {"tsconfig.json", "// note\n" + paths + ",}", false},
+		"comments and a trailing comma": {"tsconfig.json", "// note\n" + paths + ",}\n// end", false},
 		"cut short":                     {"tsconfig.json", paths, true},
 		"subpath imports":               {"package.json", `{"imports": {"#a": "./a.js"}`, true},
 		"no aliases":                    {"package.json", `{"name": {{name}}}`, false},

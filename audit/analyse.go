@@ -24,7 +24,7 @@ import (
 type analyser struct {
 	files     *files
 	frontEnds map[source.Language]lang.FrontEnd
-	// guests holds a func() *ir.Module for each module that was imported from outside its package.
+	// guests holds a func() (*ir.Module, []lang.Error) for each module that was imported from outside its package.
 	guests sync.Map
 
 	progress     func(done, total int)
@@ -39,6 +39,8 @@ type packResult struct {
 	limits []limit
 	// failed counts the files that could not be read or parsed.
 	failed, skipped, handlers int
+	// hasNamedFile is set where a file was scanned by name, so that what it imports matters too.
+	hasNamedFile bool
 }
 
 type limit struct {
@@ -133,6 +135,7 @@ func (a *analyser) worthParsing(p *pack, front lang.Screener) (files []source.En
 func (a *analyser) analyseFiles(ctx context.Context, p *pack, files []source.Entry, result *packResult) flow.Result {
 	front := a.frontEnds[p.language]
 	own := a.lowerFiles(ctx, files, front, result)
+	result.hasNamedFile = slices.ContainsFunc(files, func(file source.Entry) bool { return file.Named })
 	program := &flow.Program{Library: front.Library(), Cancelled: func() bool { return ctx.Err() != nil }}
 	byPath := map[string]*ir.Module{}
 	for _, lowered := range own {
@@ -145,7 +148,11 @@ func (a *analyser) analyseFiles(ctx context.Context, p *pack, files []source.Ent
 		if module, isOwn := byPath[path]; isOwn || path == "" || len(files) < len(p.files) {
 			return module, external
 		}
-		return a.guest(front, path), ""
+		module, errors := a.guest(front, path)
+		if result.hasNamedFile {
+			result.errors = append(result.errors, errors...)
+		}
+		return module, ""
 	}
 	collector := rules.NewCollector(p.language)
 	program.Observe = collector.Observe
@@ -192,11 +199,8 @@ func (a *analyser) lowerFiles(ctx context.Context, files []source.Entry, front l
 	return modules
 }
 
-// guest lowers a module for packages other than its own, which reports its errors.
-func (a *analyser) guest(front lang.FrontEnd, path string) *ir.Module {
-	lower, _ := a.guests.LoadOrStore(path, sync.OnceValue(func() *ir.Module {
-		module, _ := front.Lower(path)
-		return module
-	}))
-	return lower.(func() *ir.Module)()
+// guest lowers a module for packages other than its own.
+func (a *analyser) guest(front lang.FrontEnd, path string) (*ir.Module, []lang.Error) {
+	lower, _ := a.guests.LoadOrStore(path, sync.OnceValues(func() (*ir.Module, []lang.Error) { return front.Lower(path) }))
+	return lower.(func() (*ir.Module, []lang.Error))()
 }

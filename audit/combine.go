@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -41,13 +42,17 @@ func (a *analyser) combine(results []packResult, opts Options) analysis {
 			total.errors = append(total.errors, Error{File: at.File, Message: fmt.Sprintf("line %d: %s, which is the limit", at.Line, reached.message)})
 		}
 		for place, call := range result.calls {
-			if _, scanned := a.files.entries[place.Path]; scanned {
+			if _, scanned := a.files.entries[place.Path]; scanned || result.hasNamedFile {
 				calls[place] = calls[place].Merge(call)
 			}
 		}
 	}
 	for place, call := range calls {
+		_, scanned := a.files.entries[place.Path]
 		for _, found := range call.Findings() {
+			if !scanned && !a.beginsInNamedFile(found) {
+				continue
+			}
 			if finding := l.finding(place, found); l.document(place.Path).pragmas.Suppresses(finding.Line, finding.ID) {
 				total.suppressed++
 			} else {
@@ -56,6 +61,17 @@ func (a *analyser) combine(results []packResult, opts Options) analysis {
 		}
 	}
 	return total
+}
+
+// beginsInNamedFile reports whether a file that was named to the scan leads input to found.
+// That file is not clean, wherever the call stands.
+func (a *analyser) beginsInNamedFile(found rules.Finding) bool {
+	for _, traced := range found.Flows {
+		if len(traced.Steps) > 0 && a.files.entries[traced.Steps[0].Place.Path].Named {
+			return true
+		}
+	}
+	return false
 }
 
 func (l *locator) nameOf(path string) string {
@@ -73,8 +89,9 @@ func (l *locator) document(path string) *document {
 	if l.documents[path] == nil {
 		text, _ := l.files.Read(path) // it was read a moment ago
 		d := &document{name: l.nameOf(path), text: source.NewText(text)}
-		if entry, scanned := l.files.entries[path]; scanned && !l.opts.NoPragmas && strings.Contains(text, source.PragmaPrefix) {
-			d.pragmas = source.ParsePragmas(text, l.frontEnds[entry.Language].Comments(path, text))
+		front := l.frontEnds[cmp.Or(l.files.entries[path].Language, source.LanguageOf(path))]
+		if front != nil && !l.opts.NoPragmas && strings.Contains(text, source.PragmaPrefix) {
+			d.pragmas = source.ParsePragmas(text, front.Comments(path, text))
 		}
 		l.documents[path] = d
 	}

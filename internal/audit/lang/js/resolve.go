@@ -35,10 +35,11 @@ type pathAliases struct {
 	paths      map[string][]string
 }
 
-// readJSON ignores a broken manifest: its imports stay unresolved, as those of a missing one would.
+// readJSON ignores a broken manifest: its imports stay unresolved, and Scan reports it.
 func readJSON(files lang.Files, path string, into any) {
 	text, _ := files.Read(path)
-	if plain, err := hujson.Standardize([]byte(text)); err == nil {
+	// hujson wants a line break after a last comment.
+	if plain, err := hujson.Standardize([]byte(text + "\n")); err == nil {
 		_ = json.Unmarshal(plain, into)
 	}
 }

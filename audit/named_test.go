@@ -1,0 +1,43 @@
+package audit
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestScanOfOneFileFollowsItsImports(t *testing.T) {
+	const (
+		tool = "import { run } from './run.js';\nserver.tool('t', {}, ({ p }) => run(p));\n"
+		run  = "import { exec } from 'child_process';\nexec(other);\nexport const run = (line) =>\n  exec(line);\n"
+	)
+	for name, c := range map[string]struct {
+		files      project
+		path, want string
+	}{
+		"imported sink":   {project{"a.js": tool, "run.js": run}, "a.js", "run.js"},
+		"no input":        {project{"a.js": strings.Replace(tool, "run(p)", "run(process.argv[2])", 1), "run.js": run}, "a.js", ""},
+		"under a pragma":  {project{"a.js": tool, "run.js": run + "// shellguard:ignore-file\n"}, "a.js", ""},
+		"broken import":   {project{"a.js": tool, "run.js": run + "let ("}, "a.js", "error:run.js"},
+		"ignored folder":  {project{"package.json": "{}", "a.js": strings.Replace(tool, "./", "./vendor/", 1), "vendor/run.js": run}, ".", ""},
+		"alias in config": {project{"a.js": strings.Replace(tool, "./", "@/", 1), "run.js": run, "jsconfig.json": `{"compilerOptions": {"paths": {"@/*": ["./*"]}}} // end`}, "a.js", "run.js"},
+		"Python": {project{
+			"a.py":   "from run import run\n@mcp.tool()\ndef t(p: str):\n    run(p)\n",
+			"run.py": "import os\ndef run(line):\n    os.system(line)\n",
+		}, "a.py", "run.py"},
+	} {
+		report, err := Scan(t.Context(), []string{c.path}, Options{Dir: c.files.write(t)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for _, f := range report.Findings {
+			got = append(got, f.File)
+		}
+		for _, failure := range report.Errors {
+			got = append(got, "error:"+failure.File)
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%s: got %v, want %q", name, got, c.want)
+		}
+	}
+}
