@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -38,6 +39,20 @@ func TestScanOfOneFileFollowsItsImports(t *testing.T) {
 		}
 		if strings.Join(got, " ") != c.want {
 			t.Errorf("%s: got %v, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestRootsBoundImports(t *testing.T) {
+	dir := project{
+		"package.json": "{}",
+		"run.js":       "export const run = (line) => require('child_process').exec(line);",
+		"open/a.js":    "import { run } from '../run.js'; server.tool('t', {}, ({ v }) => run(v));",
+	}.write(t)
+	for root, want := range map[string]int{dir: 1, filepath.Join(dir, "open"): 0} {
+		report, err := Scan(t.Context(), []string{"open/a.js"}, Options{Dir: dir, FlowsOnly: true, Roots: []string{root}})
+		if err != nil || len(report.Findings) != want {
+			t.Errorf("within %s: got %+v, %v; want %d findings", root, report, err, want)
 		}
 	}
 }

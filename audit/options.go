@@ -16,6 +16,8 @@ type Options struct {
 	NoIgnore bool
 	// NoPragmas disregards shellguard:ignore comments.
 	NoPragmas bool
+	// Roots, if set, holds the absolute folders outside which no manifest and no imported file is read.
+	Roots []string
 	// Overlay maps absolute paths to contents that stand in for those files, which need not exist.
 	Overlay map[string][]byte
 	// Progress, if set, is told how many files are done. Calls never overlap.

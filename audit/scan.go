@@ -51,6 +51,13 @@ func Scan(ctx context.Context, paths []string, opts Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	// An import can lead only below a manifest, or beside a file that is named.
+	tree.Manifests = slices.DeleteFunc(tree.Manifests, func(manifest source.Entry) bool {
+		return opts.Roots != nil && !slices.ContainsFunc(opts.Roots, func(root string) bool {
+			below, err := filepath.Rel(root, manifest.Path)
+			return err == nil && filepath.IsLocal(below)
+		})
+	})
 	result, err := analyse(ctx, tree, opts)
 	if err != nil {
 		return nil, err

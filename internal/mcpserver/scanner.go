@@ -32,6 +32,12 @@ type scanner struct {
 	slots slots
 }
 
+// A boundedJob also names the roots, which hold imports in where the kernel can't.
+type boundedJob struct {
+	scanJob
+	Roots []string `json:"roots"`
+}
+
 func newScanner(command, roots []string) (*scanner, error) {
 	var registry guard.Registry
 	if err := registry.Register(guard.Entry{ToolName: scanTool, Executable: command[0], Profile: guard.Permissive}); err != nil {
@@ -52,7 +58,7 @@ func newScanner(command, roots []string) (*scanner, error) {
 }
 
 func (s *scanner) scan(ctx context.Context, job scanJob, progress func(done, total int)) (*audit.Report, error) {
-	argument, err := marshal(job)
+	argument, err := marshal(boundedJob{job, s.guard.Roots()})
 	if err != nil {
 		return nil, err
 	}
@@ -102,14 +108,14 @@ func (p *progressReader) Write(data []byte) (int, error) {
 
 // RunScanJob is the scanning process: it writes the report to stdout and its progress to stderr.
 func RunScanJob(ctx context.Context, argument string, stdout, stderr io.Writer) error {
-	var job scanJob
+	var job boundedJob
 	if json.Unmarshal([]byte(argument), &job) != nil {
 		return errors.New("not a scan job")
 	}
 	var lastTime time.Time
 	lastDone := 0
 	result, err := audit.Scan(ctx, []string{string(job.Path)}, audit.Options{
-		Ignore: job.IgnoreGlobs, SeverityFloor: job.SeverityFloor, FlowsOnly: job.FlowsOnly,
+		Ignore: job.IgnoreGlobs, SeverityFloor: job.SeverityFloor, FlowsOnly: job.FlowsOnly, Roots: job.Roots,
 		Progress: func(done, total int) {
 			// The protocol wants progress to rise.
 			if done > lastDone && (done == total || time.Since(lastTime) >= progressInterval) {

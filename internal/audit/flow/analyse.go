@@ -42,9 +42,10 @@ type Limit struct {
 }
 
 var (
-	outOfSteps     = fmt.Sprintf("the analysis used up its budget of %d steps", MaxSteps)
-	tooDeep        = fmt.Sprintf("input passes through more than %d nested calls", MaxCallDepth)
-	tooManyImports = fmt.Sprintf("imports are nested more than %d deep", MaxImportDepth)
+	outOfSteps      = fmt.Sprintf("the analysis used up its budget of %d steps", MaxSteps)
+	tooDeep         = fmt.Sprintf("input passes through more than %d nested calls", MaxCallDepth)
+	tooManyHandlers = fmt.Sprintf("the package has more than %d handlers", maxHandlers)
+	tooManyImports  = fmt.Sprintf("imports are nested more than %d deep", MaxImportDepth)
 )
 
 // settingUp is the rootStart of a module's body. All its objects outlive it, so all count as old.

@@ -189,7 +189,11 @@ func (m *machine) belongsToSDK(f *function) bool {
 
 func (m *machine) addHandler(h *handler) {
 	f := closureOf(h.function)
-	if f == nil || m.belongsToSDK(f) || m.registered[handlerKey{h.name, f}] || len(m.handlers) >= maxHandlers {
+	if f == nil || m.belongsToSDK(f) || m.registered[handlerKey{h.name, f}] {
+		return
+	}
+	if len(m.handlers) >= maxHandlers {
+		m.complain(h.site, tooManyHandlers)
 		return
 	}
 	// The same code under the same name is the same handler, made again; a few runs cover its closures.

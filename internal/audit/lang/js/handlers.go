@@ -54,6 +54,10 @@ var handlerMethods = map[string]*ir.Handler{
 
 var handlerFunctions = map[string]ir.Model{
 	routeHelper: {Handler: &ir.Handler{Noun: "route", Inputs: []ir.Input{httpRequest, httpRequest}}, Builtin: ir.Opaque},
+	// Middleware has no path.
+	"{koa,express,express.Router,hono.Hono}().use": {
+		Handler: &ir.Handler{Noun: "route", Inputs: []ir.Input{httpRequest}}, Builtin: ir.Opaque,
+	},
 	"{http,https}.createServer {Bun,Deno}.serve": {
 		Handler: &ir.Handler{Noun: "route", Inputs: []ir.Input{httpRequest}, FunctionKeys: []string{"fetch", "handler"}}, Builtin: ir.Opaque,
 	},

@@ -123,12 +123,18 @@ func strip(path, text string, maps api.SourceMap) (api.TransformResult, error) {
 	}
 	// esbuild would map positions on through a map that the file holds. The edit keeps every offset.
 	text = strings.ReplaceAll(text, " sourceMappingURL=", " sourceMappingUrl=")
-	result := api.Transform(text, api.TransformOptions{
+	options := api.TransformOptions{
 		Loader: loader, Target: api.ES2022, Charset: api.CharsetUTF8, MinifyWhitespace: true,
 		LegalComments: api.LegalCommentsNone, LogLevel: api.LogLevelSilent, IgnoreAnnotations: true,
 		Sourcemap: maps, SourcesContent: api.SourcesContentExclude, Sourcefile: "file",
 		TsconfigRaw: `{"compilerOptions": {"experimentalDecorators": true}}`,
-	})
+	}
+	result := api.Transform(text, options)
+	if len(result.Errors) > 0 && strings.Contains(result.Errors[0].Text, "decorators") {
+		// The standard's decorators may stand where TypeScript's older ones may not.
+		options.TsconfigRaw = ""
+		result = api.Transform(text, options)
+	}
 	if len(result.Errors) == 0 {
 		return result, nil
 	}
