@@ -106,7 +106,7 @@ func (a *analyser) analysePack(ctx context.Context, p *pack, result *packResult)
 	if clues, ok := front.(lang.Screener); ok && p.installed {
 		wanted = a.worthParsing(p, clues)
 	}
-	if len(wanted) > 0 && a.analyseFiles(ctx, p, wanted, result).SharesSink && len(wanted) < len(p.files) {
+	if len(wanted) > 0 && a.analyseFiles(ctx, p, wanted, result).ReachesFurther && len(wanted) < len(p.files) {
 		a.advance(-len(wanted))
 		wanted, *result = p.files, packResult{}
 		a.analyseFiles(ctx, p, wanted, result)
@@ -115,19 +115,21 @@ func (a *analyser) analysePack(ctx context.Context, p *pack, result *packResult)
 	a.advance(result.skipped)
 }
 
-// worthParsing gives the files of an installed package that can have a finding. Those name a sink,
-// but where the package also serves input, a flow may pass through any file.
+// worthParsing gives the files of an installed package that show whether the rest matter: those that
+// name a sink and, if there are any, those that may serve input.
 func (a *analyser) worthParsing(p *pack, front lang.Screener) (files []source.Entry) {
-	sinks, handlers := front.Clues()
-	var texts []string
-	for _, file := range p.files {
+	texts, namesSink := make([]string, len(p.files)), make([]bool, len(p.files))
+	for i, file := range p.files {
 		text, err := a.files.Read(file.Path)
-		if texts = append(texts, text); err != nil || file.Named || sinks.In(text) {
+		texts[i], namesSink[i] = text, err != nil || file.Named || front.NamesSink(text)
+	}
+	if !slices.Contains(namesSink, true) {
+		return nil
+	}
+	for i, file := range p.files {
+		if namesSink[i] || front.MayServe(texts[i]) {
 			files = append(files, file)
 		}
-	}
-	if files != nil && slices.ContainsFunc(texts, handlers.In) {
-		return p.files
 	}
 	return files
 }

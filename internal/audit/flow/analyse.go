@@ -29,8 +29,9 @@ type Program struct {
 // Result is what an analysis has to say beyond the calls that it observed.
 type Result struct {
 	Handlers int
-	// SharesSink is set where a module may export a sink itself, which others then call without naming it.
-	SharesSink bool
+	// ReachesFurther is set where modules that weren't given may matter: the program serves input,
+	// or exports a sink itself, which others then call without naming it.
+	ReachesFurther bool
 	// Limits lists where the analysis stopped short.
 	Limits []Limit
 }
@@ -184,6 +185,7 @@ func Analyse(program *Program) Result {
 	}
 	m.sweepAgain()
 	m.result.Handlers = len(m.counted)
+	m.result.ReachesFurther = m.result.ReachesFurther || m.servesTools || len(m.handlers) > 0
 	return m.result
 }
 

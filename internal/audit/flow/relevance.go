@@ -152,7 +152,7 @@ func (m *machine) noteStored(variable *ir.Var, name string, v value) {
 		return
 	}
 	if variable == nil {
-		m.result.SharesSink = m.result.SharesSink || e.model.Sink != nil && m.settingUp()
+		m.result.ReachesFurther = m.result.ReachesFurther || e.model.Sink != nil && m.settingUp()
 		m.warmHolders([]any{name}, m.heatFor(e, ""))
 		return
 	}

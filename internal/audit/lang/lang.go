@@ -23,8 +23,9 @@ type FrontEnd interface {
 
 // Screener is a front end that can tell from a file's text whether it is worth parsing.
 type Screener interface {
-	// Clues gives words of which a file has at least one if it names a sink, and if it serves input.
-	Clues() (sinks, handlers *Words)
+	NamesSink(text string) bool
+	// MayServe reports whether a file may register a handler.
+	MayServe(text string) bool
 }
 
 // Files is the tree as a front end sees it. Paths are absolute.

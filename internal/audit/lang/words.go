@@ -19,22 +19,22 @@ func NewWords(words ...string) *Words {
 	return w
 }
 
-// In reports whether text holds one of the words, other than as part of a longer name.
-func (w *Words) In(text string) bool {
+// In reports whether text holds one of the words, other than as part of a longer name, that counts there.
+func (w *Words) In(text string, counts func(word string, at int) bool) bool {
 	var pair uint16
 	for i := range len(text) {
 		pair = pair<<8 | uint16(text[i])
-		if w.begins[pair/64]&(1<<(pair%64)) != 0 && (i < 2 || !isNameByte(text[i-2])) && w.at(text[i-1:]) {
+		if w.begins[pair/64]&(1<<(pair%64)) != 0 && (i < 2 || !isNameByte(text[i-2])) && w.at(text[i-1:], func(word string) bool { return counts(word, i-1) }) {
 			return true
 		}
 	}
 	return false
 }
 
-func (w *Words) at(text string) bool {
+func (w *Words) at(text string, counts func(string) bool) bool {
 	for _, word := range w.words {
 		if word[0] == text[0] && strings.HasPrefix(text, word) &&
-			(len(text) == len(word) || !isNameByte(word[len(word)-1]) || !isNameByte(text[len(word)])) {
+			(len(text) == len(word) || !isNameByte(word[len(word)-1]) || !isNameByte(text[len(word)])) && counts(word) {
 			return true
 		}
 	}

@@ -25,10 +25,6 @@ func (*frontEnd) Library() *ir.Library { return library() }
 
 func (*frontEnd) ModuleOf(file string) string { return file }
 
-func (*frontEnd) Clues() (sinks, handlers *lang.Words) {
-	return lang.NewWords(sinkWords...), lang.NewWords(handlerWords...)
-}
-
 func (f *frontEnd) Lower(path string) (*ir.Module, []lang.Error) {
 	text, err := f.files.Read(path)
 	var module *ir.Module
@@ -39,10 +35,4 @@ func (f *frontEnd) Lower(path string) (*ir.Module, []lang.Error) {
 		return nil, []lang.Error{{File: path, Message: err.Error()}}
 	}
 	return module, nil
-}
-
-// handlerWords is what gives a package away as one that serves input.
-var handlerWords = []string{
-	"modelcontextprotocol", "fastmcp", "inputSchema", "tools/call", "setRequestHandler", "registerTool", "addTool",
-	"req.body", "req.query", "req.params", "request.body", "request.query", "request.json", "c.req",
 }

@@ -2,14 +2,6 @@ package js
 
 import "github.com/mcp-shellguard/shellguard/internal/audit/ir"
 
-// sinkWords holds the module or global through which each sink below is reached.
-var sinkWords = []string{
-	"child_process", "eval(", "eval (", "eval)", "eval;", "eval,", "Function(", "Function (", `vm"`, "vm'", "vm2", "execa", "cross-spawn", "shelljs", "zx", "node-pty", "tinyexec",
-	"nano-spawn", "child-process", "Bun", `"bun"`, "'bun'", "Deno", "StdioClientTransport", "MCPServerStdio", "MultiServerMCPClient",
-	"StdioMCPTransport", "mcp-use", "applescript", "sudo-prompt", "simple-git", "worker_threads", "AsyncFunction", "spawn-rx", "spawn-async",
-	"promise-spawn", "await-spawn", "teen_process", "dax", "node-cmd", "shell-exec", "osascript", "python-shell",
-}
-
 func sinks() map[string]ir.Model {
 	node := func(name string, family ir.Family, maxBuffer string) ir.Model {
 		shell := family == ir.Exec || family == ir.ExecSync
