@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
@@ -40,13 +41,7 @@ func calleeName(f *function, c *call) string {
 	if v, ok := c.node.Callee.(*ir.Var); ok && name == "" {
 		name = v.Name
 	}
-	if name == "" {
-		name = c.name
-	}
-	if name == "" {
-		return ""
-	}
-	return name + "()"
+	return cmp.Or(name, c.name)
 }
 
 // bind gives a function's parameters their values.

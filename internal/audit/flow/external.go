@@ -20,7 +20,8 @@ type external struct {
 	below ir.Model
 	// ambient is set for a global that stands for the current request.
 	ambient *ir.Input
-	members map[string]*external
+	// members is by suffix.
+	members, byName map[string]*external
 }
 
 func isExternal(v value) bool {
@@ -90,7 +91,16 @@ func (m *machine) describe(e *external, inherited ir.Model) {
 	}
 }
 
-func (m *machine) member(e *external, name string) value { return m.extend(e, "."+name) }
+func (m *machine) member(e *external, name string) *external {
+	// Most reads repeat an earlier one, and needn't spell out its suffix.
+	if e.byName[name] == nil {
+		if e.byName == nil {
+			e.byName = map[string]*external{}
+		}
+		e.byName[name] = m.extend(e, "."+name)
+	}
+	return e.byName[name]
+}
 
 func (e *external) isResult() bool { return strings.Contains(e.path, "()") }
 
@@ -99,7 +109,7 @@ func (e *external) lastName() string {
 }
 
 func (m *machine) callExternalMethod(receiver *external, byName ir.Model, c *call) value {
-	method := m.extend(receiver, "."+c.name)
+	method := m.member(receiver, c.name)
 	if method.exact || method.model.Builtin == ir.BuildSchema || method.model.Sink != nil {
 		return m.callExternal(method, c)
 	}

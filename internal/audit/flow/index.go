@@ -124,7 +124,7 @@ func (x *indexer) visitRoot(n ir.Node, key string) {
 // heatFor gives the heat of a function that uses e, or its property key.
 func (m *machine) heatFor(e *external, key string) heat {
 	if key != "" && m.sinkPaths[e.path] && e.model.Sink == nil {
-		e = m.extend(e, "."+key)
+		e = m.member(e, key)
 	}
 	switch sink := e.model.Sink; {
 	case sink == nil && !m.sinkPaths[e.path]:

@@ -101,7 +101,7 @@ func (in Input) Steps() []Step {
 		for a := e.stack; a != shared && a.caller != nil; a = a.caller {
 			// A handler's own call, and a callback's from a library, have no place to show.
 			if a.named && a.caller.caller != nil {
-				steps = append(steps, Step{a.site, "passed to " + a.name})
+				steps = append(steps, Step{a.site, "passed to " + a.name + "()"})
 			}
 		}
 	}

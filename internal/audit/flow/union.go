@@ -19,6 +19,7 @@ const (
 type union struct {
 	alts  []alt
 	holds holds
+	counts
 }
 
 // alt is a value, with what is known of the input wherever the union turns out to be it.
@@ -64,14 +65,21 @@ func altCount(v value) int {
 
 // unionBuilder collects alternatives, and widens where there are too many. Widening keeps input.
 type unionBuilder struct {
-	alts                     []alt
-	constants, holes, others int
+	alts []alt
+	counts
 }
+
+// counts says how many alternatives of each sort there are. A builder also counts those that it had no room for.
+type counts struct{ constants, holes, others int32 }
 
 func (u *unionBuilder) add(v value, g guard) {
 	switch v := v.(type) {
 	case nil:
 	case *union:
+		if len(u.alts) == 0 && g == nil {
+			u.alts, u.counts = append(u.alts, v.alts...), v.counts
+			return
+		}
 		// Its own alternatives already differ.
 		earlier := len(u.alts)
 		if u.alts == nil {
@@ -180,6 +188,15 @@ func (u *unionBuilder) value() value {
 	result := &union{alts: u.alts}
 	for _, a := range u.alts {
 		result.holds |= holdsOf(a.value)
+		switch a.value.(type) {
+		case *vague:
+		case *ir.Const:
+			result.constants++
+		case *hole:
+			result.holes++
+		default:
+			result.others++
+		}
 	}
 	return result
 }
