@@ -144,7 +144,7 @@ func (m *machine) property(from value, name string) (v value, inherited bool) {
 			return from, false
 		case m.library.Properties[name].Builtin != 0:
 			return m.runBuiltin(m.library.Properties[name], &call{this: from}), false
-		case name != "" && name[0] <= '9', m.library.Properties != nil && tainted(from):
+		case name != "" && name[0] <= '9', m.library.Length == "" && m.library.Properties != nil && tainted(from):
 			return m.substring(from), false
 		}
 	case *vague:

@@ -17,6 +17,8 @@ var library = sync.OnceValue(func() *ir.Library {
 			{Path: "zx", Properties: []string{"$", "ProcessOutput", "ProcessPromise"}},
 			{Path: "cross-spawn", Properties: []string{"_enoent", "_parse", "spawn", "sync"}},
 		},
+		// A parsed URL is kept as its text.
+		Properties:    ir.Expand(map[string]ir.Model{"href origin": {Builtin: ir.Identity}}),
 		ServerFields:  []string{"_registeredTools", "_requestHandlers"},
 		ServerMethods: []string{"assertCapabilityForMethod", "setToolRequestHandlers", "removeRequestHandler"},
 		Tool:          tool, Dispatcher: dispatcher, DefaultExport: "default", Length: "length", Stringer: "toString",
