@@ -105,7 +105,7 @@ type context struct {
 	budget    int
 	// lastFind is the step at which it began, or last registered a handler.
 	lastFind int
-	// patience, if set, is the step at which a guess stops following calls.
+	// patience, if set, is the step at which a guess, or a call without input, stops following calls.
 	patience int
 	// dead is set once the current path has ended.
 	dead, inDeadCode bool

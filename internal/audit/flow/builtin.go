@@ -27,7 +27,7 @@ func (m *machine) runBuiltin(model ir.Model, outer *call) value {
 	c.text = model.Text
 	if at := model.Subject - 1; at >= 0 {
 		c.this = m.arg(outer, at)
-		if at < len(c.args) && !slices.ContainsFunc(c.args[:at], func(v value) bool { return !isPlain(v) }) {
+		if at < len(c.args) && allPlain(c.args[:at]) {
 			before := c.args[:at]
 			if model.Builtin == ir.CallWith {
 				before = nil

@@ -147,7 +147,7 @@ func (m *machine) slice(c *call) value {
 		if !known || start < 0 {
 			return m.newList([]value{&many{orUnknown(anyElement(items))}})
 		}
-		if end, ok := numberOf(m.arg(c, 1)); ok && end >= 0 && end < len(items) && !slices.ContainsFunc(items[:end], func(v value) bool { return !isPlain(v) }) {
+		if end, ok := numberOf(m.arg(c, 1)); ok && end >= 0 && end < len(items) && allPlain(items[:end]) {
 			items = items[:end]
 		}
 		for range min(start, maxUnrolled) {

@@ -44,7 +44,6 @@ func objectBuiltins() map[ir.Builtin]builtin {
 			copied.bases = slices.Clone(o.bases)
 			return copied
 		},
-		ir.HasKey:         func(m *machine, c *call) value { return m.contains(c.this, m.arg(c, 0)).value() },
 		ir.Merge:          (*machine).mergeInto,
 		ir.DefineProperty: (*machine).defineProperty,
 		ir.DefineGetters:  (*machine).defineGetters,

@@ -15,7 +15,7 @@ func textBuiltins() map[ir.Builtin]builtin {
 		ir.TrimStart: func(m *machine, c *call) value {
 			rest := m.substring(c.this)
 			if letters, _ := stringOf(m.arg(c, 0)); strings.Contains(letters, "-") && !strings.HasSuffix(strings.ToLower(c.name), "prefix") {
-				return limit(rest, limits{chars: charset.All, noDash: true}).narrow(rest)
+				return limit(rest, withoutDash).narrow(rest)
 			}
 			return rest
 		},
@@ -233,7 +233,7 @@ func (m *machine) startsWith(text, prefixes value) verdict {
 			return decided(strings.HasPrefix(head, prefix))
 		}
 	}
-	v, noDash := undecided, limit(text, limits{chars: charset.All, noDash: true})
+	v, noDash := undecided, limit(text, withoutDash)
 	if some(prefixes, func(v value) bool { return same(v, ir.Str("-")) }) {
 		v.fail = limit(text, limits{chars: charset.All, noDash: true, dashAfterSpace: true})
 	}
@@ -287,9 +287,9 @@ func (m *machine) resolvePath(c *call) value {
 
 func (m *machine) parseURL(c *call) value {
 	if len(c.args) == 0 {
-		m.assume(limit(c.this, limits{chars: charset.All, noDash: true}))
+		m.assume(limit(c.this, withoutDash))
 	}
 	return orUnknown(mapAlts(m.passOn(c.this), func(v value) value {
-		return v.(*hole).within(limits{chars: charset.All, noDash: true})
+		return v.(*hole).within(withoutDash)
 	}))
 }

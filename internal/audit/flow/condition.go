@@ -71,10 +71,9 @@ func judge(v value, f func(value) verdict) verdict {
 	}
 	var result verdict
 	for _, a := range u.alts {
-		one := f(a.value)
-		// An alternative that is no input satisfies whatever was checked of its siblings.
-		result.include(one, a.guard)
+		result.include(f(a.value), a.guard)
 	}
+	// An alternative that is no input satisfies whatever was checked of its siblings.
 	if u.holds&holdsInput != 0 {
 		for _, a := range u.alts {
 			if tainted(a.value) {
@@ -245,7 +244,7 @@ func holeEquals(h *hole, other value) verdict {
 	}
 	v := passesIf(limit(h, limits{only: other}))
 	if s := h.source; s.key == "0" && same(other, ir.Str("-")) {
-		v.fail = guard{{&s.parent.checked, &limits{chars: charset.All, noDash: true}}}
+		v.fail = guard{{&s.parent.checked, &withoutDash}}
 	}
 	return v
 }

@@ -19,7 +19,10 @@ type limits struct {
 	only value
 }
 
-var unlimited = limits{chars: charset.All}
+var (
+	unlimited   = limits{chars: charset.All}
+	withoutDash = limits{chars: charset.All, noDash: true}
+)
 
 func (l limits) and(other limits) limits {
 	if other.only != nil {
@@ -166,7 +169,7 @@ func limitInput(v value, l limits) guard {
 		}
 		// A URL with a scheme begins with a letter.
 		if s := v.source; l.only != nil && strings.EqualFold(s.key, "scheme") && every(l.only, isWord) {
-			g = append(g, fact{&s.parent.checked, &limits{chars: charset.All, noDash: true}})
+			g = append(g, fact{&s.parent.checked, &withoutDash})
 		}
 	case *union:
 		for _, a := range v.alts {

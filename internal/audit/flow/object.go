@@ -153,7 +153,7 @@ func (o *object) eachContent(visit func(value)) {
 // elementAt gives the element at a position, counted from the end if negative.
 func (m *machine) elementAt(parts []value, position int) value {
 	if position < 0 {
-		if at := len(parts) + position; at >= 0 && !slices.ContainsFunc(parts[at:], func(v value) bool { return !isPlain(v) }) {
+		if at := len(parts) + position; at >= 0 && allPlain(parts[at:]) {
 			return m.refresh(parts[at])
 		}
 		if len(parts) > 0 {

@@ -235,6 +235,10 @@ func isPlain(part value) bool {
 	return true
 }
 
+func allPlain(parts []value) bool {
+	return !slices.ContainsFunc(parts, func(part value) bool { return !isPlain(part) })
+}
+
 // eachElement visits every value that may be an element of parts.
 func eachElement(parts []value, visit func(value)) {
 	for _, part := range parts {

@@ -53,7 +53,7 @@ func (m *machine) callSink(e *external, c *call) value {
 	for range sink.First {
 		c.args = dropFirst(c.args)
 	}
-	if sink.Form != ir.Source && sink.Form != ir.AllSource || c.holds()&holdsInput != 0 {
+	if !sink.RunsCode() || c.holds()&holdsInput != 0 {
 		m.sinks++
 	}
 	if c.holds()&holdsInput != 0 {
@@ -72,7 +72,7 @@ func (m *machine) callSink(e *external, c *call) value {
 	switch {
 	case c.node.Tagged:
 		b.addTemplate(c)
-	case sink.Form == ir.Source || sink.Form == ir.AllSource:
+	case sink.RunsCode():
 		b.addCode(c)
 	case sink.Form == ir.Servers:
 		for _, server := range m.serversIn(cmp.Or(keep(m.arg(c, 0), notNull), c.options())) {

@@ -98,7 +98,7 @@ func (m *machine) setLoose(o *object, key, v value) {
 func (m *machine) setElement(o *object, position string, v value, certain bool) {
 	parts := o.parts()
 	at, err := strconv.Atoi(position)
-	if err != nil || at < 0 || at >= len(parts) || slices.ContainsFunc(parts[:at+1], func(v value) bool { return !isPlain(v) }) {
+	if err != nil || at < 0 || at >= len(parts) || !allPlain(parts[:at+1]) {
 		if !slices.ContainsFunc(parts, func(part value) bool { return same(part, &many{v}) }) {
 			m.push(o, &many{v})
 		}

@@ -51,6 +51,15 @@ func Awaited(n Node) Node {
 	return n
 }
 
+// OneOf runs a or b, with no telling which.
+func OneOf(a, b Node) Node { return &If{Cond: &Unknown{}, Then: a, Else: b} }
+
+// Maybe runs n, or not.
+func Maybe(n Node) Node { return OneOf(n, nil) }
+
+// Exports gives what the running module exports.
+func Exports() Node { return &Get{Object: &Self{}, Key: Str("exports")} }
+
 // Negate gives not n.
 func Negate(n Node) Node { return &Operator{Op: Not, X: n} }
 

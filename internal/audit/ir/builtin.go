@@ -162,7 +162,6 @@ const (
 	// GetKey takes a key and an optional default; SetKey a key and a value, which with Text is only a default.
 	GetKey
 	SetKey
-	HasKey
 	// Merge copies its arguments' properties to the subject.
 	Merge
 	DefineProperty

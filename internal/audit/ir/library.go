@@ -96,6 +96,9 @@ type Sink struct {
 	Timeout, MaxBuffer string
 }
 
+// RunsCode reports whether s takes source code, not a command.
+func (s *Sink) RunsCode() bool { return s.Form == Source || s.Form == AllSource }
+
 // Family selects a sink's shape rules.
 type Family uint8
 

@@ -129,7 +129,7 @@ func injectionsOf(run *flow.Call) (injections []command.Injection) {
 	for _, invocation := range run.Invocations {
 		injections = append(injections, command.Judge(invocation)...)
 	}
-	if run.Sink.Form == ir.Source || run.Sink.Form == ir.AllSource {
+	if run.Sink.RunsCode() {
 		// The interpreter only stood in for the language.
 		for i := range injections {
 			injections[i].Program, injections[i].Reason = "", "where it is run as code"

@@ -202,7 +202,7 @@ func (l *lowerer) declarations(files []*ast.File, importable bool) (nodes []ir.N
 		case "init":
 			starts = append(starts, call)
 		case "main":
-			mains = append(mains, &ir.If{Cond: &ir.Unknown{}, Then: call})
+			mains = append(mains, ir.Maybe(call))
 		default:
 			nodes = append(nodes, l.define(name, code))
 		}
@@ -222,7 +222,7 @@ func (l *lowerer) define(name string, value ir.Node) ir.Node {
 	b := l.declare(name)
 	assign := &ir.Assign{Var: b.variable, Value: value}
 	if b.definitions++; b.definitions > 1 && name != "_" {
-		return &ir.If{Cond: &ir.Unknown{}, Then: assign}
+		return ir.Maybe(assign)
 	}
 	return assign
 }

@@ -30,8 +30,6 @@ func (l *lowerer) block(list []ast.Stmt) ir.Node {
 	return ir.Sequence(l.statements(list)...)
 }
 
-func maybe(n ir.Node) ir.Node { return &ir.If{Cond: &ir.Unknown{}, Then: n} }
-
 func (l *lowerer) statement(statement ast.Stmt, label string) ir.Node {
 	switch s := statement.(type) {
 	case *ast.ExprStmt:
@@ -45,9 +43,9 @@ func (l *lowerer) statement(statement ast.Stmt, label string) ir.Node {
 	case *ast.SendStmt:
 		return ir.Intrinsic(sendHelper, l.expression(s.Chan), l.expression(s.Value))
 	case *ast.GoStmt:
-		return maybe(l.expression(s.Call))
+		return ir.Maybe(l.expression(s.Call))
 	case *ast.DeferStmt:
-		return maybe(l.expression(s.Call))
+		return ir.Maybe(l.expression(s.Call))
 	case *ast.ReturnStmt:
 		results := l.expressions(s.Results)
 		if len(results) == 0 {
@@ -117,7 +115,7 @@ func (l *lowerer) breakable(statement ast.Stmt, target *jump) ir.Node {
 		if s.Cond != nil {
 			test = l.expression(s.Cond)
 		}
-		loop.Body = ir.Sequence(maybe(l.statement(s.Post, "")), &ir.If{Cond: test, Then: body(s.Body)})
+		loop.Body = ir.Sequence(ir.Maybe(l.statement(s.Post, "")), &ir.If{Cond: test, Then: body(s.Body)})
 		return ir.Sequence(start, loop)
 	case *ast.RangeStmt:
 		loop.Over = ir.Intrinsic(rangeHelper, l.expression(s.X))
@@ -143,7 +141,7 @@ func (l *lowerer) breakable(statement ast.Stmt, target *jump) ir.Node {
 		var chain ir.Node
 		for _, clause := range s.Body.List {
 			c := clause.(*ast.CommClause)
-			chain = &ir.If{Cond: &ir.Unknown{}, Then: l.block(append([]ast.Stmt{c.Comm}, c.Body...)), Else: chain}
+			chain = ir.OneOf(l.block(append([]ast.Stmt{c.Comm}, c.Body...)), chain)
 		}
 		return chain
 	}

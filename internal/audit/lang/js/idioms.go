@@ -46,8 +46,6 @@ func samePlace(a, b ir.Node) bool {
 	return nameA != "" && nameA == nameB && samePlace(objectA, objectB)
 }
 
-func either(a, b ir.Node) ir.Node { return &ir.If{Cond: &ir.Unknown{}, Then: a, Else: b} }
-
 // plainCall gives call, or what it amounts to.
 func (l *lowerer) plainCall(call *ir.Call) ir.Node {
 	args := call.Args
@@ -83,7 +81,7 @@ func (l *lowerer) plainCall(call *ir.Call) ir.Node {
 	case "get", "post", "put", "patch", "delete", "all", "use":
 		l.noteMounted(args)
 		if name == "get" && l.isFirstParameter(receiver) && isHeaderName(args[0]) {
-			return either(call, methodCall(receiver, "header", call.Pos, args[0]))
+			return ir.OneOf(call, methodCall(receiver, "header", call.Pos, args[0]))
 		}
 	case "on":
 		return l.dataListener(call, receiver)
@@ -153,7 +151,7 @@ func plainConstruction(call *ir.Call) ir.Node {
 	// This Worker's first argument is code, not a file.
 	if len(call.Args) == 2 {
 		if option := fieldOf(call.Args[1], "eval"); option != nil && option != ir.Node(ir.False) {
-			call.Callee = either(call.Callee, &ir.Get{Object: call.Callee, Key: ir.Str("eval")})
+			call.Callee = ir.OneOf(call.Callee, &ir.Get{Object: call.Callee, Key: ir.Str("eval")})
 		}
 	}
 	return call
@@ -175,7 +173,7 @@ func (l *lowerer) plainRead(get *ir.Get) ir.Node {
 		}
 	case "execPath":
 		if isGlobal(object, "process") {
-			return either(ir.Str("node"), get)
+			return ir.OneOf(ir.Str("node"), get)
 		}
 	case "pid", "ppid":
 		if isGlobal(object, "process") {

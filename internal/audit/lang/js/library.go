@@ -124,7 +124,7 @@ var standardFunctions = map[string]ir.Model{
 	"{Object,lodash}.values":    ir.On(ir.Values),
 	"{Object,lodash}.entries":   ir.On(ir.Entries),
 	"Object.fromEntries":        ir.On(ir.FromEntries),
-	"Object.hasOwn Reflect.has": ir.On(ir.HasKey),
+	"Object.hasOwn Reflect.has": ir.On(ir.Contains),
 	"Object.{assign,defineProperties} lodash.{merge,assign} tslib.__assign": ir.On(ir.Merge),
 	"Object.defineProperty": ir.On(ir.DefineProperty),
 	"Object.setPrototypeOf": ir.On(ir.Inherit),
@@ -198,7 +198,7 @@ var standardMethods = map[string]ir.Model{
 	"entries":            {Builtin: ir.Entries},
 	"get":                {Builtin: ir.GetKey},
 	"set":                {Builtin: ir.SetKey},
-	"has hasOwnProperty": {Builtin: ir.HasKey},
+	"has hasOwnProperty": {Builtin: ir.Contains},
 }
 
 // zod covers versions 3 and 4.

@@ -138,7 +138,7 @@ func (l *lowerer) exportLinks(s *ast.ExportDeclaration) (links []ir.Node, load i
 	case all != nil && all.Alias != "":
 		links = append(links, &ir.Export{Name: all.Alias.String(), Var: from.variable})
 	case all != nil:
-		load = ir.Intrinsic(inheritHelper, exports(), load)
+		load = ir.Intrinsic(inheritHelper, ir.Exports(), load)
 	case s.NamedExports != nil:
 		for _, specifier := range s.NamedExports.ExportsList {
 			name, local := cmp.Or(specifier.Alias, specifier.IdentifierName).String(), specifier.IdentifierName.String()
@@ -158,12 +158,12 @@ func (l *lowerer) exportOf(name string, value func() ir.Node) ir.Node {
 		variable.Captured = true
 		return &ir.Export{Name: name, Var: variable}
 	}
-	return defineGetter(exports(), ir.Str(name), l.thunk(value))
+	return defineGetter(ir.Exports(), ir.Str(name), l.thunk(value))
 }
 
 func (l *lowerer) exportStatement(s *ast.ExportDeclaration) ir.Node {
 	if s.AssignExpression != nil {
-		return l.set(&ir.Get{Object: exports(), Key: ir.Str("default")}, l.expression(s.AssignExpression))
+		return l.set(&ir.Get{Object: ir.Exports(), Key: ir.Str("default")}, l.expression(s.AssignExpression))
 	}
 	return l.statement(declarationIn(s), nil)
 }
@@ -200,7 +200,7 @@ var (
 // fileRoutes registers the handlers that Next.js finds by a file's place.
 func fileRoutes(path string) (nodes []ir.Node) {
 	route := func(path, export string) {
-		nodes = append(nodes, ir.Intrinsic(routeHelper, ir.Str(path), &ir.Get{Object: exports(), Key: ir.Str(export)}))
+		nodes = append(nodes, ir.Intrinsic(routeHelper, ir.Str(path), &ir.Get{Object: ir.Exports(), Key: ir.Str(export)}))
 	}
 	if match := pagesRoute.FindStringSubmatch(filepath.ToSlash(path)); match != nil {
 		route(match[1], "default")

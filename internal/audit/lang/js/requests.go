@@ -16,11 +16,11 @@ func (l *lowerer) dataListener(call *ir.Call, stream ir.Node) ir.Node {
 	}
 	listener := l.temporary()
 	call.Args[1] = &ir.Assign{Var: listener, Value: call.Args[1]}
-	return ir.Sequence(call, either(&ir.Call{Callee: listener, Args: []ir.Node{bodyOf(stream)}, Pos: call.Pos}, nil), stream)
+	return ir.Sequence(call, ir.OneOf(&ir.Call{Callee: listener, Args: []ir.Node{bodyOf(stream)}, Pos: call.Pos}, nil), stream)
 }
 
 func bodyOf(request ir.Node) ir.Node {
-	return either(&ir.Get{Object: request, Key: ir.Str("body")}, &ir.Unknown{})
+	return ir.OneOf(&ir.Get{Object: request, Key: ir.Str("body")}, &ir.Unknown{})
 }
 
 var (

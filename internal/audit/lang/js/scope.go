@@ -158,7 +158,7 @@ func (l *lowerer) unbound(name string) ir.Node {
 	case "module":
 		return &ir.Self{}
 	case "exports":
-		return exports()
+		return ir.Exports()
 	case "arguments":
 		return l.ownVariable(func(f *ir.Func) **ir.Var { return &f.Arguments })
 	}
@@ -167,8 +167,6 @@ func (l *lowerer) unbound(name string) ir.Node {
 	}
 	return &ir.Global{Path: name}
 }
-
-func exports() ir.Node { return &ir.Get{Object: &ir.Self{}, Key: ir.Str("exports")} }
 
 // ownVariable gives `this` or `arguments`, which an arrow function takes from around it.
 func (l *lowerer) ownVariable(slot func(*ir.Func) **ir.Var) ir.Node {
@@ -180,7 +178,7 @@ func (l *lowerer) ownVariable(slot func(*ir.Func) **ir.Var) ir.Node {
 		return l.use(f.receiver)
 	}
 	if f.parent == nil {
-		return exports()
+		return ir.Exports()
 	}
 	v := slot(f.code)
 	if *v == nil {

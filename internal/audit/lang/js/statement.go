@@ -212,7 +212,7 @@ func (l *lowerer) loop(statement ast.Statement, target *jump) ir.Node {
 	switch s := statement.(type) {
 	case *ast.ForOfStatement:
 		if loop.Over = l.expression(s.Source); isRequest(loop.Over) {
-			loop.Over = either(loop.Over, &ir.List{Items: []ir.Node{bodyOf(loop.Over)}})
+			loop.Over = ir.OneOf(loop.Over, &ir.List{Items: []ir.Node{bodyOf(loop.Over)}})
 		}
 		loop.Body = ir.Sequence(l.loopItem(loop, s.Into), body(s.Body))
 	case *ast.ForInStatement:
@@ -229,7 +229,7 @@ func (l *lowerer) loop(statement ast.Statement, target *jump) ir.Node {
 			test = l.expression(s.Test)
 		}
 		// The update may have run before any turn, so the first already stands for all.
-		update := &ir.If{Cond: &ir.Unknown{}, Then: l.expression(s.Update)}
+		update := ir.Maybe(l.expression(s.Update))
 		loop.Body = ir.Sequence(update, &ir.If{Cond: test, Then: body(s.Body)})
 		return ir.Sequence(start, loop)
 	}

@@ -148,7 +148,7 @@ func (m *stateMachine) stateCall(e *ast.CallExpression) ir.Node {
 	if steps, ok := e.ArgumentList[0].(*ast.ArrayLiteral); ok && len(steps.Value) == 4 {
 		for _, handler := range steps.Value[1:3] {
 			if jump := m.jump(handler); jump != nil {
-				nodes = append(nodes, &ir.If{Cond: &ir.Unknown{}, Then: ir.Sequence(&ir.Assign{Var: m.sent, Value: &ir.Unknown{}}, jump)})
+				nodes = append(nodes, ir.Maybe(ir.Sequence(&ir.Assign{Var: m.sent, Value: &ir.Unknown{}}, jump)))
 			}
 		}
 	}

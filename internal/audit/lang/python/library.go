@@ -79,7 +79,7 @@ var standardFunctions = map[string]ir.Model{
 	"isinstance":        ir.On(ir.IsInstance),
 	"getattr":           ir.On(ir.GetKey),
 	"setattr":           ir.On(ir.SetKey),
-	"hasattr":           ir.On(ir.HasKey),
+	"hasattr":           ir.On(ir.Contains),
 	"functools.partial": ir.OnWith(ir.Bind, "plain"),
 	"functools.wraps":   ir.On(ir.Wraps),
 	"asyncio.to_thread anyio.to_thread.run_sync anyio.run starlette.concurrency.run_in_threadpool": ir.OnWith(ir.CallWith, "plain"),

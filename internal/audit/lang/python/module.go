@@ -25,7 +25,7 @@ func (l *lowerer) topLevel(body []syntax.Stmt) *ir.Func {
 			}
 		}
 		if getters != nil {
-			nodes = append(nodes, ir.Intrinsic(gettersHelper, exports(), &ir.Object{Fields: getters}))
+			nodes = append(nodes, ir.Intrinsic(gettersHelper, ir.Exports(), &ir.Object{Fields: getters}))
 		}
 		return ir.Sequence(append(nodes, statements)...)
 	})
@@ -78,7 +78,7 @@ func (l *lowerer) importFrom(s *syntax.ImportFrom) ir.Node {
 		l.notePath(alias, specifierOf(s)+"."+alias.Name)
 		if alias.Name == "*" {
 			l.importsAll = true
-			nodes = append(nodes, ir.Intrinsic(inheritHelper, exports(), &ir.Import{Specifier: specifierOf(s)}))
+			nodes = append(nodes, ir.Intrinsic(inheritHelper, ir.Exports(), &ir.Import{Specifier: specifierOf(s)}))
 		} else if b := l.lookUp(identifier(localName(alias))); b != nil && b.imported != nil {
 			nodes = append(nodes, b.imported())
 		} else {

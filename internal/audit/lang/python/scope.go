@@ -98,12 +98,10 @@ func (l *lowerer) name(name string) ir.Node {
 	case b != nil:
 		return l.use(b)
 	case l.importsAll && !isBuiltin && library().Schemas[name].Op == 0:
-		return &ir.Get{Object: exports(), Key: ir.Str(name)}
+		return &ir.Get{Object: ir.Exports(), Key: ir.Str(name)}
 	}
 	return &ir.Global{Path: name}
 }
-
-func exports() ir.Node { return &ir.Get{Object: &ir.Self{}, Key: ir.Str("exports")} }
 
 func (l *lowerer) assignName(name string, value ir.Node) ir.Node {
 	b := l.lookUp(identifier(name))

@@ -172,7 +172,7 @@ func (l *lowerer) try(s *syntax.Try) ir.Node {
 		}
 		body := ir.Sequence(caught, l.statements(handler.Body))
 		if try.Catch != nil {
-			body = &ir.If{Cond: &ir.Unknown{}, Then: try.Catch, Else: body}
+			body = ir.OneOf(try.Catch, body)
 		}
 		try.Catch = body
 	}
