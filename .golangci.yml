@@ -22,10 +22,12 @@ linters:
           deny:
             - { pkg: github.com/mcp-shellguard/shellguard, desc: see docs/architecture.md }
             - { pkg: github.com/modelcontextprotocol, desc: a program that imports guard links no MCP SDK }
-          allow: [github.com/mcp-shellguard/shellguard/internal/sandbox]
+          allow:
+            - github.com/mcp-shellguard/shellguard/internal/argv
+            - github.com/mcp-shellguard/shellguard/internal/sandbox
         sandbox:
           list-mode: lax
-          files: ["**/internal/sandbox/*.go", "!$test"]
+          files: ["**/internal/sandbox/*.go", "**/internal/sandbox/**/*.go", "!$test"]
           deny: *own
           allow: [github.com/mcp-shellguard/shellguard/internal/sandbox/]
         audit:
@@ -38,14 +40,45 @@ linters:
           files: ["**/internal/report/*.go", "!$test"]
           deny: *own
           allow: [github.com/mcp-shellguard/shellguard/audit$]
-        adapters:
+        mcpserver:
           list-mode: lax
-          files: ["**/internal/mcpserver/*.go", "**/internal/hook/*.go", "!$test"]
+          files: ["**/internal/mcpserver/*.go", "!$test"]
           deny: *own
           allow:
             - github.com/mcp-shellguard/shellguard/audit$
             - github.com/mcp-shellguard/shellguard/guard$
             - github.com/mcp-shellguard/shellguard/internal/report
+        hook:
+          list-mode: lax
+          files: ["**/internal/hook/*.go", "!$test"]
+          deny: *own
+          allow:
+            - github.com/mcp-shellguard/shellguard/audit$
+            - github.com/mcp-shellguard/shellguard/guard$
+            - github.com/mcp-shellguard/shellguard/internal/argv
+            - github.com/mcp-shellguard/shellguard/internal/report
+        doctor:
+          list-mode: lax
+          files: ["**/internal/doctor/*.go", "!$test"]
+          deny: *own
+          allow:
+            - github.com/mcp-shellguard/shellguard/guard$
+            - github.com/mcp-shellguard/shellguard/internal/sandbox
+        clients:
+          list-mode: lax
+          files: ["**/internal/clients/*.go", "**/internal/clients/**/*.go", "!$test"]
+          deny: *own
+          allow:
+            - github.com/mcp-shellguard/shellguard/audit$
+            - github.com/mcp-shellguard/shellguard/guard$
+            - github.com/mcp-shellguard/shellguard/internal/clients/
+            - github.com/mcp-shellguard/shellguard/internal/packages
+        packages:
+          list-mode: lax
+          files: ["**/internal/packages/*.go", "!$test"]
+          deny: *own
+          allow:
+            - github.com/mcp-shellguard/shellguard/guard$
         bridge:
           list-mode: lax
           files: ["**/internal/bridge/*.go", "!$test"]
@@ -53,24 +86,71 @@ linters:
           allow: [github.com/mcp-shellguard/shellguard/guard$]
         leaves:
           list-mode: lax
-          files: ["**/internal/audit/{source,ir,charset}/*.go", "!$test"]
+          files: ["**/internal/argv/*.go", "**/internal/audit/{source,ir,charset}/*.go", "!$test"]
           deny: *own
-        front-ends:
+        model:
           list-mode: lax
-          files: ["**/internal/audit/lang/**/*.go", "!$test"]
-          deny: *own
-          allow:
-            - github.com/mcp-shellguard/shellguard/internal/audit/ir
-            - github.com/mcp-shellguard/shellguard/internal/audit/source
-            - github.com/mcp-shellguard/shellguard/internal/audit/lang
-        flow:
-          list-mode: lax
-          files: ["**/internal/audit/{flow,command}/*.go", "!$test"]
+          files: ["**/internal/audit/model/*.go", "!$test"]
           deny: *own
           allow:
             - github.com/mcp-shellguard/shellguard/internal/audit/ir
             - github.com/mcp-shellguard/shellguard/internal/audit/charset
+        front-ends:
+          list-mode: lax
+          files: ["**/internal/audit/lang/*.go", "**/internal/audit/lang/**/*.go", "!$test"]
+          deny: *own
+          allow:
+            - github.com/mcp-shellguard/shellguard/internal/audit/ir
+            - github.com/mcp-shellguard/shellguard/internal/audit/model
+            - github.com/mcp-shellguard/shellguard/internal/audit/source
+            - github.com/mcp-shellguard/shellguard/internal/audit/lang
+        command:
+          list-mode: lax
+          files: ["**/internal/audit/command/*.go", "!$test"]
+          deny: *own
+          allow:
+            - github.com/mcp-shellguard/shellguard/internal/argv
+            - github.com/mcp-shellguard/shellguard/internal/audit/charset
+        domain:
+          list-mode: lax
+          files: ["**/internal/audit/domain/*.go", "!$test"]
+          deny: *own
+          allow:
+            - github.com/mcp-shellguard/shellguard/internal/audit/ir
+            - github.com/mcp-shellguard/shellguard/internal/audit/charset
+            - github.com/mcp-shellguard/shellguard/internal/audit/model
+        sink:
+          list-mode: lax
+          files: ["**/internal/audit/sink/*.go", "!$test"]
+          deny: *own
+          allow:
+            - github.com/mcp-shellguard/shellguard/internal/audit/ir
+            - github.com/mcp-shellguard/shellguard/internal/audit/charset
+            - github.com/mcp-shellguard/shellguard/internal/audit/model
             - github.com/mcp-shellguard/shellguard/internal/audit/command
+            - github.com/mcp-shellguard/shellguard/internal/audit/domain
+        interp:
+          list-mode: lax
+          files: ["**/internal/audit/interp/*.go", "!$test"]
+          deny: *own
+          allow:
+            - github.com/mcp-shellguard/shellguard/internal/audit/ir
+            - github.com/mcp-shellguard/shellguard/internal/audit/charset
+            - github.com/mcp-shellguard/shellguard/internal/audit/model
+            - github.com/mcp-shellguard/shellguard/internal/audit/command
+            - github.com/mcp-shellguard/shellguard/internal/audit/domain
+        solve:
+          list-mode: lax
+          files: ["**/internal/audit/{solve,flow}/*.go", "!$test"]
+          deny: *own
+          allow:
+            - github.com/mcp-shellguard/shellguard/internal/audit/ir
+            - github.com/mcp-shellguard/shellguard/internal/audit/charset
+            - github.com/mcp-shellguard/shellguard/internal/audit/model
+            - github.com/mcp-shellguard/shellguard/internal/audit/command
+            - github.com/mcp-shellguard/shellguard/internal/audit/domain
+            - github.com/mcp-shellguard/shellguard/internal/audit/interp
+            - github.com/mcp-shellguard/shellguard/internal/audit/sink
         rules:
           list-mode: lax
           files: ["**/internal/audit/rules/*.go", "!$test"]
@@ -78,8 +158,23 @@ linters:
           allow:
             - github.com/mcp-shellguard/shellguard/internal/audit/ir
             - github.com/mcp-shellguard/shellguard/internal/audit/charset
+            - github.com/mcp-shellguard/shellguard/internal/audit/model
             - github.com/mcp-shellguard/shellguard/internal/audit/source
+            - github.com/mcp-shellguard/shellguard/internal/audit/command
+            - github.com/mcp-shellguard/shellguard/internal/audit/sink
+            - github.com/mcp-shellguard/shellguard/internal/audit/solve
             - github.com/mcp-shellguard/shellguard/internal/audit/flow
+            - github.com/mcp-shellguard/shellguard/internal/audit/fix
+        fix:
+          list-mode: lax
+          files: ["**/internal/audit/fix/*.go", "!$test"]
+          deny: *own
+          allow:
+            - github.com/mcp-shellguard/shellguard/internal/argv
+            - github.com/mcp-shellguard/shellguard/internal/audit/ir
+            - github.com/mcp-shellguard/shellguard/internal/audit/charset
+            - github.com/mcp-shellguard/shellguard/internal/audit/source
+            - github.com/mcp-shellguard/shellguard/internal/audit/lang
             - github.com/mcp-shellguard/shellguard/internal/audit/command
   exclusions:
     presets: [std-error-handling]
