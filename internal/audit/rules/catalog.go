@@ -43,12 +43,38 @@ type Rule struct {
 	Explanation string
 	// Examples has one entry for each language that the rule applies to.
 	Examples []Example
+
+	// message describes a call by its name, where there is no flow to describe.
+	message string
+	// outcome says what input does at the call. It is empty for the rules about options.
+	outcome string
+	advice  func(situation) string
 }
 
 // Example is code on which a rule fires, and the same code mended.
 type Example struct{ Language, Before, After string }
 
-var catalog = slices.Concat(flowCatalog, shapeCatalog)
+var catalog = []Rule{
+	shellInjection,
+	programInjection,
+	codeInjection,
+	stdioLaunchInjection,
+	optionInjection,
+	envInjection,
+	uncheckedArgument,
+	execTemplateLiteralWithInput,
+	execDynamicString,
+	execSyncDynamicString,
+	evalNearChildProcess,
+	functionConstructorNearChildProcess,
+	spawnDynamicFileArgs,
+	execFileDynamic,
+	shellTrueOption,
+	osSystemEquivalent,
+	spawnLiteralDynamicArgs,
+	unboundedBuffer,
+	missingTimeout,
+}
 
 // All returns the flow rules and then the shape rules, each from the most severe down.
 func All() []Rule { return slices.Clone(catalog) }

@@ -1,0 +1,27 @@
+package rules
+
+var missingTimeout = Rule{
+	ID:       MissingTimeout,
+	Severity: "LOW",
+	CWE:      400,
+	Title:    "No timeout",
+	Explanation: "A command that hangs, such as one that waits for a password, holds its tool call and its process " +
+		"for good. Give it a deadline.",
+	message: "`%s` has no timeout",
+	advice:  func(s situation) string { return "Bound the run time, with " + s.timeout + "." },
+	Examples: []Example{{
+		Language: "JavaScript",
+		Before:   `execFile("git", ["fetch"]);`,
+		After:    `execFile("git", ["fetch"], { timeout: 30_000 });`,
+	}, {
+		Language: "Python",
+		Before:   `subprocess.run(["git", "fetch"])`,
+		After:    `subprocess.run(["git", "fetch"], timeout=30)`,
+	}, {
+		Language: "Go",
+		Before:   `exec.Command("git", "fetch").Run()`,
+		After: `ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+defer cancel()
+exec.CommandContext(ctx, "git", "fetch").Run()`,
+	}},
+}
