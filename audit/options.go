@@ -6,8 +6,11 @@ type Options struct {
 	Dir string
 	// SeverityFloor leaves out findings below it.
 	SeverityFloor Severity
-	// FlowsOnly leaves out findings without a flow.
+	// FlowsOnly leaves out findings without a flow. The report's Undecided then names the undecided calls.
 	FlowsOnly bool
+	// Actionable keeps only the findings of HIGH and above that have a flow or are undecided,
+	// which is the default of `shellguard scan`.
+	Actionable bool
 	// Baseline leaves out what an earlier report holds.
 	Baseline *Report
 	// Ignore holds globs of files and folders to skip.
@@ -22,4 +25,14 @@ type Options struct {
 	Overlay map[string][]byte
 	// Progress, if set, is told how many files are done. Calls never overlap.
 	Progress func(done, total int)
+}
+
+// reports tells whether f passes the filters.
+func (o Options) reports(f Finding) bool {
+	hasFlow := len(f.Flows) > 0
+	return f.Severity.AtLeast(o.SeverityFloor) && (hasFlow || !o.FlowsOnly) && (!o.Actionable || f.actionable())
+}
+
+func (f Finding) actionable() bool {
+	return f.Severity.AtLeast(High) && (len(f.Flows) > 0 || f.Verdict == Undecided)
 }

@@ -6,12 +6,34 @@ type Report struct {
 	Summary  Summary   `json:"summary"`
 	// Errors lists what was not analysed in full. A report with errors is not a clean scan.
 	Errors []Error `json:"errors"`
+	// Undecided holds a finding for each undecided call that FlowsOnly left out.
+	// A report with any is not a clean scan either.
+	Undecided []Finding `json:"undecided,omitempty"`
+	// Warnings lists the pragmas that are misspelt or suppress nothing.
+	Warnings []Error `json:"warnings,omitempty"`
 }
+
+// Verdict says whether input gets to a call.
+type Verdict string
+
+// The verdicts.
+const (
+	// Reached is a call with a flow.
+	Reached Verdict = "reached"
+	// Undecided is a call with a dynamic part that could be input, where the analysis can't tell.
+	Undecided Verdict = "undecided"
+	// Clear is a call whose dynamic parts are constants, checked input or the operator's.
+	Clear Verdict = "clear"
+)
 
 // Finding is one rule that fired on one call.
 type Finding struct {
 	ID       string   `json:"id"`
 	Severity Severity `json:"severity"`
+	// Verdict is the call's, so its findings all have the same.
+	Verdict Verdict `json:"verdict"`
+	// Why names what stopped the analysis of an undecided call, and where.
+	Why string `json:"why,omitempty"`
 	// File is relative to the working directory, with forward slashes.
 	File string `json:"file"`
 	// Line counts from 1.
@@ -56,10 +78,32 @@ type Summary struct {
 	Suppressed int `json:"suppressed"`
 	// Baselined counts the findings that the baseline already held.
 	Baselined int `json:"baselined"`
+	// Filtered counts the findings that the severity floor, FlowsOnly and Actionable left out.
+	Filtered int `json:"filtered"`
+	// Calls counts the calls that start a process or run code, reported or not.
+	Calls CallCounts `json:"calls"`
 	// Handlers counts the tools, prompts, resources and routes that take input.
 	Handlers   int            `json:"handlers"`
 	DurationMs int64          `json:"durationMs"`
 	BySeverity SeverityCounts `json:"bySeverity"`
+}
+
+// CallCounts counts calls by their verdict.
+type CallCounts struct {
+	Reached   int `json:"reached"`
+	Undecided int `json:"undecided"`
+	Clear     int `json:"clear"`
+}
+
+func (c *CallCounts) add(v Verdict) {
+	switch v {
+	case Reached:
+		c.Reached++
+	case Undecided:
+		c.Undecided++
+	case Clear:
+		c.Clear++
+	}
 }
 
 // SeverityCounts counts a report's findings.

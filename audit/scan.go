@@ -30,6 +30,7 @@ type analysis struct {
 	// findings are in any order and lack fingerprints. Pragmas have been applied.
 	findings []Finding
 	errors   []Error
+	calls    CallCounts
 	// skipped counts the files of the tree that needed no parsing.
 	scanned, skipped, suppressed, handlers int
 }
@@ -92,28 +93,47 @@ func newReport(result analysis, opts Options) *Report {
 	// Fingerprints come before the filters, so that no option changes them.
 	slices.SortStableFunc(findings, compareFindings)
 	addFingerprints(findings)
-	findings = slices.DeleteFunc(findings, func(f Finding) bool {
-		return !f.Severity.AtLeast(opts.SeverityFloor) || opts.FlowsOnly && len(f.Flows) == 0
-	})
+	var undecided []Finding
+	if opts.FlowsOnly {
+		undecided = undecidedCalls(withoutBaseline(findings, opts.Baseline), opts.SeverityFloor)
+	}
+	total := len(findings)
+	findings = slices.DeleteFunc(findings, func(f Finding) bool { return !opts.reports(f) })
 	fresh := withoutBaseline(findings, opts.Baseline)
 
 	slices.SortFunc(result.errors, func(a, b Error) int {
 		return cmp.Or(strings.Compare(a.File, b.File), strings.Compare(a.Message, b.Message))
 	})
 	report := &Report{
-		Findings: fresh,
-		Errors:   slices.Compact(result.errors),
+		Findings:  fresh,
+		Undecided: undecided,
+		Errors:    slices.Compact(result.errors),
 		Summary: Summary{
 			FilesScanned: result.scanned,
 			FilesSkipped: result.skipped,
 			Suppressed:   result.suppressed,
 			Baselined:    len(findings) - len(fresh),
+			Filtered:     total - len(findings),
+			Calls:        result.calls,
 			Handlers:     result.handlers,
 		},
 	}
 	report.complete()
 	return report
 }
+
+// undecidedCalls keeps the first finding of each undecided call, which is its most severe.
+func undecidedCalls(findings []Finding, floor Severity) (calls []Finding) {
+	seen := map[Step]bool{}
+	for _, f := range findings {
+		if at := f.place(); f.Verdict == Undecided && f.actionable() && f.Severity.AtLeast(floor) && !seen[at] {
+			seen[at], calls = true, append(calls, f)
+		}
+	}
+	return calls
+}
+
+func (f Finding) place() Step { return Step{File: f.File, Line: f.Line, Column: f.Column} }
 
 func compareFindings(a, b Finding) int {
 	return cmp.Or(
@@ -135,6 +155,9 @@ func orderFlows(f *Finding) {
 func (r *Report) complete() {
 	r.Findings, r.Errors = orEmpty(r.Findings), orEmpty(r.Errors)
 	r.Summary.BySeverity = SeverityCounts{}
+	for i := range r.Undecided {
+		r.Undecided[i].Flows = []Flow{}
+	}
 	for i := range r.Findings {
 		f := &r.Findings[i]
 		r.Summary.BySeverity.add(f.Severity)
