@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -15,13 +13,20 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/sandbox"
 )
 
-type wrapFlags struct {
-	roots, read, write, exec, env []string
-	network                       bool
+// A wrapping is what wrap was asked to run.
+type wrapping struct {
+	command []string
+	grants  grantFlags
+	// policies are the files that the grants came from, which the server must not change.
+	policies []string
+	// name is the server's in the log of denials.
+	name, log string
+	dryRun    bool
 }
 
 func wrapCommand() *cobra.Command {
-	var flags wrapFlags
+	var w wrapping
+	var server serverFlags
 	cmd := &cobra.Command{
 		Use:   "wrap [flags] -- COMMAND ARGS...",
 		Short: "Run an unmodified stdio server in the sandbox",
@@ -37,7 +42,8 @@ The exit code is the server's own, or 125 if it could not be started.`,
 			if len(args) == 0 {
 				return guardUsageError(cmd, errors.New("name the server's command after --"))
 			}
-			spec, err := flags.spec(args)
+			w.command = args
+			spec, err := w.spec(cmd.Context(), &server)
 			if err != nil {
 				return &exitError{exitGuardError, err}
 			}
@@ -45,59 +51,27 @@ The exit code is the server's own, or 125 if it could not be started.`,
 		},
 	}
 	cmd.SetFlagErrorFunc(guardUsageError)
-	f := cmd.Flags()
-	f.SetInterspersed(false)
-	f.StringArrayVar(&flags.roots, "root", nil, "a `DIR` to read in place of the working directory (repeatable)")
-	f.StringArrayVar(&flags.read, "read", nil, "a further `PATH` that the server may read (repeatable)")
-	f.StringArrayVar(&flags.write, "write", nil, "a `PATH` that the server may read and write (repeatable)")
-	f.StringArrayVar(&flags.exec, "exec", nil, "a `PROGRAM`, or a folder of them, that the server may start (repeatable)")
-	f.StringArrayVar(&flags.env, "env", nil, "the `NAME` of a variable to pass on (repeatable)")
-	f.BoolVar(&flags.network, "network", false, "allow TCP and UDP")
+	cmd.Flags().SetInterspersed(false)
+	w.grants.register(cmd)
+	server.register(cmd)
 	return cmd
 }
 
-// packageRunners download a server and start it through other programs, which the sandbox exists to stop.
-var packageRunners = []string{"npx", "pnpx", "bunx", "uvx", "pipx"}
-
-func (f *wrapFlags) spec(command []string) (sandbox.Spec, error) {
-	spec := sandbox.Spec{Args: command[1:], Env: sandbox.InheritedEnv(f.env), InheritStdio: true}
+func (w *wrapping) spec(ctx context.Context, server *serverFlags) (spec sandbox.Spec, err error) {
 	if _, err := sandbox.Probe(); err != nil {
 		return spec, fmt.Errorf("%w: %w. wrap never runs unconfined; `shellguard doctor` says what is missing", guard.CodeSandboxUnavailable, err)
 	}
-	if name := filepath.Base(command[0]); slices.Contains(packageRunners, name) && !f.network {
-		return spec, fmt.Errorf("%s would have to download the server. Install it once, with `npm install --prefix DIR PACKAGE` "+
-			"or `uv tool install PACKAGE`, and wrap the installed program", name)
-	}
-	var err error
-	if spec.Program, err = sandbox.FindProgram(sandbox.ExpandHome(command[0])); err != nil {
+	if err := server.prepare(ctx, w); err != nil {
 		return spec, err
 	}
 	// Relative paths among the server's arguments keep their meaning, even where the folder is not readable.
-	spec.Dir = "."
-	if f.roots == nil {
-		f.roots = guard.DefaultRoots()
+	spec = sandbox.Spec{Args: w.command[1:], Env: sandbox.InheritedEnv(w.grants.env), Dir: ".", InheritStdio: true}
+	if spec.Program, err = sandbox.FindProgram(sandbox.ExpandHome(w.command[0])); err != nil {
+		return spec, err
 	}
-	grants := &spec.Grants
-	grants.Network = f.network
-	grants.AllowProgram(spec.Program)
-	grants.AllowScript(spec.Program, spec.Args)
-	return spec, errors.Join(
-		grantEach("--root", f.roots, grants.AllowRead),
-		grantEach("--read", f.read, grants.AllowRead),
-		grantEach("--write", f.write, grants.AllowWrite),
-		grantEach("--exec", f.exec, grants.AllowExec),
-		grantEach("--env", f.env, sandbox.CheckEnvNames),
-	)
-}
-
-func grantEach(flag string, items []string, grant func(...string) error) error {
-	for _, item := range items {
-		// A client starts this program without a shell, so nothing else would expand "~".
-		if err := grant(sandbox.ExpandHome(item)); err != nil {
-			return fmt.Errorf("%s: %w", flag, err)
-		}
-	}
-	return nil
+	spec.Grants.AllowProgram(spec.Program)
+	spec.Grants.AllowScript(spec.Program, spec.Args)
+	return spec, errors.Join(w.grants.addTo(&spec.Grants), spec.Grants.ProtectPolicy(w.policies...))
 }
 
 func runWrapped(ctx context.Context, spec sandbox.Spec) error {

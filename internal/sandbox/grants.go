@@ -9,6 +9,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/mcp-shellguard/shellguard/internal/sandbox/relay"
 )
 
 // Grants is what a command may reach beyond the system's files and its private folder. Every path is absolute and has
@@ -16,6 +20,12 @@ import (
 type Grants struct {
 	Read, Write, Exec []string
 	Network           bool
+	// Hosts are NAME[:PORT] for TCP, and Sockets the paths of unix sockets.
+	Hosts, Sockets []string
+	// DenyRead and DenyWrite are globs for what stays out of reach inside the other grants.
+	DenyRead, DenyWrite []string
+	// Policies are the policy files in use, which no write grant on a folder covers.
+	Policies []string
 
 	// searchPath lets the command find by name the programs that it may start.
 	searchPath []string
@@ -26,6 +36,66 @@ func (g *Grants) AllowRead(paths ...string) error { return appendReal(&g.Read, p
 
 // AllowWrite grants reading and writing files or folders, which must exist, and changing their modes and times.
 func (g *Grants) AllowWrite(paths ...string) error { return appendReal(&g.Write, paths) }
+
+// AllowHosts grants TCP to each NAME[:PORT], where a name may be an address or begin with "*.".
+func (g *Grants) AllowHosts(hosts ...string) error {
+	for _, text := range hosts {
+		host, err := relay.ParseHost(text)
+		if err != nil {
+			return err
+		}
+		g.Hosts = unique(append(slices.Clip(g.Hosts), host.String()))
+	}
+	return nil
+}
+
+// AllowSockets grants connecting to unix sockets. One that doesn't exist yet needs only its folder to.
+func (g *Grants) AllowSockets(paths ...string) error {
+	for _, path := range paths {
+		resolved, err := RealPath(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			resolved, err = RealPath(filepath.Dir(path))
+			resolved = filepath.Join(resolved, filepath.Base(path))
+		} else if info, statErr := os.Stat(resolved); statErr == nil && info.Mode().Type() != fs.ModeSocket {
+			err = fmt.Errorf("%q is not a unix socket", path)
+		}
+		if err != nil {
+			return err
+		}
+		g.Sockets = append(slices.Clip(g.Sockets), resolved)
+	}
+	return nil
+}
+
+// DenyReading hides what matches the globs, whatever else is granted. A glob that isn't absolute matches at any depth,
+// unless it begins with "./", which is the working directory.
+func (g *Grants) DenyReading(globs ...string) error { return appendGlobs(&g.DenyRead, globs) }
+
+// DenyWriting keeps what matches the globs from being changed. They are read as for DenyReading.
+func (g *Grants) DenyWriting(globs ...string) error { return appendGlobs(&g.DenyWrite, globs) }
+
+// ProtectPolicy keeps policy files from being changed through a write grant on a folder above them.
+func (g *Grants) ProtectPolicy(paths ...string) error {
+	for _, path := range paths {
+		// The path as it is given counts too, since a link along it could be replaced.
+		absolute, err := filepath.Abs(path)
+		if err != nil {
+			return err
+		}
+		g.Policies = unique(append(slices.Clip(g.Policies), absolute))
+	}
+	return nil
+}
+
+func appendGlobs(to *[]string, globs []string) error {
+	for _, glob := range globs {
+		if glob == "" || !doublestar.ValidatePattern(filepath.ToSlash(glob)) {
+			return fmt.Errorf("%q is not a glob", glob)
+		}
+		*to = append(slices.Clip(*to), glob)
+	}
+	return nil
+}
 
 // AllowExec grants starting programs, each a name, a path or a folder of programs.
 func (g *Grants) AllowExec(names ...string) error {

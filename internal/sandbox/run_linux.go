@@ -80,6 +80,9 @@ func runConfined(ctx context.Context, spec *Spec, private string) (Exit, error) 
 		return Exit{}, err
 	}
 	defer context.AfterFunc(ctx, func() { p.signal(-p.pid, unix.SIGKILL) })()
+	if spec.Started != nil {
+		spec.Started(p.pid)
+	}
 	if spec.Signals != nil {
 		done := make(chan struct{})
 		defer close(done)
@@ -136,7 +139,7 @@ func (p *process) start(spec *Spec, private string) error {
 	rules.grantOwnProcFiles(t)
 	t.confine(rules, options)
 	if !spec.InheritStdio {
-		stdio, err := p.openStdio(&childOnly)
+		stdio, err := p.openStdio(spec.Stdio, &childOnly)
 		if err != nil {
 			return err
 		}
@@ -168,21 +171,29 @@ func (p *process) start(spec *Spec, private string) error {
 	return nil
 }
 
-func (p *process) openStdio(childOnly *descriptors) (stdio [3]int, err error) {
-	// Not an empty pipe, which rg would search instead of the folder.
-	null, err := unix.Open(os.DevNull, unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return stdio, fmt.Errorf("opening %s: %w", os.DevNull, err)
-	}
-	if stdio[0], err = childOnly.keep(null); err != nil {
-		return stdio, err
-	}
-	for i := range p.outputs {
-		ends, err := pipe(&p.held, childOnly)
-		if err != nil {
-			return stdio, err
+func (p *process) openStdio(given [3]*os.File, childOnly *descriptors) (stdio [3]int, err error) {
+	for i, file := range given {
+		var fd int
+		switch {
+		case file != nil:
+			fd, err = unix.FcntlInt(file.Fd(), unix.F_DUPFD_CLOEXEC, 3)
+		case i == 0:
+			// Not an empty pipe, which rg would search instead of the folder.
+			fd, err = unix.Open(os.DevNull, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+		default:
+			ends, err := pipe(&p.held, childOnly)
+			if err != nil {
+				return stdio, err
+			}
+			p.outputs[i-1], stdio[i] = ends[0], ends[1]
+			continue
 		}
-		p.outputs[i], stdio[i+1] = ends[0], ends[1]
+		if err == nil {
+			stdio[i], err = childOnly.keep(fd)
+		}
+		if err != nil {
+			return stdio, fmt.Errorf("connecting stdio: %w", err)
+		}
 	}
 	return stdio, nil
 }

@@ -46,8 +46,18 @@ type Spec struct {
 	Stdout, Stderr io.Writer
 	// InheritStdio hands the command this process's three streams instead. It needs confinement.
 	InheritStdio bool
-	// Signals are passed on to a confined command's first process.
+	// Stdio's files are handed to the command in place of /dev/null and the pipes to Stdout and Stderr. Any may be nil.
+	// They stay the caller's to close, which it may do once Started is called.
+	Stdio [3]*os.File
+	// Signals are passed on to the command's first process.
 	Signals <-chan os.Signal
+	// Started is called once the command runs.
+	Started func(pid int)
+	// Denied is called for each distinct refusal, never twice at once and not after Run returns. It must not block.
+	Denied func(Denial)
+	// WatchFiles has Denied hear of every refused file and program, at a cost to each open. Without it, those are
+	// named only where the supervisor sees them anyway.
+	WatchFiles bool
 
 	// Unconfined disregards Grants' paths, Limits and Cgroup.
 	Unconfined bool
@@ -71,6 +81,9 @@ func Run(ctx context.Context, spec Spec) (Exit, error) {
 	if !spec.Unconfined {
 		if _, err := Probe(); err != nil {
 			return Exit{}, err
+		}
+		if g := spec.Grants; len(g.Hosts)+len(g.Sockets)+len(g.DenyRead)+len(g.DenyWrite) > 0 {
+			return Exit{}, fmt.Errorf("%w: hosts, sockets and denied paths are not enforced", ErrUnavailable)
 		}
 		run = runConfined
 	}

@@ -40,11 +40,23 @@ func runUnconfined(ctx context.Context, spec *Spec, private string) (Exit, error
 		Path: spec.Program.Path, Args: spec.argv(), Env: spec.environ(private), Dir: spec.Dir,
 		Stdout: writeEnds[0], Stderr: writeEnds[1], SysProcAttr: ownGroup(),
 	}
+	if spec.Stdio[0] != nil {
+		cmd.Stdin = spec.Stdio[0]
+	}
+	if spec.Stdio[1] != nil {
+		cmd.Stdout = spec.Stdio[1]
+	}
+	if spec.Stdio[2] != nil {
+		cmd.Stderr = spec.Stdio[2]
+	}
 	if err := cmd.Start(); err != nil {
 		return Exit{}, err
 	}
 	writeEnds[0].Close()
 	writeEnds[1].Close()
+	if spec.Started != nil {
+		spec.Started(cmd.Process.Pid)
+	}
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -57,6 +69,16 @@ func runUnconfined(ctx context.Context, spec *Spec, private string) (Exit, error
 		interrupted = !disarm()
 		killGroup(cmd.Process)
 		close(exited)
+	}()
+	go func() {
+		for {
+			select {
+			case signal := <-spec.Signals:
+				_ = cmd.Process.Signal(signal)
+			case <-exited:
+				return
+			}
+		}
 	}()
 	err := copyChunks(ctx, chunks, exited)
 	if err != nil {
