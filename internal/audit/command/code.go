@@ -3,6 +3,7 @@ package command
 import (
 	"strings"
 
+	"github.com/mcp-shellguard/shellguard/internal/argv"
 	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
 )
 
@@ -26,17 +27,18 @@ type language struct {
 	interpolation string
 }
 
-var (
-	python      = &language{quotes: `'"`, comment: "#"}
-	javaScript  = &language{quotes: "'\"`", comment: "//"}
-	appleScript = &language{quotes: `"`, comment: "--"}
-	ruby        = &language{quotes: `'"`, comment: "#", interpolation: "#"}
-	perl        = &language{quotes: `'"`, comment: "#", interpolation: "$@"}
-	php         = &language{quotes: `'"`, comment: "//", interpolation: "$"}
-	lua         = &language{quotes: `'"`, comment: "--"}
-	awk         = &language{quotes: `"`, comment: "#"}
-	sed         = &language{}
-)
+var languages = map[argv.Language]*language{
+	argv.Python:      {quotes: `'"`, comment: "#"},
+	argv.R:           {quotes: `'"`, comment: "#"},
+	argv.JavaScript:  {quotes: "'\"`", comment: "//"},
+	argv.AppleScript: {quotes: `"`, comment: "--"},
+	argv.Ruby:        {quotes: `'"`, comment: "#", interpolation: "#"},
+	argv.Perl:        {quotes: `'"`, comment: "#", interpolation: "$@"},
+	argv.PHP:         {quotes: `'"`, comment: "//", interpolation: "$"},
+	argv.Lua:         {quotes: `'"`, comment: "--"},
+	argv.Awk:         {quotes: `"`, comment: "#"},
+	argv.Sed:         {},
+}
 
 // code judges the holes in the source that program is given to run.
 func (j *judge) code(program string, lang *language, source string) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/mcp-shellguard/shellguard/internal/argv"
 	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
 )
 
@@ -13,7 +14,7 @@ import (
 func Judge(inv Invocation) []Injection {
 	j := newJudge()
 	j.launch = inv.Launch
-	argv := j.encodeArgv(inv.Argv)
+	words := j.encodeArgv(inv.Argv)
 	for _, v := range inv.Env {
 		j.variable(j.encode(v.Name), j.encode(v.Value))
 	}
@@ -21,9 +22,9 @@ func Judge(inv Invocation) []Injection {
 		return nil
 	}
 	if inv.Shell {
-		j.script(posix, strings.Join(argv, " "), nil)
+		j.script(posix, strings.Join(words, " "), nil)
 	} else {
-		j.run(argv, "")
+		j.run(words, "")
 	}
 	if inv.Launch {
 		j.freeArguments(inv.Argv)
@@ -31,11 +32,11 @@ func Judge(inv Invocation) []Injection {
 	return j.results()
 }
 
-// ShellScript returns the script if argv hands one to a shell on this host, as sh -c, cmd /c
+// ShellScript returns the script if words hand one to a shell on this host, as sh -c, cmd /c
 // and powershell -Command do, also behind wrappers such as sudo.
-func ShellScript(argv []Word) (Text, bool) {
+func ShellScript(words []Word) (Text, bool) {
 	j := newJudge()
-	j.run(j.encodeArgv(argv), "")
+	j.run(j.encodeArgv(words), "")
 	if !j.sawScript {
 		return nil, false
 	}
@@ -66,7 +67,7 @@ type slot struct {
 }
 
 const (
-	firstMark = 0xF0000
+	firstMark = argv.FirstMark
 	// opaque is the mark of unknown text that is no hole, such as the value of $HOME.
 	opaque = string(rune(firstMark))
 
@@ -82,9 +83,6 @@ var (
 
 func newJudge() *judge { return &judge{slots: make([]slot, 1, 8), fuel: maxBytes} }
 
-func isMark(r rune) bool    { return r >= firstMark }
-func hasMark(s string) bool { return strings.ContainsFunc(s, isMark) }
-
 // mark adds a slot and returns the character that stands for it.
 func (j *judge) mark(s slot) string {
 	r := rune(firstMark + len(j.slots))
@@ -97,7 +95,7 @@ func (j *judge) mark(s slot) string {
 
 // input returns the live slot that r stands for.
 func (j *judge) input(r rune) (slot, bool) {
-	if !isMark(r) {
+	if !argv.IsMark(r) {
 		return slot{}, false
 	}
 	s := j.slots[r-firstMark]
@@ -128,32 +126,27 @@ func (j *judge) encode(text Text) string {
 			b.WriteString(j.mark(slot{*h, h, h.Input && h.Chars.Without(numeric) != charset.Set{}}))
 			continue
 		}
-		b.WriteString(strings.Map(func(r rune) rune {
-			if isMark(r) {
-				return utf8.RuneError
-			}
-			return r
-		}, part.Literal))
+		b.WriteString(argv.Literal(part.Literal))
 	}
 	return b.String()
 }
 
 // encodeArgv writes repeated input twice: an option can take the first as its value, but not the second.
 func (j *judge) encodeArgv(words []Word) []string {
-	argv := make([]string, 0, len(words)+1)
+	encoded := make([]string, 0, len(words)+1)
 	for _, w := range words {
-		argv = append(argv, j.encode(w.Text))
+		encoded = append(encoded, j.encode(w.Text))
 		if w.Many && slices.ContainsFunc(w.Text, func(p Part) bool { return p.Hole != nil && p.Hole.Input }) {
-			argv = append(argv, j.encode(w.Text))
+			encoded = append(encoded, j.encode(w.Text))
 		}
 	}
-	return argv
+	return encoded
 }
 
 func (j *judge) decode(s string) Text {
 	text := Text{}
 	for s != "" {
-		i := strings.IndexFunc(s, isMark)
+		i := strings.IndexFunc(s, argv.IsMark)
 		if i < 0 {
 			return append(text, Part{Literal: s})
 		}
@@ -195,17 +188,17 @@ func (j *judge) report(kind Kind, s slot, program, abuse, reason string) {
 }
 
 // freeArguments reports the arguments of a launch whose program could be anything, an interpreter included.
-func (j *judge) freeArguments(argv []Word) {
-	if len(argv) == 0 {
+func (j *judge) freeArguments(words []Word) {
+	if len(words) == 0 {
 		return
 	}
-	program := j.encode(argv[0].Text)
-	name, known := lookup(program)
-	if known != nil {
+	program := j.encode(words[0].Text)
+	if argv.HasTable(program) {
 		return
 	}
+	name := argv.Name(program)
 	_, chosen := j.leading(program)
-	for i, w := range argv[1:] {
+	for i, w := range words[1:] {
 		if s, ok := j.leading(j.encode(w.Text)); ok && (w.Many || chosen || name == "" && i == 0) {
 			j.report(Launch, s, name, "", "as free arguments of the server's command")
 		}
@@ -244,14 +237,4 @@ func (j *judge) results() []Injection {
 		}
 	}
 	return out
-}
-
-// listed reports whether name is one of the space-separated words of list.
-func listed(list, name string) bool {
-	for word := range strings.FieldsSeq(list) {
-		if word == name {
-			return true
-		}
-	}
-	return false
 }

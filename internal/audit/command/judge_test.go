@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mcp-shellguard/shellguard/internal/argv"
 	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
 )
 
@@ -44,8 +45,8 @@ func text(s string) Text {
 	return append(out, Part{Literal: s[at:]})
 }
 
-// argv splits at spaces; · is a space inside a word, and a final ... makes a word Many.
-func argv(s string) (words []Word) {
+// vector splits at spaces; · is a space inside a word, and a final ... makes a word Many.
+func vector(s string) (words []Word) {
 	for w := range strings.FieldsSeq(s) {
 		w, many := strings.CutSuffix(w, "...")
 		words = append(words, Word{text(strings.ReplaceAll(w, "·", " ")), many})
@@ -74,7 +75,7 @@ func check(t *testing.T, build func(string) Invocation, table map[string][]strin
 			var got []string
 			for _, in := range Judge(build(c)) {
 				got = append(got, strings.TrimSuffix(string(in.Kind)+":"+in.Abuse, ":"))
-				if in.Reason == "" || in.Hole == nil || !in.Hole.Input || hasMark(in.Reason+in.Program+in.Abuse) {
+				if in.Reason == "" || in.Hole == nil || !in.Hole.Input || argv.HasMark(in.Reason+in.Program+in.Abuse) {
 					t.Errorf("%q: malformed injection %+v", c, in)
 				}
 			}
@@ -122,13 +123,13 @@ func TestBackslashBeforeLaterInput(t *testing.T) {
 }
 
 func TestJoinedArguments(t *testing.T) {
-	check(t, func(s string) Invocation { return Invocation{Argv: argv(s), Shell: true} }, map[string][]string{
+	check(t, func(s string) Invocation { return Invocation{Argv: vector(s), Shell: true} }, map[string][]string{
 		"shell": {"cat -- <x>", "cat <x>..."}, "": {"frob -a <name>"}, "option": {"frob -a <name>..."},
 	})
 }
 
 func TestArguments(t *testing.T) {
-	check(t, func(s string) Invocation { return Invocation{Argv: argv(s)} }, map[string][]string{
+	check(t, func(s string) Invocation { return Invocation{Argv: vector(s)} }, map[string][]string{
 		"": {
 			"", "git diff -- <x>", "git diff --end-of-options <x>", "git commit -m <x>", "git commit -am <x>", "git log --author=<x>",
 			"git log --author <x>", "git log -n <x>", "git show <nodash>", "git log <number>", "git -C <x> status", "git log -<number>",
@@ -186,7 +187,7 @@ func TestArguments(t *testing.T) {
 }
 
 func TestLaunch(t *testing.T) {
-	check(t, func(s string) Invocation { return Invocation{Argv: argv(s), Launch: true} }, map[string][]string{
+	check(t, func(s string) Invocation { return Invocation{Argv: vector(s), Launch: true} }, map[string][]string{
 		"launch": {
 			"<x>", "npx <x>...", "uvx <nodash>", "npx -y <x>", "node <word>", "node servers/<x>.js", "sh -c <x>", "python -m <x>",
 			"docker run -i --rm <nodash>", "<own> <x>...", "<own> <x>", "server <x>...", "cmd /c npx <x>",
@@ -205,7 +206,7 @@ func TestLaunch(t *testing.T) {
 func TestEnvironment(t *testing.T) {
 	build := func(s string) Invocation {
 		name, value, _ := strings.Cut(s, "=")
-		return Invocation{Argv: argv("node job.js"), Env: []Variable{{text(name), text(value)}}}
+		return Invocation{Argv: vector("node job.js"), Env: []Variable{{text(name), text(value)}}}
 	}
 	check(t, build, map[string][]string{
 		"env": {"<x>=1", "<word>=<x>", "LD_<word>=a", "NODE_OPTIONS=<x>", "Path=<x>:<own>", "DYLD_INSERT_LIBRARIES=<x>", "<word>_OPTIONS=a"},
@@ -244,7 +245,7 @@ func TestShellScript(t *testing.T) {
 		"sh -c cat·<own>": "cat <>", "sudo bash -lc <x> a": "<>", "cmd /c dir <own>": "dir <>", "pwsh -nop -c ls": "ls",
 		"sh job.sh -c a": "", "<own> -c a": "a", "ssh h sh -c a": "", "python -c a": "", "rsync -e <own> a b": "", "sh -c": "",
 	} {
-		if got, ok := ShellScript(argv(in)); show(got) != want || ok != (want != "") {
+		if got, ok := ShellScript(vector(in)); show(got) != want || ok != (want != "") {
 			t.Errorf("%q: got %q, %v; want %q", in, show(got), ok, want)
 		}
 	}
@@ -302,8 +303,8 @@ func FuzzJudge(f *testing.F) {
 	f.Fuzz(func(t *testing.T, s string) {
 		for _, inv := range []Invocation{
 			shellLineOf(s),
-			{Argv: argv(s)},
-			{Argv: argv(s), Launch: true, Env: []Variable{{text(s), text(s)}}},
+			{Argv: vector(s)},
+			{Argv: vector(s), Launch: true, Env: []Variable{{text(s), text(s)}}},
 		} {
 			got := Judge(inv)
 			if !slices.Equal(got, Judge(inv)) {
@@ -316,7 +317,7 @@ func FuzzJudge(f *testing.F) {
 			}
 		}
 		Words(text(s))
-		ShellScript(argv(s))
+		ShellScript(vector(s))
 	})
 }
 

@@ -1,8 +1,10 @@
 package command
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/mcp-shellguard/shellguard/internal/argv"
 	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
 )
 
@@ -74,6 +76,9 @@ var (
 		double: &context{special: charset.Of("\"$"), reason: "inside PowerShell's double quotes, where $(...) still runs"},
 	}
 )
+
+// keywords can stand before a command.
+var keywords = strings.Fields("if then elif else while until do ! {")
 
 // wordSafe is what shlex.quote and its kin leave unquoted.
 var wordSafe = charset.Alnum.Union(charset.Of("@%+=:,./-_"))
@@ -218,7 +223,7 @@ func (l *line) literal(text string, c *context, out *fields) {
 			out.current.WriteByte('\\')
 		}
 		switch {
-		case isMark(r):
+		case argv.IsMark(r):
 			l.place(r, c, before, out)
 		case escaped:
 			out.current.WriteRune(r)
@@ -247,11 +252,11 @@ func (l *line) scan() {
 	}
 	endCommand := func() {
 		endWord()
-		for len(out.done) > 0 && (listed("if then elif else while until do ! {", out.done[0]) || strings.Contains(out.done[0], "=")) {
+		for len(out.done) > 0 && (slices.Contains(keywords, out.done[0]) || strings.Contains(out.done[0], "=")) {
 			out.done = out.done[1:]
 		}
 		// In PowerShell a statement may as well be an expression, so only a literal word is a program.
-		if len(out.done) > 0 && (d != powerShell || !hasMark(out.done[0])) {
+		if len(out.done) > 0 && (d != powerShell || !argv.HasMark(out.done[0])) {
 			l.run(out.done, "")
 		}
 		out.done = nil
@@ -260,7 +265,7 @@ func (l *line) scan() {
 	for _, r := range l.source {
 		escapes := c == d.bare || c == d.double && d != cmdExe
 		switch {
-		case isMark(r):
+		case argv.IsMark(r):
 			if s, ok := l.input(r); ok && d == powerShell && strings.TrimSpace(l.source) == string(r) {
 				l.report(Program, s, d.name, "", "as the command that PowerShell runs")
 			}

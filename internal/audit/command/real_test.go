@@ -129,7 +129,7 @@ func TestGitValueOptions(t *testing.T) {
 					continue
 				}
 				checked++
-				if slices.ContainsFunc(Judge(Invocation{Argv: argv("git " + name + " " + option + " <x>")}), func(in Injection) bool {
+				if slices.ContainsFunc(Judge(Invocation{Argv: vector("git " + name + " " + option + " <x>")}), func(in Injection) bool {
 					return strings.Contains(in.Reason, "can begin with -")
 				}) {
 					t.Errorf("git %s %s takes a value", name, option)

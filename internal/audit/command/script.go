@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/mcp-shellguard/shellguard/internal/argv"
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -39,7 +40,7 @@ func (j *judge) script(d *dialect, source string, params []string) {
 	defer j.leave()
 	// All harmless holes look alike, so that a generated here-document delimiter matches itself.
 	source = strings.Map(func(r rune) rune {
-		if _, live := j.input(r); isMark(r) && !live {
+		if _, live := j.input(r); argv.IsMark(r) && !live {
 			return firstMark
 		}
 		return r
@@ -55,7 +56,7 @@ func (j *judge) script(d *dialect, source string, params []string) {
 	}
 	l.walk(file)
 	for _, r := range source {
-		if isMark(r) && !l.placed[r] { // a function's name, a pattern, a slice's bounds
+		if argv.IsMark(r) && !l.placed[r] { // a function's name, a pattern, a slice's bounds
 			l.place(r, unquoted, 0, &fields{})
 		}
 	}
@@ -108,12 +109,12 @@ func (l *line) statement(s *syntax.Stmt, stdin string) (stdout string) {
 				l.walk(a)
 			}
 		}
-		var argv []string
+		var words []string
 		for _, w := range cmd.Args {
-			argv = append(argv, l.expand(w, unquoted)...)
+			words = append(words, l.expand(w, unquoted)...)
 		}
-		l.run(argv, stdin)
-		return printed(argv, stdin)
+		l.run(words, stdin)
+		return printed(words, stdin)
 	case *syntax.BinaryCmd:
 		piped := l.statement(cmd.X, stdin)
 		if cmd.Op != syntax.Pipe && cmd.Op != syntax.PipeAll {
@@ -127,12 +128,12 @@ func (l *line) statement(s *syntax.Stmt, stdin string) (stdout string) {
 }
 
 // printed returns the output of the commands that feed text to a pipe.
-func printed(argv []string, stdin string) string {
+func printed(words []string, stdin string) string {
 	switch {
-	case len(argv) == 1 && argv[0] == "cat":
+	case len(words) == 1 && words[0] == "cat":
 		return stdin
-	case len(argv) > 1 && (argv[0] == "echo" || argv[0] == "printf"):
-		return strings.Join(argv[1:], " ")
+	case len(words) > 1 && (words[0] == "echo" || words[0] == "printf"):
+		return strings.Join(words[1:], " ")
 	}
 	return ""
 }
@@ -148,7 +149,7 @@ func (l *line) redirect(r *syntax.Redirect) (text string, ok bool) {
 		c = verbatim
 	}
 	read := func() { text = strings.Join(l.expand(r.Hdoc, c), " ") }
-	if hasMark(target) { // a generated delimiter cannot be guessed
+	if argv.HasMark(target) { // a generated delimiter cannot be guessed
 		read()
 	} else {
 		l.within(documentEnd, read)

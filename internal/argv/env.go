@@ -1,4 +1,4 @@
-package command
+package argv
 
 import "strings"
 
@@ -24,23 +24,15 @@ var loadsCode = strings.Fields(`
 // Programs give these names harmless meanings far more often, as in ENV=staging.
 const onlyByName = "ENV BROWSER CC"
 
-// variable judges one entry of an environment.
-func (j *judge) variable(name, value string) {
-	upper := strings.ToUpper(name) // Windows ignores case, and npm reads npm_config_*
-	if !hasMark(name) {
-		for _, s := range j.inputs(value) {
-			if !listed(onlyByName, upper) && canLoadCode(upper, "", false) {
-				j.report(Env, s, "", "", "as the value of "+name+", which loads code")
-			}
-		}
-		return
+// LoadsCode reports whether the value of the environment variable name makes some program load or run code.
+// Where name has marks, it reports whether it can be such a name.
+func LoadsCode(name string) bool {
+	name = strings.ToUpper(name) // Windows ignores case, and npm reads npm_config_*
+	first, last := strings.IndexFunc(name, IsMark), strings.LastIndexFunc(name, IsMark)
+	if first < 0 {
+		return !listed(onlyByName, name) && canLoadCode(name, "", false)
 	}
-	first, last := strings.IndexFunc(upper, isMark), strings.LastIndexFunc(upper, isMark)
-	prefix, suffix := upper[:first], upper[last+len(opaque):]
-	// Unknown text in front of the input is taken to be a harmless prefix.
-	if s, ok := j.leading(upper[first:]); ok && canLoadCode(prefix, suffix, true) {
-		j.report(Env, s, "", "", "as the name of a variable, which can be LD_PRELOAD or NODE_OPTIONS")
-	}
+	return canLoadCode(name[:first], name[last+len(string(rune(FirstMark))):], true)
 }
 
 // canLoadCode reports whether the name prefix, or with a gap prefix...suffix, can be in loadsCode.

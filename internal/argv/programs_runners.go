@@ -1,4 +1,4 @@
-package command
+package argv
 
 // Programs whose job is to run other code. A version at the end of a name, as in python3.12, is ignored.
 
@@ -9,24 +9,24 @@ var interpreters = []program{
 	{names: "eval watch", operand: shellLine, values: "-n --interval"},
 	{names: "source .", operand: scriptFile, values: none},
 	{
-		names: "python pythonw pypy py", abuse: "-c", operand: scriptFile, lang: python,
+		names: "python pythonw pypy py", abuse: "-c", operand: scriptFile, lang: Python,
 		inline: "-c", inlineEnds: true, modules: "-m", values: "-W -X --check-hash-based-pycs",
 	},
 	{
-		names: "node nodejs tsx ts-node", abuse: "--eval", operand: scriptFile, lang: javaScript, longNames: true,
+		names: "node nodejs tsx ts-node", abuse: "--eval", operand: scriptFile, lang: JavaScript, longNames: true,
 		inline: "-e --eval -p --print -pe", loads: "-r --require --import --loader --experimental-loader --env-file",
 		values: `-C --conditions --input-type --title --inspect-port --watch-path --test-name-pattern --test-reporter
 			--test-reporter-destination --disable-warning --run --tsconfig --project -P`,
 	},
 	{names: "deno", subcommands: []program{
-		{names: "eval", operand: inlineCode, lang: javaScript, lastOperand: 1, values: "--ext -c --config"},
+		{names: "eval", operand: inlineCode, lang: JavaScript, lastOperand: 1, values: "--ext -c --config"},
 		{
-			names: "run serve", abuse: "--allow-all", operand: scriptFile, lang: javaScript,
+			names: "run serve", abuse: "--allow-all", operand: scriptFile, lang: JavaScript,
 			loads: "-c --config --import-map --preload", values: "--ext --location --seed --cert --port --host -L --log-level",
 		},
 	}},
 	{
-		names: "bun", abuse: "--eval", operand: scriptFile, lang: javaScript,
+		names: "bun", abuse: "--eval", operand: scriptFile, lang: JavaScript,
 		inline: "-e --eval -p --print", loads: "-r --preload", values: "--cwd --env-file -c --config",
 		subcommands: []program{
 			{names: "x", operand: subprocess, loads: "-p --package", values: none},
@@ -34,26 +34,26 @@ var interpreters = []program{
 			{names: "add install i remove update test build pm create init", abuse: "--config", flags: "-d -D -g --dev --global"},
 		},
 	},
-	{names: "ruby", abuse: "-e", operand: scriptFile, lang: ruby, inline: "-e", loads: "-r -I", values: "-C -E"},
-	{names: "perl", abuse: "-e", operand: scriptFile, lang: perl, inline: "-e -E", loads: "-M -m -I", values: none},
+	{names: "ruby", abuse: "-e", operand: scriptFile, lang: Ruby, inline: "-e", loads: "-r -I", values: "-C -E"},
+	{names: "perl", abuse: "-e", operand: scriptFile, lang: Perl, inline: "-e -E", loads: "-M -m -I", values: none},
 	{
-		names: "php", abuse: "-r", operand: scriptFile, lang: php, inline: "-r -B -R -E", files: "-f -F", loads: "-c -z",
+		names: "php", abuse: "-r", operand: scriptFile, lang: PHP, inline: "-r -B -R -E", files: "-f -F", loads: "-c -z",
 		settings: "-d", riskySettings: "auto_prepend_file auto_append_file extension", values: "-S -t",
 	},
-	{names: "lua luajit", abuse: "-e", operand: scriptFile, lang: lua, inline: "-e", loads: "-l", values: none},
-	{names: "rscript", abuse: "-e", operand: scriptFile, lang: python, inline: "-e", values: none},
+	{names: "lua luajit", abuse: "-e", operand: scriptFile, lang: Lua, inline: "-e", loads: "-l", values: none},
+	{names: "rscript", abuse: "-e", operand: scriptFile, lang: R, inline: "-e", values: none},
 	// With -l JavaScript, single quotes are not seen as strings, which errs towards a finding.
-	{names: "osascript", abuse: "-e", operand: scriptFile, lang: appleScript, inline: "-e", values: "-l -s"},
+	{names: "osascript", abuse: "-e", operand: scriptFile, lang: AppleScript, inline: "-e", values: "-l -s"},
 	{
 		names: "java", abuse: "-javaagent", operand: scriptFile, longNames: true, modules: "-jar -m --module",
 		loads: "-cp -classpath --class-path -p --module-path", values: "--add-opens --add-exports --add-modules --source",
 	},
 	{
-		names: "awk gawk mawk nawk", abuse: "-f", operand: inlineCode, lang: awk, lastOperand: 1,
+		names: "awk gawk mawk nawk", abuse: "-f", operand: inlineCode, lang: Awk, lastOperand: 1,
 		inline: "-e --source", files: "-f --file -E --exec", loads: "-i --include -l --load", values: "-F -v --field-separator --assign",
 	},
 	{
-		names: "sed gsed", abuse: "--expression", operand: inlineCode, lang: sed,
+		names: "sed gsed", abuse: "--expression", operand: inlineCode, lang: Sed,
 		inline: "-e --expression", files: "-f --file", values: "-l --line-length",
 	},
 }

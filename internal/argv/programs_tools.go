@@ -1,4 +1,4 @@
-package command
+package argv
 
 // Programs that do a job of their own, with the options through which they can be made to do more.
 
@@ -51,9 +51,9 @@ var containerTools = []program{
 		flags: `-A --all-namespaces -a --all -i --install --wait --atomic --create-namespace --debug --dry-run --force --devel
 			--reuse-values --reset-values --dependency-update -g --generate-name --force-update --keep-history -q --short`,
 	},
-	{names: "adb", values: "-s -t -H -P -L", subcommands: []program{
+	{names: "adb", stop: none, values: "-s -t -H -P -L", subcommands: []program{
 		{names: "shell exec-out", style: harmless}, // the rest runs on the device
-		{names: "*", flags: "-r -d -g -t -k -a -c"},
+		{names: "*", stop: none, flags: "-r -d -g -t -k -a -c"},
 	}},
 }
 
@@ -87,7 +87,7 @@ var networkTools = []program{
 			--convert-links --page-requisites --timestamping --server-response --show-progress --content-disposition`,
 	},
 	{
-		names: "nmap", abuse: "--script", longNames: true, loads: "--script --datadir",
+		names: "nmap", stop: none, abuse: "--script", longNames: true, loads: "--script --datadir",
 		flags: `-sS -sT -sU -sV -sC -sA -sN -sF -sX -sn -sL -sP -Pn -PE -O -A -F -n -R -r -v -vv -d -6 -T0 -T1 -T2 -T3 -T4 -T5
 			-p- --open --reason --traceroute --osscan-guess --version-light --version-all --privileged --unprivileged`,
 	},
@@ -120,9 +120,9 @@ var fileTools = []program{
 		names: "zip", abuse: "--unzip-command", longNames: true, commands: "-TT --unzip-command",
 		flags: "-r -q -j -u -m -v -y -X -D -T -0 -1 -6 -9 -rq -qr -rj -jr -r9 -9r -ry --recurse-paths --quiet --junk-paths",
 	},
-	{names: "unzip", abuse: "-d", values: "-d -P -x -O -I"},
+	{names: "unzip", stop: none, abuse: "-d", values: "-d -P -x -O -I"},
 	{
-		names: "find gfind", abuse: "-exec", style: findStyle, longNames: true, noEnd: true,
+		names: "find gfind", stop: "./", abuse: "-exec", style: findStyle, longNames: true, noEnd: true,
 		flags: `-H -L -P -E -o -or -a -and -not -print -print0 -ls -prune -depth -empty -delete -xdev -mount -follow -quit
 			-readable -writable -executable -true -false -nouser -nogroup -daystart`,
 	},
@@ -131,7 +131,7 @@ var fileTools = []program{
 		flags: "-H -I -u -s -i -g -F -a -l -L -p -0 -1 --hidden --glob --fixed-strings --absolute-path --follow --full-path",
 	},
 	{
-		names: "rg", abuse: "--pre", commands: "--pre --hostname-bin",
+		names: "rg", pattern: "-e", abuse: "--pre", commands: "--pre --hostname-bin",
 		values: `-e -f -g -t -T -m -A -B -C -M -E -j -r -d --regexp --file --glob --iglob --type --type-not --type-add
 			--type-clear --max-count --after-context --before-context --context --max-columns --max-depth --maxdepth
 			--max-filesize --encoding --engine --threads --replace --color --colors --sort --sortr --ignore-file --pre-glob
@@ -139,7 +139,7 @@ var fileTools = []program{
 			--regex-size-limit --hyperlink-format --generate`,
 	},
 	{
-		names: "grep egrep fgrep ggrep",
+		names: "grep egrep fgrep ggrep", pattern: "-e",
 		values: `-e -f -m -A -B -C -d -D --regexp --file --max-count --after-context --before-context --context --include
 			--exclude --exclude-dir --exclude-from --label --directories --devices --binary-files --group-separator`,
 	},
