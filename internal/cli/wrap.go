@@ -26,7 +26,6 @@ type wrapping struct {
 
 func wrapCommand() *cobra.Command {
 	var w wrapping
-	var server serverFlags
 	cmd := &cobra.Command{
 		Use:   "wrap [flags] -- COMMAND ARGS...",
 		Short: "Run an unmodified stdio server in the sandbox",
@@ -43,7 +42,7 @@ The exit code is the server's own, or 125 if it could not be started.`,
 				return guardUsageError(cmd, errors.New("name the server's command after --"))
 			}
 			w.command = args
-			spec, err := w.spec(cmd.Context(), &server)
+			spec, err := w.spec()
 			if err != nil {
 				return &exitError{exitGuardError, err}
 			}
@@ -53,16 +52,13 @@ The exit code is the server's own, or 125 if it could not be started.`,
 	cmd.SetFlagErrorFunc(guardUsageError)
 	cmd.Flags().SetInterspersed(false)
 	w.grants.register(cmd)
-	server.register(cmd)
+	cmd.Flags().StringVar(&w.log, "log", "", "append each denial to this `FILE`, as a line of JSON")
 	return cmd
 }
 
-func (w *wrapping) spec(ctx context.Context, server *serverFlags) (spec sandbox.Spec, err error) {
+func (w *wrapping) spec() (spec sandbox.Spec, err error) {
 	if _, err := sandbox.Probe(); err != nil {
 		return spec, fmt.Errorf("%w: %w. wrap never runs unconfined; `shellguard doctor` says what is missing", guard.CodeSandboxUnavailable, err)
-	}
-	if err := server.prepare(ctx, w); err != nil {
-		return spec, err
 	}
 	// Relative paths among the server's arguments keep their meaning, even where the folder is not readable.
 	spec = sandbox.Spec{Args: w.command[1:], Env: sandbox.InheritedEnv(w.grants.env), Dir: ".", InheritStdio: true}

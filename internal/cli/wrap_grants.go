@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -32,18 +31,6 @@ func (g *grantFlags) register(cmd *cobra.Command) {
 	f.StringArrayVar(&g.denyRead, "deny-read", nil, "a `GLOB` that stays unreadable inside the grants (repeatable)")
 	f.StringArrayVar(&g.denyWrite, "deny-write", nil, "a `GLOB` that stays unchangeable inside the grants (repeatable)")
 	f.BoolVar(&g.network, "network", false, "allow TCP and UDP, to and from any address")
-}
-
-// merged holds the grants of both.
-func (g grantFlags) merged(other grantFlags) grantFlags {
-	return grantFlags{
-		roots: slices.Concat(g.roots, other.roots), read: slices.Concat(g.read, other.read),
-		write: slices.Concat(g.write, other.write), exec: slices.Concat(g.exec, other.exec),
-		env: slices.Concat(g.env, other.env), dropEnv: slices.Concat(g.dropEnv, other.dropEnv),
-		hosts: slices.Concat(g.hosts, other.hosts), sockets: slices.Concat(g.sockets, other.sockets),
-		denyRead: slices.Concat(g.denyRead, other.denyRead), denyWrite: slices.Concat(g.denyWrite, other.denyWrite),
-		network: g.network || other.network, noRoot: g.noRoot || other.noRoot,
-	}
 }
 
 // addTo checks the grants and resolves their paths. An error names the flag.

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"fmt"
 	"strings"
+	"time"
 )
 
 // A Denial is something that the sandbox refused a command.
@@ -15,6 +16,12 @@ type Denial struct {
 	Grants []Advice `json:"grants"`
 	// Why is set where more than a missing grant is behind it.
 	Why string `json:"why,omitempty"`
+}
+
+// A LoggedDenial is a line of JSON in the file that wrap's --log names.
+type LoggedDenial struct {
+	Time time.Time `json:"time"`
+	Denial
 }
 
 // Advice is a grant to add. Flag is a flag of wrap without its dashes: "read", "write", "exec", "host", "socket" or
