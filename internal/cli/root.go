@@ -65,6 +65,7 @@ func Audit(args []string) int {
 func execute(root *cobra.Command, args []string) int {
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.Version = programVersion()
+	addBareVersion(root)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		// A file's name can pass for a flag, as in `scan *`.
 		return fmt.Errorf("%s\nRun '%s --help' for usage", report.Visible(err.Error()), cmd.CommandPath())
@@ -80,4 +81,14 @@ func execute(root *cobra.Command, args []string) int {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", root.Name(), exit.err)
 	}
 	return exit.code
+}
+
+// addBareVersion adds -V, which prints the version with no name before it.
+func addBareVersion(root *cobra.Command) {
+	root.InitDefaultVersionFlag()
+	root.Flags().BoolFuncP("bare-version", "V", "print the version alone", func(string) error {
+		root.SetVersionTemplate("{{.Version}}\n")
+		return root.Flags().Set("version", "true")
+	})
+	root.Flags().Lookup("bare-version").Hidden = true
 }
