@@ -106,7 +106,9 @@ type Use struct {
 
 	Shell Shell
 	// Params holds a Line's $0, $1 and so on.
-	Params   []string
+	Params []string
+	// Stdin is the standard input of a Line's commands.
+	Stdin    string
 	Language Language
 
 	// Depth counts the programs that were started on the way here.
@@ -137,6 +139,17 @@ func Read(words []string, stdin string) []Use {
 func HasTable(path string) bool {
 	_, p := lookup(path)
 	return p != nil
+}
+
+// ShellOf returns the family of the shell at path. Any program but PowerShell and cmd is taken to be POSIX.
+func ShellOf(path string) Shell {
+	switch _, p := lookup(path); {
+	case p != nil && p.style == powerShellStyle:
+		return PowerShell
+	case p != nil && p.style == cmdShell:
+		return Cmd
+	}
+	return POSIX
 }
 
 // Name returns the base name of the program at path, or "" if that is unknown.

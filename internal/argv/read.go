@@ -38,6 +38,9 @@ type context struct {
 // add records that the program makes this use of a.
 func (c context) add(a arg, use Use) {
 	use.Text, use.Word, use.Program, use.Depth = a.text, a.at, c.name, c.depth
+	if use.Role == Line && a.at != Stdin {
+		use.Stdin = c.stdin
+	}
 	*c.uses = append(*c.uses, use)
 }
 

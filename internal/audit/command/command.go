@@ -31,6 +31,9 @@ type Escaping struct {
 	SingleQuotes bool
 	// Backslashed holds the characters that were given a backslash, in an order that escapes none twice.
 	Backslashed charset.Set
+	// Doubled holds the quotation marks that were each written twice, and Backticked the characters
+	// that were given a backtick. Both are how PowerShell escapes.
+	Doubled, Backticked charset.Set
 	// Word is true where a library quoted the text as one whole POSIX word, as shlex.quote does.
 	Word bool
 }
@@ -50,7 +53,13 @@ type Invocation struct {
 	// Argv begins with the program. With Shell, its words are joined by spaces into a command line.
 	Argv  []Word
 	Shell bool
-	Env   []Variable
+	// ShellProgram is the shell that an option names for that line, such as "pwsh". Without it the shell is POSIX.
+	ShellProgram string
+	Env          []Variable
+	// Stdin is what is written to the process.
+	Stdin Text
+	// Remote is true where a library runs this on another host, a device or a container.
+	Remote bool
 	// Launch is true for the server that an MCP stdio client starts.
 	Launch bool
 }
@@ -66,6 +75,8 @@ const (
 	Launch  Kind = "launch"
 	Option  Kind = "option"
 	Env     Kind = "env"
+	// Remote is a shell line, code or a program on another host, a device or a container.
+	Remote Kind = "remote"
 )
 
 // Injection is one hole that can become more than data.

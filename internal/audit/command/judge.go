@@ -18,18 +18,82 @@ func Judge(inv Invocation) []Injection {
 	for _, v := range inv.Env {
 		j.variable(j.encode(v.Name), j.encode(v.Value))
 	}
+	stdin := j.encode(inv.Stdin)
 	if !slices.ContainsFunc(j.slots, func(s slot) bool { return s.live }) {
 		return nil
 	}
-	if inv.Shell {
-		j.script(posix, strings.Join(words, " "), nil)
-	} else {
-		j.run(words, "")
-	}
+	j.start(inv, words, stdin)
 	if inv.Launch {
 		j.freeArguments(inv.Argv)
 	}
 	return j.results()
+}
+
+// JudgeAll is [Judge] for all the ways that one run of a call may go. It knows more than each alone:
+// in spawn(process.env.TEX ?? "latexmk", ["-c", file]) the variable names no shell.
+func JudgeAll(invocations []Invocation) (injections []Injection) {
+	for _, inv := range invocations {
+		injections = append(injections, Judge(withDefaultProgram(inv, invocations))...)
+	}
+	return injections
+}
+
+// withDefaultProgram replaces a program that the operator chooses by one that another invocation
+// names for the same arguments, where it would otherwise be taken for a shell.
+func withDefaultProgram(inv Invocation, others []Invocation) Invocation {
+	if inv.Shell || len(inv.Argv) < 3 || len(inv.Argv[0].Text) != 1 {
+		return inv
+	}
+	if hole := inv.Argv[0].Text[0].Hole; hole == nil || hole.Input {
+		return inv
+	}
+	if _, isShell := ShellScript(inv.Argv); !isShell {
+		return inv
+	}
+	for _, other := range others {
+		if len(other.Argv) == len(inv.Argv) && !other.Shell && isLiteral(other.Argv[0].Text) && slices.Equal(other.Argv[1].Text, inv.Argv[1].Text) {
+			// If another default is a shell, its own invocation says so.
+			inv.Argv = slices.Concat(other.Argv[:1], inv.Argv[1:])
+			break
+		}
+	}
+	return inv
+}
+
+func isLiteral(text Text) bool {
+	return len(text) > 0 && !slices.ContainsFunc(text, func(p Part) bool { return p.Hole != nil })
+}
+
+// ReadsScript reports whether what is written to the process would be run, as a shell line or as code.
+func ReadsScript(inv Invocation) bool {
+	probe := &Hole{Input: true, Chars: charset.All}
+	inv.Stdin, inv.Env = Text{{Hole: probe}}, nil
+	return slices.ContainsFunc(Judge(inv), func(in Injection) bool { return in.Hole == probe })
+}
+
+// start judges inv, of which words and stdin are the encoded parts.
+func (j *judge) start(inv Invocation, words []string, stdin string) {
+	judge := func() { j.run(words, stdin) }
+	if inv.Shell {
+		judge = func() { j.script(dialects[argv.ShellOf(inv.ShellProgram)], strings.Join(words, " "), nil, stdin) }
+	}
+	if inv.Remote {
+		j.remotely("", judge)
+	} else {
+		judge()
+	}
+}
+
+// remotely runs judge for what program starts somewhere else, where only running code counts.
+func (j *judge) remotely(program string, judge func()) {
+	start, saw, first := len(j.found), j.sawScript, j.firstScript
+	judge()
+	j.sawScript, j.firstScript = saw, first
+	there := slices.DeleteFunc(j.found[start:], func(in Injection) bool { return in.Kind == Option || in.Kind == Env })
+	for i := range there {
+		there[i].Kind, there[i].Program = Remote, program
+	}
+	j.found = j.found[:start+len(there)]
 }
 
 // ShellScript returns the script if words hand one to a shell on this host, as sh -c, cmd /c

@@ -126,6 +126,7 @@ type line struct {
 	source  string
 	// params holds $0, $1 and so on.
 	params []string
+	stdin  string
 	// around holds the enclosing contexts that quotes do not protect from.
 	around []*context
 	// placed records the marks whose context was found.

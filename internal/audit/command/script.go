@@ -29,7 +29,7 @@ func parse(source string) *syntax.File {
 }
 
 // script judges source as a shell reads it, and then each command that it starts.
-func (j *judge) script(d *dialect, source string, params []string) {
+func (j *judge) script(d *dialect, source string, params []string, stdin string) {
 	if !j.sawScript {
 		j.sawScript, j.firstScript = true, source
 	}
@@ -45,7 +45,7 @@ func (j *judge) script(d *dialect, source string, params []string) {
 		}
 		return r
 	}, source)
-	l := &line{judge: j, dialect: d, source: source, params: params, placed: map[rune]bool{}}
+	l := &line{judge: j, dialect: d, source: source, params: params, stdin: stdin, placed: map[rune]bool{}}
 	var file *syntax.File
 	if d == posix {
 		file = parse(source)
@@ -72,7 +72,7 @@ func (l *line) walk(root syntax.Node) {
 	syntax.Walk(root, func(node syntax.Node) bool {
 		switch n := node.(type) {
 		case *syntax.Stmt:
-			l.statement(n, "")
+			l.statement(n, l.stdin)
 		case *syntax.Comment:
 			l.literal(n.Text, comment, &fields{})
 		case *syntax.Word:

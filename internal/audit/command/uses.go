@@ -53,7 +53,7 @@ func (j *judge) use(use argv.Use) {
 	case argv.Script:
 		j.scriptPath(use.Program, use.Text)
 	case argv.Line:
-		j.script(dialects[use.Shell], use.Text, use.Params)
+		j.script(dialects[use.Shell], use.Text, use.Params, use.Stdin)
 	case argv.Code:
 		j.code(use.Program, languages[use.Language], use.Text)
 	case argv.Command:
@@ -115,7 +115,7 @@ func (j *judge) command(use argv.Use) {
 		return
 	}
 	start, saw, first := len(j.found), j.sawScript, j.firstScript
-	j.script(posix, use.Text, nil)
+	j.script(posix, use.Text, nil, "")
 	j.sawScript, j.firstScript = saw, first
 	for i := start; i < len(j.found); i++ {
 		if in := &j.found[i]; in.Kind != Option {
