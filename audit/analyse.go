@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/mcp-shellguard/shellguard/internal/audit/flow"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/lang"
 	"github.com/mcp-shellguard/shellguard/internal/audit/lang/golang"
@@ -106,7 +105,7 @@ func (a *analyser) analysePack(ctx context.Context, p *pack, result *packResult)
 	if clues, ok := front.(lang.Screener); ok && p.installed {
 		wanted = a.worthParsing(p, clues)
 	}
-	if len(wanted) > 0 && a.analyseFiles(ctx, p, wanted, result).ReachesFurther && len(wanted) < len(p.files) {
+	if len(wanted) > 0 && a.analyseFiles(ctx, p, wanted, result) && len(wanted) < len(p.files) {
 		a.advance(-len(wanted))
 		wanted, *result = p.files, packResult{}
 		a.analyseFiles(ctx, p, wanted, result)
@@ -134,18 +133,18 @@ func (a *analyser) worthParsing(p *pack, front lang.Screener) (files []source.En
 	return files
 }
 
-func (a *analyser) analyseFiles(ctx context.Context, p *pack, files []source.Entry, result *packResult) flow.Result {
+func (a *analyser) analyseFiles(ctx context.Context, p *pack, files []source.Entry, result *packResult) (reachesFurther bool) {
 	front := a.frontEnds[p.language]
 	own := a.lowerFiles(ctx, files, front, result)
 	result.hasNamedFile = slices.ContainsFunc(files, func(file source.Entry) bool { return file.Named })
-	program := &flow.Program{Library: front.Library(), Cancelled: func() bool { return ctx.Err() != nil }}
+	var modules []*ir.Module
 	byPath := map[string]*ir.Module{}
 	for _, lowered := range own {
 		if byPath[lowered.path] = lowered.module; lowered.module != nil {
-			program.Modules = append(program.Modules, lowered.module)
+			modules = append(modules, lowered.module)
 		}
 	}
-	program.Resolve = func(from *ir.Module, specifier string) (*ir.Module, string) {
+	resolve := func(from *ir.Module, specifier string) (*ir.Module, string) {
 		path, external := front.Resolve(from.Path, specifier)
 		if module, isOwn := byPath[path]; isOwn || path == "" || len(files) < len(p.files) {
 			return module, external
@@ -156,14 +155,7 @@ func (a *analyser) analyseFiles(ctx context.Context, p *pack, files []source.Ent
 		}
 		return module, ""
 	}
-	collector := rules.NewCollector(p.language)
-	program.Observe = collector.Observe
-	outcome := flow.Analyse(program)
-	result.calls, result.handlers = collector.Calls(), outcome.Handlers
-	for _, l := range outcome.Limits {
-		result.limits = append(result.limits, limit{l.Site.Place(), l.Message})
-	}
-	return outcome
+	return runEngine(ctx, engineJob{language: p.language, front: front, modules: modules, resolve: resolve}, result)
 }
 
 type lowered struct {

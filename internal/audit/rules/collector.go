@@ -150,20 +150,37 @@ func ruleOf(injection command.Injection) string {
 	return rulesByKind[injection.Kind]
 }
 
-// Calls gives the calls that have something to report, by their place.
+// Verdict says whether input reaches a call.
+type Verdict string
+
+// The verdicts.
+const (
+	Reached   Verdict = "reached"
+	Undecided Verdict = "undecided"
+	Clear     Verdict = "clear"
+)
+
+// Verdict gives the call's verdict. If that is Undecided, why is a clause that names what stopped the analysis at where.
+func (call *Call) Verdict() (verdict Verdict, why string, where ir.Place) {
+	if len(call.flows) > 0 {
+		return Reached, "", where
+	}
+	return Clear, "", where
+}
+
+// Calls gives every call that starts a process or runs code, by its place. Some have no finding.
 func (c *Collector) Calls() map[ir.Place]*Call {
 	sites := slices.SortedFunc(maps.Keys(c.calls), func(a, b ir.Site) int {
 		return cmp.Or(cmp.Compare(a.Module.Path, b.Module.Path), cmp.Compare(a.Pos, b.Pos))
 	})
 	calls := map[ir.Place]*Call{}
 	for _, site := range sites {
-		if call := c.calls[site]; len(call.shapes)+len(call.flows) > 0 {
-			for _, found := range call.flows {
-				found.locate()
-			}
-			place := site.Place()
-			calls[place] = calls[place].Merge(call)
+		call := c.calls[site]
+		for _, found := range call.flows {
+			found.locate()
 		}
+		place := site.Place()
+		calls[place] = calls[place].Merge(call)
 	}
 	return calls
 }
@@ -190,9 +207,7 @@ func (call *Call) Findings() []Finding {
 	flows := slices.SortedFunc(maps.Values(call.flows), func(a, b *Flow) int {
 		return cmp.Or(cmp.Compare(a.Tool, b.Tool), cmp.Compare(a.Param, b.Param), cmp.Compare(a.Kind, b.Kind))
 	})
-	if slices.ContainsFunc(flows, func(f *Flow) bool { return f.Kind == command.Shell }) {
-		flows = slices.DeleteFunc(flows, func(f *Flow) bool { return f.Kind == command.Option })
-	}
+	flows = slices.DeleteFunc(flows, call.outranked)
 	flows = slices.DeleteFunc(flows, call.coveredByWhole)
 	byRule := map[string][]Flow{}
 	critical := ""
@@ -203,7 +218,10 @@ func (call *Call) Findings() []Finding {
 		}
 	}
 	for _, found := range flows {
-		id := cmp.Or(critical, found.rule)
+		id := found.rule
+		if found.Kind == command.Shell || found.Kind == command.Code {
+			id = cmp.Or(critical, id)
+		}
 		byRule[id] = append(byRule[id], *found)
 	}
 	var findings []Finding
@@ -221,6 +239,11 @@ func (call *Call) Findings() []Finding {
 }
 
 func rank(id string) int { return slices.IndexFunc(All(), func(r Rule) bool { return r.ID == id }) }
+
+// outranked reports whether f is an option flow of a parameter that reaches a shell anyway.
+func (call *Call) outranked(f *Flow) bool {
+	return f.Kind == command.Option && call.flows[flowKey{command.Shell, f.Tool, f.Param}] != nil
+}
 
 // coveredByWhole reports whether f is of a property of a parameter that has the same flow as a whole.
 func (call *Call) coveredByWhole(f *Flow) bool {
