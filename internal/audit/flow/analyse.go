@@ -11,11 +11,12 @@ import (
 	"math"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
 // Program is the modules of one package.
 type Program struct {
-	Library *ir.Library
+	Library *model.Library
 	Modules []*ir.Module
 	// Resolve gives the module that an import names, which may lie outside Modules,
 	// or else the path of an external package, or else nothing.
@@ -55,7 +56,7 @@ const settingUp = math.MaxInt32
 type machine struct {
 	context
 	program *Program
-	library *ir.Library
+	library *model.Library
 	own     map[*ir.Module]bool
 	result  Result
 
@@ -160,7 +161,7 @@ func Analyse(program *Program) Result {
 		imports: map[importKey]importTarget{}, relevance: newRelevance(program.Library),
 		agenda: agenda{registered: map[handlerKey]bool{}, counted: map[handlerKey]bool{}, timesRegistered: map[handlerKey]int{}},
 	}
-	m.output = &external{path: "process()", depth: maxExternalDepth, model: ir.Model{Builtin: ir.Opaque}}
+	m.output = &external{path: "process()", depth: maxExternalDepth, model: model.Model{Builtin: model.Opaque}}
 	for _, module := range program.Modules {
 		m.own[module] = true
 		for _, name := range module.Mutated {

@@ -6,30 +6,31 @@ import (
 	"strconv"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
-// builtin implements an ir.Builtin. Its subject is c.this.
+// builtin implements an model.Builtin. Its subject is c.this.
 type builtin func(m *machine, c *call) value
 
-var builtins [ir.BuiltinCount]builtin
+var builtins [model.BuiltinCount]builtin
 
 // The tables are filled in late, since their functions refer back to them.
 func init() {
-	for _, table := range []map[ir.Builtin]builtin{valueBuiltins(), typeBuiltins(), formatBuiltins(), textBuiltins(), listBuiltins(), objectBuiltins()} {
+	for _, table := range []map[model.Builtin]builtin{valueBuiltins(), typeBuiltins(), formatBuiltins(), textBuiltins(), listBuiltins(), objectBuiltins()} {
 		for name, run := range table {
 			builtins[name] = run
 		}
 	}
 }
 
-func (m *machine) runBuiltin(model ir.Model, outer *call) value {
+func (m *machine) runBuiltin(row model.Model, outer *call) value {
 	c := *outer
-	c.text = model.Text
-	if at := model.Subject - 1; at >= 0 {
+	c.text = row.Text
+	if at := row.Subject - 1; at >= 0 {
 		c.this = m.arg(outer, at)
 		if at < len(c.args) && allPlain(c.args[:at]) {
 			before := c.args[:at]
-			if model.Builtin == ir.CallWith {
+			if row.Builtin == model.CallWith {
 				before = nil
 			}
 			c.args = slices.Concat(before, dropFirst(c.args[at:]))
@@ -37,40 +38,40 @@ func (m *machine) runBuiltin(model ir.Model, outer *call) value {
 	}
 	c.this = orUnknown(c.this)
 	m.steps += 2
-	return builtins[model.Builtin](m, &c)
+	return builtins[row.Builtin](m, &c)
 }
 
 func gives(v value) builtin { return func(*machine, *call) value { return v } }
 
-func valueBuiltins() map[ir.Builtin]builtin {
-	return map[ir.Builtin]builtin{
-		ir.Identity:     func(_ *machine, c *call) value { return c.this },
-		ir.GivesNumber:  gives(anyNumber),
-		ir.ValidateJSON: (*machine).validateJSON,
-		ir.Length:       func(_ *machine, c *call) value { return mapAlts(c.this, lengthOf) },
-		ir.ToNumber: func(_ *machine, c *call) value {
+func valueBuiltins() map[model.Builtin]builtin {
+	return map[model.Builtin]builtin{
+		model.Identity:     func(_ *machine, c *call) value { return c.this },
+		model.GivesNumber:  gives(anyNumber),
+		model.ValidateJSON: (*machine).validateJSON,
+		model.Length:       func(_ *machine, c *call) value { return mapAlts(c.this, lengthOf) },
+		model.ToNumber: func(_ *machine, c *call) value {
 			if !tainted(c.this) {
 				return anyNumber
 			}
 			return passesIf(limit(c.this, limits{only: anyNumber})).choose(anyNumber, notANumber)
 		},
-		ir.GivesBool: gives(anyBool),
-		ir.GivesPath: func(m *machine, c *call) value { return m.global(c.text) },
-		ir.Truthy:    func(m *machine, c *call) value { return m.truth(c.this).value() },
-		ir.Opaque: func(m *machine, c *call) value {
+		model.GivesBool: gives(anyBool),
+		model.GivesPath: func(m *machine, c *call) value { return m.global(c.text) },
+		model.Truthy:    func(m *machine, c *call) value { return m.truth(c.this).value() },
+		model.Opaque: func(m *machine, c *call) value {
 			m.handOver(c, nil)
 			return unknown
 		},
-		ir.Exit: func(m *machine, _ *call) value {
+		model.Exit: func(m *machine, _ *call) value {
 			m.dead = true
 			return nil
 		},
-		ir.Assert: func(m *machine, c *call) value {
+		model.Assert: func(m *machine, c *call) value {
 			m.assume(m.truth(c.this).pass)
 			return ir.Undefined
 		},
-		ir.Require: (*machine).require,
-		ir.NewSymbol: func(m *machine, c *call) value {
+		model.Require: (*machine).require,
+		model.NewSymbol: func(m *machine, c *call) value {
 			name, _ := stringOf(c.this)
 			if c.text == "" {
 				m.symbols++
@@ -78,37 +79,37 @@ func valueBuiltins() map[ir.Builtin]builtin {
 			}
 			return &ir.Const{Kind: ir.Symbol, Text: "\x00symbol " + name}
 		},
-		ir.NewRegexp:   (*machine).newRegexp,
-		ir.Lookup:      (*machine).lookUp,
-		ir.Decode:      (*machine).decode,
-		ir.BuildSchema: func(m *machine, c *call) value { return m.buildSchema(nil, c) },
+		model.NewRegexp:   (*machine).newRegexp,
+		model.Lookup:      (*machine).lookUp,
+		model.Decode:      (*machine).decode,
+		model.BuildSchema: func(m *machine, c *call) value { return m.buildSchema(nil, c) },
 
-		ir.Bind: func(m *machine, c *call) value {
+		model.Bind: func(m *machine, c *call) value {
 			if c.text == "plain" {
 				return &bound{callee: c.this, args: c.args, named: c.named}
 			}
 			return &bound{callee: mapAlts(c.this, unbind), this: m.arg(c, 0), args: dropFirst(c.args)}
 		},
-		ir.CallWith: func(m *machine, c *call) value {
+		model.CallWith: func(m *machine, c *call) value {
 			if c.text == "plain" {
 				return m.call(c.this, &call{node: c.node, args: c.args, named: c.named})
 			}
 			return m.call(mapAlts(c.this, unbind), &call{node: c.node, this: m.arg(c, 0), args: dropFirst(c.args)})
 		},
-		ir.ApplyWith: func(m *machine, c *call) value {
+		model.ApplyWith: func(m *machine, c *call) value {
 			return m.call(mapAlts(c.this, unbind), &call{node: c.node, this: m.arg(c, 0), args: m.itemsOf(m.arg(c, 1))})
 		},
-		ir.NewPromise: (*machine).newPromise,
-		ir.Then: func(m *machine, c *call) value {
+		model.NewPromise: (*machine).newPromise,
+		model.Then: func(m *machine, c *call) value {
 			if next := keep(m.arg(c, 0), notNull); next != nil {
 				return orUnknown(m.maybe(func() value { return m.callback(next, c.this) }))
 			}
 			return c.this
 		},
-		ir.Catch: func(m *machine, c *call) value {
+		model.Catch: func(m *machine, c *call) value {
 			return join(c.this, keep(m.maybe(func() value { return m.callback(m.arg(c, 0), unknown) }), notNull))
 		},
-		ir.Wraps: func(m *machine, outer *call) value {
+		model.Wraps: func(m *machine, outer *call) value {
 			return &native{func(c *call) value {
 				if wrapper, original := closureOf(m.arg(c, 0)), closureOf(keep(outer.this, isCode)); wrapper != nil && original != nil {
 					wrapper.wrapped = cmp.Or(original.wrapped, original)
@@ -116,11 +117,11 @@ func valueBuiltins() map[ir.Builtin]builtin {
 				return m.arg(c, 0)
 			}}
 		},
-		ir.Listen:   (*machine).listen,
-		ir.Emit:     (*machine).emit,
-		ir.Once:     (*machine).once,
-		ir.RunLast:  (*machine).runLast,
-		ir.Decorate: (*machine).decorate,
+		model.Listen:   (*machine).listen,
+		model.Emit:     (*machine).emit,
+		model.Once:     (*machine).once,
+		model.RunLast:  (*machine).runLast,
+		model.Decorate: (*machine).decorate,
 	}
 }
 

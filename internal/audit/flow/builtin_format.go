@@ -9,14 +9,15 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
 	"github.com/mcp-shellguard/shellguard/internal/audit/command"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
-func formatBuiltins() map[ir.Builtin]builtin {
-	return map[ir.Builtin]builtin{
-		ir.Encode:     (*machine).encode,
-		ir.Printf:     (*machine).printf,
-		ir.FillBraces: (*machine).fillBraces,
-		ir.WriteFormatted: func(m *machine, c *call) value {
+func formatBuiltins() map[model.Builtin]builtin {
+	return map[model.Builtin]builtin{
+		model.Encode:     (*machine).encode,
+		model.Printf:     (*machine).printf,
+		model.FillBraces: (*machine).fillBraces,
+		model.WriteFormatted: func(m *machine, c *call) value {
 			if pieces, ok := c.this.(*object); ok && isList(pieces) {
 				m.push(pieces, m.printf(&call{node: c.node, this: m.arg(c, 0), args: dropFirst(c.args)}))
 			}

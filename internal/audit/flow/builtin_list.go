@@ -6,51 +6,52 @@ import (
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
-func listBuiltins() map[ir.Builtin]builtin {
-	return map[ir.Builtin]builtin{
-		ir.NewList: func(m *machine, c *call) value {
+func listBuiltins() map[model.Builtin]builtin {
+	return map[model.Builtin]builtin{
+		model.NewList: func(m *machine, c *call) value {
 			if some(m.arg(c, 0), isCode) {
 				return m.mapList(c, false)
 			}
 			return m.newList(m.itemsOf(c.this))
 		},
-		ir.ListOf: func(m *machine, c *call) value { return m.newList(c.args) },
-		ir.Push: changesList(func(m *machine, c *call, old []value) []value {
+		model.ListOf: func(m *machine, c *call) value { return m.newList(c.args) },
+		model.Push: changesList(func(m *machine, c *call, old []value) []value {
 			return slices.Concat(old, m.markAll(c.args, c.pos(), "put in a list"))
 		}),
-		ir.Unshift: changesList(func(_ *machine, c *call, old []value) []value { return slices.Concat(c.args, old) }),
-		ir.Extend: changesList(func(m *machine, c *call, old []value) []value {
+		model.Unshift: changesList(func(_ *machine, c *call, old []value) []value { return slices.Concat(c.args, old) }),
+		model.Extend: changesList(func(m *machine, c *call, old []value) []value {
 			return slices.Concat(old, m.itemsOf(m.arg(c, 0)))
 		}),
-		ir.Splice: changesList((*machine).splice),
-		ir.Shift: func(m *machine, c *call) value {
+		model.Splice: changesList((*machine).splice),
+		model.Shift: func(m *machine, c *call) value {
 			head := m.elementAt(m.itemsOf(c.this), 0)
 			if list, ok := c.this.(*object); ok && isList(list) {
 				m.setItems(list, dropFirst(list.parts()))
 			}
 			return head
 		},
-		ir.AnyItem: (*machine).anyItem,
-		ir.Append:  (*machine).appendTo,
-		ir.Slice:   (*machine).slice,
-		ir.Join:    (*machine).joinList,
-		ir.Contains: func(m *machine, c *call) value {
+		model.AnyItem: (*machine).anyItem,
+		model.Append:  (*machine).appendTo,
+		model.Slice:   (*machine).slice,
+		model.Join:    (*machine).joinList,
+		model.Contains: func(m *machine, c *call) value {
 			return m.contains(c.this, m.arg(c, 0)).value()
 		},
-		ir.IndexOf: (*machine).indexOf,
-		ir.ForEach: func(m *machine, c *call) value {
+		model.IndexOf: (*machine).indexOf,
+		model.ForEach: func(m *machine, c *call) value {
 			m.eachCall(c, func(value, value, bool) {})
 			return ir.Undefined
 		},
-		ir.Map:     func(m *machine, c *call) value { return m.mapList(c, false) },
-		ir.FlatMap: func(m *machine, c *call) value { return m.mapList(c, true) },
-		ir.Filter:  (*machine).filter,
-		ir.Find:    (*machine).findItem,
-		ir.Some:    func(m *machine, c *call) value { return m.forAll(c, false).not().value() },
-		ir.Every:   func(m *machine, c *call) value { return m.forAll(c, true).value() },
-		ir.Reduce:  (*machine).reduce,
+		model.Map:     func(m *machine, c *call) value { return m.mapList(c, false) },
+		model.FlatMap: func(m *machine, c *call) value { return m.mapList(c, true) },
+		model.Filter:  (*machine).filter,
+		model.Find:    (*machine).findItem,
+		model.Some:    func(m *machine, c *call) value { return m.forAll(c, false).not().value() },
+		model.Every:   func(m *machine, c *call) value { return m.forAll(c, true).value() },
+		model.Reduce:  (*machine).reduce,
 	}
 }
 

@@ -3,22 +3,22 @@ package flow
 import (
 	"slices"
 
-	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
-func objectBuiltins() map[ir.Builtin]builtin {
-	return map[ir.Builtin]builtin{
-		ir.NewMap:      func(m *machine, c *call) value { return m.fromEntries(mapObject, c) },
-		ir.FromEntries: func(m *machine, c *call) value { return m.fromEntries(recordObject, c) },
-		ir.Keys: func(m *machine, c *call) value {
+func objectBuiltins() map[model.Builtin]builtin {
+	return map[model.Builtin]builtin{
+		model.NewMap:      func(m *machine, c *call) value { return m.fromEntries(mapObject, c) },
+		model.FromEntries: func(m *machine, c *call) value { return m.fromEntries(recordObject, c) },
+		model.Keys: func(m *machine, c *call) value {
 			return m.newList(m.entriesOf(c.this, func(key, _ value) value { return key }))
 		},
-		ir.Values: func(m *machine, c *call) value {
+		model.Values: func(m *machine, c *call) value {
 			return m.newList(m.entriesOf(c.this, func(_, v value) value { return v }))
 		},
-		ir.Entries: func(m *machine, c *call) value { return m.newList(m.entriesOf(c.this, m.pair)) },
-		ir.GetKey:  (*machine).getKey,
-		ir.SetKey: func(m *machine, c *call) value {
+		model.Entries: func(m *machine, c *call) value { return m.newList(m.entriesOf(c.this, m.pair)) },
+		model.GetKey:  (*machine).getKey,
+		model.SetKey: func(m *machine, c *call) value {
 			if c.text != "" {
 				v := join(keep(m.index(c.this, m.arg(c, 0)), notNull), m.arg(c, 1))
 				m.set(keep(c.this, isRecord), m.arg(c, 0), v)
@@ -29,7 +29,7 @@ func objectBuiltins() map[ir.Builtin]builtin {
 			}
 			return c.this
 		},
-		ir.Copy: func(m *machine, c *call) value {
+		model.Copy: func(m *machine, c *call) value {
 			o, ok := c.this.(*object)
 			switch {
 			case isExternal(c.this) || c.this == unknown:
@@ -44,16 +44,16 @@ func objectBuiltins() map[ir.Builtin]builtin {
 			copied.bases = slices.Clone(o.bases)
 			return copied
 		},
-		ir.Merge:          (*machine).mergeInto,
-		ir.DefineProperty: (*machine).defineProperty,
-		ir.DefineGetters:  (*machine).defineGetters,
-		ir.Inherit: func(m *machine, c *call) value {
+		model.Merge:          (*machine).mergeInto,
+		model.DefineProperty: (*machine).defineProperty,
+		model.DefineGetters:  (*machine).defineGetters,
+		model.Inherit: func(m *machine, c *call) value {
 			if o := m.writable(c.this); o != nil {
 				o.inherit(m.arg(c, 0))
 			}
 			return c.this
 		},
-		ir.Derive: func(m *machine, c *call) value {
+		model.Derive: func(m *machine, c *call) value {
 			o := m.newObject(recordObject)
 			o.inherit(c.this)
 			return o

@@ -5,43 +5,44 @@ import (
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
-func textBuiltins() map[ir.Builtin]builtin {
-	return map[ir.Builtin]builtin{
-		ir.ToText:    (*machine).toTextOrEncoded,
-		ir.SameText:  (*machine).sameText,
-		ir.Substring: func(m *machine, c *call) value { return m.substring(c.this) },
-		ir.TrimStart: func(m *machine, c *call) value {
+func textBuiltins() map[model.Builtin]builtin {
+	return map[model.Builtin]builtin{
+		model.ToText:    (*machine).toTextOrEncoded,
+		model.SameText:  (*machine).sameText,
+		model.Substring: func(m *machine, c *call) value { return m.substring(c.this) },
+		model.TrimStart: func(m *machine, c *call) value {
 			rest := m.substring(c.this)
 			if letters, _ := stringOf(m.arg(c, 0)); strings.Contains(letters, "-") && !strings.HasSuffix(strings.ToLower(c.name), "prefix") {
 				return limit(rest, withoutDash).narrow(rest)
 			}
 			return rest
 		},
-		ir.Parse: func(m *machine, c *call) value {
+		model.Parse: func(m *machine, c *call) value {
 			m.assume(limit(c.this, m.checkedLimits(c.text)))
 			return m.refresh(c.this)
 		},
-		ir.Replace:    func(m *machine, c *call) value { return m.replace(c, false) },
-		ir.ReplaceAll: func(m *machine, c *call) value { return m.replace(c, true) },
-		ir.Split:      (*machine).split,
-		ir.ShellSplit: func(m *machine, c *call) value { return m.newList(m.splitWords(c.this, whiteSpace, true)) },
-		ir.ShellQuote: func(m *machine, c *call) value { return m.shellQuote(c.this) },
-		ir.Recode:     func(m *machine, c *call) value { return m.recode(c.this, m.pattern("/"+c.text).alphabet) },
-		ir.Check: func(m *machine, c *call) value {
+		model.Replace:    func(m *machine, c *call) value { return m.replace(c, false) },
+		model.ReplaceAll: func(m *machine, c *call) value { return m.replace(c, true) },
+		model.Split:      (*machine).split,
+		model.ShellSplit: func(m *machine, c *call) value { return m.newList(m.splitWords(c.this, whiteSpace, true)) },
+		model.ShellQuote: func(m *machine, c *call) value { return m.shellQuote(c.this) },
+		model.Recode:     func(m *machine, c *call) value { return m.recode(c.this, m.pattern("/"+c.text).alphabet) },
+		model.Check: func(m *machine, c *call) value {
 			return m.check(c).value()
 		},
-		ir.CheckNot: func(m *machine, c *call) value {
+		model.CheckNot: func(m *machine, c *call) value {
 			return m.check(c).not().value()
 		},
-		ir.Test:        func(m *machine, c *call) value { v, _, _ := m.search(c); return v.value() },
-		ir.Match:       (*machine).match,
-		ir.StartsWith:  func(m *machine, c *call) value { return m.startsWith(c.this, m.arg(c, 0)).value() },
-		ir.PathJoin:    func(m *machine, c *call) value { return m.joinPath(c.args) },
-		ir.PathResolve: (*machine).resolvePath,
-		ir.ParseURL:    (*machine).parseURL,
-		ir.ContainsAny: func(m *machine, c *call) value {
+		model.Test:        func(m *machine, c *call) value { v, _, _ := m.search(c); return v.value() },
+		model.Match:       (*machine).match,
+		model.StartsWith:  func(m *machine, c *call) value { return m.startsWith(c.this, m.arg(c, 0)).value() },
+		model.PathJoin:    func(m *machine, c *call) value { return m.joinPath(c.args) },
+		model.PathResolve: (*machine).resolvePath,
+		model.ParseURL:    (*machine).parseURL,
+		model.ContainsAny: func(m *machine, c *call) value {
 			letters, _ := stringOf(m.arg(c, 0))
 			return passesIf(limit(c.this, limits{chars: charset.All.Without(charset.Of(letters))})).not().value()
 		},

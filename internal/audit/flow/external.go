@@ -3,7 +3,7 @@ package flow
 import (
 	"strings"
 
-	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
 // maxExternalDepth caps a path, which a fluent chain could extend for ever.
@@ -13,13 +13,13 @@ const maxExternalDepth = 8
 type external struct {
 	path  string
 	depth int
-	model ir.Model
+	model model.Model
 	// exact is set where the model is for this very path.
 	exact bool
 	// below is the model for paths under this one that have none.
-	below ir.Model
+	below model.Model
 	// ambient is set for a global that stands for the current request.
-	ambient *ir.Input
+	ambient *model.Input
 	// members is by suffix.
 	members, byName map[string]*external
 }
@@ -42,7 +42,7 @@ func (m *machine) global(path string) *external {
 	} else if made, ok := strings.CutSuffix(path, "()"); ok {
 		e = m.extend(m.global(made), "()")
 	} else {
-		m.describe(e, ir.Model{})
+		m.describe(e, model.Model{})
 	}
 	m.externals[path] = e
 	return e
@@ -78,7 +78,7 @@ func (m *machine) extend(parent *external, suffix string) *external {
 	return e
 }
 
-func (m *machine) describe(e *external, inherited ir.Model) {
+func (m *machine) describe(e *external, inherited model.Model) {
 	input, ok := m.library.Ambient[e.path]
 	if ok {
 		e.ambient = &input
@@ -108,9 +108,9 @@ func (e *external) lastName() string {
 	return strings.TrimSuffix(e.path[strings.LastIndexAny(e.path, "./")+1:], "()")
 }
 
-func (m *machine) callExternalMethod(receiver *external, byName ir.Model, c *call) value {
+func (m *machine) callExternalMethod(receiver *external, byName model.Model, c *call) value {
 	method := m.member(receiver, c.name)
-	if method.exact || method.model.Builtin == ir.BuildSchema || method.model.Sink != nil {
+	if method.exact || method.model.Builtin == model.BuildSchema || method.model.Sink != nil {
 		return m.callExternal(method, c)
 	}
 	if byName.Handler != nil {
@@ -119,7 +119,7 @@ func (m *machine) callExternalMethod(receiver *external, byName ir.Model, c *cal
 		}
 	}
 	// A package's own function is not the built-in method of that name; one of a value that it gave is.
-	onFunction := byName.Builtin == ir.Bind || byName.Builtin == ir.CallWith || byName.Builtin == ir.ApplyWith
+	onFunction := byName.Builtin == model.Bind || byName.Builtin == model.CallWith || byName.Builtin == model.ApplyWith
 	if byName.Builtin != 0 && (receiver.depth > 1 || receiver.isResult() || onFunction) {
 		return m.runBuiltin(byName, c)
 	}
@@ -137,7 +137,7 @@ func (m *machine) callExternal(e *external, outer *call) value {
 	switch {
 	case e.model.Sink != nil:
 		return m.callSink(e, &c)
-	case e.model.Builtin == ir.Opaque:
+	case e.model.Builtin == model.Opaque:
 		m.handOver(&c, nil)
 		return m.extend(e, "()")
 	case e.model.Builtin != 0:

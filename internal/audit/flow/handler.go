@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
 // AnyTool is the name in reports where no one tool could be told from the others.
@@ -13,7 +14,7 @@ const AnyTool = ""
 
 // handler is a function that is registered for input.
 type handler struct {
-	model    *ir.Handler
+	model    *model.Handler
 	name     string
 	function value
 	// schema is enforced before the function runs. It may be nil.
@@ -28,11 +29,11 @@ type handlerKey struct {
 }
 
 // register notes the handler that c registers. It gives nil where the arguments don't fit the model.
-func (m *machine) register(model *ir.Handler, c *call) value {
-	h := handler{model: model, site: m.site(c.pos())}
+func (m *machine) register(row *model.Handler, c *call) value {
+	h := handler{model: row, site: m.site(c.pos())}
 	var names value
-	if head := m.arg(c, 0); model.Selector != "" {
-		if !m.selects(model.Selector, head) {
+	if head := m.arg(c, 0); row.Selector != "" {
+		if !m.selects(row.Selector, head) {
 			return unknown
 		}
 		names = ir.Str(AnyTool)
@@ -46,28 +47,28 @@ func (m *machine) register(model *ir.Handler, c *call) value {
 		} else if s, ok := first[*schema](v); ok {
 			h.schema = s
 		} else if options := keep(v, isRecord); options != nil {
-			names = cmp.Or(m.option(options, model.NameKeys, isNamed), names)
-			functions = cmp.Or(m.option(options, model.FunctionKeys, isCode), functions)
-			h.schema = cmp.Or(m.schemaAmong(options, model.SchemaKeys), h.schema)
+			names = cmp.Or(m.option(options, row.NameKeys, isNamed), names)
+			functions = cmp.Or(m.option(options, row.FunctionKeys, isCode), functions)
+			h.schema = cmp.Or(m.schemaAmong(options, row.SchemaKeys), h.schema)
 		}
 	})
-	if model.Selector != "" {
+	if row.Selector != "" {
 		// That was the schema of the request, not of its arguments.
 		h.schema = nil
 	}
-	if model.NamePrefix != "" && !mayBeginWith(names, model.NamePrefix) {
+	if row.NamePrefix != "" && !mayBeginWith(names, row.NamePrefix) {
 		return nil
 	}
-	if uri, ok := stringOf(m.arg(c, 1)); ok && model.Noun == "resource" && len(c.args) > 2 && !strings.Contains(uri, "{") {
+	if uri, ok := stringOf(m.arg(c, 1)); ok && row.Noun == "resource" && len(c.args) > 2 && !strings.Contains(uri, "{") {
 		// A resource at a fixed URI takes no input.
 		return orUnknown(c.this)
 	}
-	m.servesTools = m.servesTools || model.Noun == "tool"
+	m.servesTools = m.servesTools || row.Noun == "tool"
 	if functions == nil {
 		return m.decorator(h, names, c)
 	}
 	m.addHandlers(h, names, functions)
-	if model.Decorator {
+	if row.Decorator {
 		return functions
 	}
 	return orUnknown(c.this)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
 // indexer walks one module.
@@ -129,7 +130,7 @@ func (m *machine) heatFor(e *external, key string) heat {
 	switch sink := e.model.Sink; {
 	case sink == nil && !m.sinkPaths[e.path]:
 		return cold
-	case e.path == "" || sink != nil && (sink.Family == ir.Eval || sink.Family == ir.FunctionConstructor):
+	case e.path == "" || sink != nil && (sink.Family == model.Eval || sink.Family == model.FunctionConstructor):
 		return nearSink
 	}
 	return usesSink
@@ -197,13 +198,13 @@ func (x *indexer) visitField(field ir.Field) {
 }
 
 func (x *indexer) visitCall(n *ir.Call) {
-	var model ir.Model
+	var row model.Model
 	switch callee := n.Callee.(type) {
 	case *ir.Global:
-		model = x.global(callee.Path).model
+		row = x.global(callee.Path).model
 	case *ir.Get:
 		name := constantText(callee.Key)
-		if model = x.library.Methods[name]; model.Handler == nil && x.handlerNames[name] {
+		if row = x.library.Methods[name]; row.Handler == nil && x.handlerNames[name] {
 			x.seed(registers)
 		}
 	}
@@ -211,10 +212,10 @@ func (x *indexer) visitCall(n *ir.Call) {
 	if len(n.Args) > 0 {
 		head = constantText(n.Args[0])
 	}
-	if h := model.Handler; h != nil && (strings.HasPrefix(head, h.NamePrefix) && (h.Decorator || len(n.Args) > 1 || h.NamePrefix == "")) {
+	if h := row.Handler; h != nil && (strings.HasPrefix(head, h.NamePrefix) && (h.Decorator || len(n.Args) > 1 || h.NamePrefix == "")) {
 		x.seed(registers)
 	}
-	if model.Builtin == ir.Require && head != "" {
+	if row.Builtin == model.Require && head != "" {
 		x.visitRoot(&ir.Import{Specifier: head}, "")
 	}
 	ir.EachChild(n, x.visit)

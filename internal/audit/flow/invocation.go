@@ -7,6 +7,7 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
 	"github.com/mcp-shellguard/shellguard/internal/audit/command"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
 const (
@@ -25,7 +26,7 @@ type invocationBuilder struct {
 
 func (b *invocationBuilder) addCode(c *call) {
 	sources := c.args
-	if b.call.Sink.Form == ir.Source {
+	if b.call.Sink.Form == model.Source {
 		sources = []value{b.arg(c, 0)}
 	}
 	eachElement(sources, func(v value) {
@@ -73,7 +74,7 @@ func (b *invocationBuilder) addProcess(o operands) {
 	env := b.environment(o.options)
 	if shell.canPass {
 		argv := o.argv
-		if sink.Form == ir.Argv {
+		if sink.Form == model.Argv {
 			// The rest of such a list goes to the shell itself, as $0 and on.
 			argv = []value{b.elementAt(argv, 0)}
 		}
@@ -83,7 +84,7 @@ func (b *invocationBuilder) addProcess(o operands) {
 		b.addVariants(o.argv, false, env)
 	}
 	b.addScript(call.Invocations, b.option(o.options, []string{"input", "Stdin"}, tainted))
-	if program := keep(b.ownOption(o.options, "shell"), tainted); program != nil && sink.Form == ir.ProgramAndList {
+	if program := keep(b.ownOption(o.options, "shell"), tainted); program != nil && sink.Form == model.ProgramAndList {
 		b.addVariants([]value{program}, false, nil)
 	}
 }

@@ -1,8 +1,11 @@
 package flow
 
-import "github.com/mcp-shellguard/shellguard/internal/audit/ir"
+import (
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
+)
 
-// validateJSON implements ir.ValidateJSON. Only a validator that is run makes a JSON Schema count.
+// validateJSON implements model.ValidateJSON. Only a validator that is run makes a JSON Schema count.
 func (m *machine) validateJSON(c *call) value {
 	check := func(v value) value {
 		return m.branch(undecided, func() value {
@@ -23,31 +26,31 @@ func (m *machine) validateJSON(c *call) value {
 func (m *machine) fromJSONSchema(description value, depth int) value {
 	o, ok := keep(description, notNull).(*object)
 	if !ok || depth == 0 {
-		return &schema{op: ir.SchemaAny}
+		return &schema{op: model.SchemaAny}
 	}
 	if allowed := o.ownValue("enum"); allowed != nil {
-		return &schema{op: ir.SchemaOneOf, operand: m.allowedValues(allowed)}
+		return &schema{op: model.SchemaOneOf, operand: m.allowedValues(allowed)}
 	}
 	switch kind, _ := stringOf(o.ownValue("type")); kind {
 	case "number", "integer":
-		return &schema{op: ir.SchemaNumber}
+		return &schema{op: model.SchemaNumber}
 	case "boolean":
-		return &schema{op: ir.SchemaBool}
+		return &schema{op: model.SchemaBool}
 	case "string":
-		text := &schema{op: ir.SchemaText, limits: unlimited}
+		text := &schema{op: model.SchemaText, limits: unlimited}
 		if p := m.patternOf(o.ownValue("pattern"), ""); p != nil {
 			text.limits = p.matched
 		}
 		return text
 	case "array":
-		return &schema{op: ir.SchemaList, inner: m.fromJSONSchema(o.ownValue("items"), depth-1)}
+		return &schema{op: model.SchemaList, inner: m.fromJSONSchema(o.ownValue("items"), depth-1)}
 	case "object":
 		shape := m.newObject(recordObject)
 		m.entriesOf(o.ownValue("properties"), func(name, property value) value {
 			m.set(shape, name, m.fromJSONSchema(property, depth-1))
 			return name
 		})
-		return &schema{op: ir.SchemaObject, operand: shape}
+		return &schema{op: model.SchemaObject, operand: shape}
 	}
-	return &schema{op: ir.SchemaAny}
+	return &schema{op: model.SchemaAny}
 }

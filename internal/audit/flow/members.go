@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
 // This file covers classes that declare their data: structs, dataclasses and validating models.
@@ -119,7 +120,7 @@ func (m *machine) fillMembers(class *function, o *object, enforced bool, given f
 			fallback = unknown
 		} else if shared, ok := fallback.(*object); ok && classOf(shared) == nil {
 			// Each instance gets a list or a map of its own.
-			fallback = m.runBuiltin(ir.Model{Builtin: ir.Copy}, &call{this: shared})
+			fallback = m.runBuiltin(model.Model{Builtin: model.Copy}, &call{this: shared})
 		}
 		if v == nil || enforced && !dynamic(v) {
 			v = join(v, fallback)
@@ -186,7 +187,7 @@ func (m *machine) evalComposite(n *ir.Object, o *object) value {
 func (m *machine) zeroOf(class *function, member ir.Member) value {
 	if !member.Embedded {
 		if made, ok := member.Type.(*ir.Call); ok {
-			if builder, ok := made.Callee.(*ir.Global); ok && m.library.Schemas[builder.Path].Op == ir.SchemaList {
+			if builder, ok := made.Callee.(*ir.Global); ok && m.library.Schemas[builder.Path].Op == model.SchemaList {
 				return m.newList(nil)
 			}
 		}
@@ -200,9 +201,9 @@ func (m *machine) zeroOf(class *function, member ir.Member) value {
 
 func (m *machine) zeroOfType(t value) value {
 	switch s, _ := t.(*schema); {
-	case s != nil && s.op == ir.SchemaList:
+	case s != nil && s.op == model.SchemaList:
 		return m.newList(nil)
-	case s != nil && s.op == ir.SchemaRecord:
+	case s != nil && s.op == model.SchemaRecord:
 		return m.newObject(mapObject)
 	}
 	return unknown

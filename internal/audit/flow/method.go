@@ -3,7 +3,7 @@ package flow
 import (
 	"slices"
 
-	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
 // callMethod calls receiver.name.
@@ -35,38 +35,38 @@ func (m *machine) callMethodOfOne(receiver value, c *call) value {
 		narrowed := *c
 		narrowed.this, c = receiver, &narrowed
 	}
-	model := m.library.Methods[c.name]
+	row := m.library.Methods[c.name]
 	switch r := receiver.(type) {
 	case *schema:
 		return m.buildSchema(r, c)
 	case *external:
-		return m.callExternalMethod(r, model, c)
+		return m.callExternalMethod(r, row, c)
 	case *object:
-		if r.kind != recordObject && model.Builtin != 0 {
-			return m.runBuiltin(model, c)
+		if r.kind != recordObject && row.Builtin != 0 {
+			return m.runBuiltin(row, c)
 		}
-		if model.Handler != nil && m.isServer(r) {
-			if result := m.register(model.Handler, c); result != nil {
+		if row.Handler != nil && m.isServer(r) {
+			if result := m.register(row.Handler, c); result != nil {
 				return result
 			}
 		}
 	case *envelope:
-		if model.Builtin == ir.GetKey {
-			return m.runBuiltin(model, c)
+		if row.Builtin == model.GetKey {
+			return m.runBuiltin(row, c)
 		}
 	case *function:
 	default:
-		return m.callMissingMethod(model, c)
+		return m.callMissingMethod(row, c)
 	}
 	method, _ := m.property(receiver, c.name)
 	_, isEnvelope := receiver.(*envelope)
 	if some(method, m.isUnderstood) || isEnvelope && tainted(method) {
 		return m.call(method, c)
 	}
-	if e, ok := first[*external](method); ok && model == (ir.Model{}) {
+	if e, ok := first[*external](method); ok && row == (model.Model{}) {
 		return m.callExternal(e, c)
 	}
-	return m.callMissingMethod(model, c)
+	return m.callMissingMethod(row, c)
 }
 
 func (m *machine) isServer(o *object) bool {
@@ -78,26 +78,26 @@ func (m *machine) isServer(o *object) bool {
 }
 
 // callMissingMethod calls a method that the program isn't seen to give the receiver.
-func (m *machine) callMissingMethod(model ir.Model, c *call) value {
-	if model.Handler != nil && !isList(c.this) {
-		if result := m.register(model.Handler, c); result != nil {
+func (m *machine) callMissingMethod(row model.Model, c *call) value {
+	if row.Handler != nil && !isList(c.this) {
+		if result := m.register(row.Handler, c); result != nil {
 			return result
 		}
 	}
-	if methods := m.valueMethods[c.name]; methods != nil && !isRecord(c.this) && c.this != unknown && model.Builtin == 0 {
+	if methods := m.valueMethods[c.name]; methods != nil && !isRecord(c.this) && c.this != unknown && row.Builtin == 0 {
 		return m.fork(methods, func(method value) value { return m.call(method, c) })
 	}
 	// A built-in's name says little about a receiver that isn't known, unless the call isn't like the built-in's.
-	unlikeBuiltin := model.Builtin == 0 || c.node != nil && c.node.Awaited || len(c.args) > 1 && isRecord(c.args[0])
+	unlikeBuiltin := row.Builtin == 0 || c.node != nil && c.node.Awaited || len(c.args) > 1 && isRecord(c.args[0])
 	mayBeOwn := some(c.this, func(v value) bool { return v == unknown || isNull(v) || isRecord(v) })
-	onFunction := model.Builtin == ir.CallWith || model.Builtin == ir.ApplyWith || model.Builtin == ir.Bind
+	onFunction := row.Builtin == model.CallWith || row.Builtin == model.ApplyWith || row.Builtin == model.Bind
 	if mayBeOwn && unlikeBuiltin && !onFunction && c.holds()&holdsInput != 0 {
 		if result := m.callByName(c.name, c); result != nil {
 			return result
 		}
 	}
-	if model.Builtin != 0 {
-		return m.runBuiltin(model, c)
+	if row.Builtin != 0 {
+		return m.runBuiltin(row, c)
 	}
 	return m.callUnknown(nil, c)
 }

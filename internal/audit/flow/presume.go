@@ -26,7 +26,7 @@ func (m *machine) noteToolObject(o *object, name string, v value) {
 // presumeTools takes for a handler each object that looks like a tool, but whose function no input has
 // reached. That covers containers, loaders and frameworks which the engine can't see through.
 func (m *machine) presumeTools() bool {
-	model, before := m.library.Tool, len(m.handlers)
+	row, before := m.library.Tool, len(m.handlers)
 	candidates := m.toolObjects
 	m.toolObjects = nil
 	for _, candidate := range candidates {
@@ -35,16 +35,16 @@ func (m *machine) presumeTools() bool {
 		}
 		m.root(ir.Site{Module: candidate.module}, nil, func() {
 			o := candidate.object
-			functions := m.option(o, model.FunctionKeys, func(v value) bool {
+			functions := m.option(o, row.FunctionKeys, func(v value) bool {
 				f := closureOf(v)
 				return f != nil && !f.sawInput && f.class == nil
 			})
-			names := m.option(o, model.NameKeys, isNamed)
-			schema := m.schemaAmong(o, model.SchemaKeys)
+			names := m.option(o, row.NameKeys, isNamed)
+			schema := m.schemaAmong(o, row.SchemaKeys)
 			// The first key is MCP's own word. The others need more to go on.
-			if functions != nil && (o.own(model.SchemaKeys[0]) != nil || schema != nil && names != nil || m.servesTools) {
+			if functions != nil && (o.own(row.SchemaKeys[0]) != nil || schema != nil && names != nil || m.servesTools) {
 				names = cmp.Or(names, value(ir.Str(moduleName(candidate.module))))
-				m.addHandlers(handler{model: model, schema: schema, site: ir.Site{Module: candidate.module}}, names, functions)
+				m.addHandlers(handler{model: row, schema: schema, site: ir.Site{Module: candidate.module}}, names, functions)
 			}
 		})
 	}
@@ -62,8 +62,8 @@ func moduleName(module *ir.Module) string {
 func (m *machine) runPresumed() {
 	for _, h := range slices.Clone(m.functions) {
 		f := h.sample
-		if model := f.code.Presumed; model != nil && m.own[f.code.Module] && (model == m.library.Dispatcher || h.inputRuns == 0) {
-			m.addHandler(&handler{model: model, name: AnyTool, function: f, site: ir.Site{Module: f.code.Module}})
+		if row := f.code.Presumed; row != nil && m.own[f.code.Module] && (row == m.library.Dispatcher || h.inputRuns == 0) {
+			m.addHandler(&handler{model: row, name: AnyTool, function: f, site: ir.Site{Module: f.code.Module}})
 		}
 	}
 	for m.runNextHandler() {

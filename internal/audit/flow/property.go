@@ -125,8 +125,8 @@ func (m *machine) property(from value, name string) (v value, inherited bool) {
 			return anyIndex, false
 		}
 		if s := from.source; s.text || s.parent == nil && !s.named {
-			if model, ok := m.library.Properties[name]; ok {
-				return m.runBuiltin(model, &call{this: from}), false
+			if row, ok := m.library.Properties[name]; ok {
+				return m.runBuiltin(row, &call{this: from}), false
 			}
 		}
 		// Where a string's length is a property, it is the only one.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
 // Most of a program has nothing to do with sinks or handlers. An index of who mentions what tells
@@ -56,23 +57,23 @@ type relevance struct {
 	warming []*outline
 }
 
-func newRelevance(library *ir.Library) relevance {
+func newRelevance(library *model.Library) relevance {
 	r := relevance{
 		outlines: map[*ir.Func]*outline{}, byVariable: map[*ir.Var][]mention{}, byName: map[string][]mention{},
 		exportedAs: map[*ir.Var][]string{}, warmed: map[any]heat{}, sinkPaths: sinkPathsOf(library), handlerNames: map[string]bool{},
 	}
-	for path, model := range library.Functions {
-		if model.Handler != nil {
+	for path, row := range library.Functions {
+		if row.Handler != nil {
 			r.handlerNames[path[strings.LastIndexByte(path, '.')+1:]] = true
 		}
 	}
 	return r
 }
 
-func sinkPathsOf(library *ir.Library) map[string]bool {
+func sinkPathsOf(library *model.Library) map[string]bool {
 	paths := map[string]bool{"": true}
-	for path, model := range library.Functions {
-		for model.Sink != nil && !paths[path] {
+	for path, row := range library.Functions {
+		for row.Sink != nil && !paths[path] {
 			paths[path] = true
 			path = path[:max(strings.LastIndexAny(path, ".("), 0)]
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
 // request is one run of a handler.
@@ -17,7 +18,7 @@ type request struct {
 // envelope is a request or a message, of which only some properties are input.
 type envelope struct {
 	request *request
-	fields  map[string]ir.Input
+	fields  map[string]model.Input
 }
 
 // chosenTool gives the name or names that the current path has compared the tool's name with.
@@ -92,16 +93,16 @@ func (m *machine) runHandler(h *handler) {
 
 // supply fills in the arguments with which a framework calls a handler.
 func (m *machine) supply(r *request, f *function, c *call) {
-	model := r.handler.model
+	row := r.handler.model
 	switch {
-	case model.ByName:
+	case row.ByName:
 		m.supplyByName(r, f, c)
 		return
-	case model.ByType:
+	case row.ByType:
 		m.supplyByType(r, f, c)
 		return
 	}
-	for i, input := range model.Inputs {
+	for i, input := range row.Inputs {
 		name := "input"
 		if i < len(f.code.Params) && f.code.Params[i].Var.Name != "" {
 			name = f.code.Params[i].Var.Name
@@ -111,27 +112,27 @@ func (m *machine) supply(r *request, f *function, c *call) {
 	c.args = append(c.args, &many{unknown})
 }
 
-func (m *machine) inputFor(r *request, input ir.Input, name string) value {
+func (m *machine) inputFor(r *request, input model.Input, name string) value {
 	switch input.Role {
-	case ir.NoInput:
+	case model.NoInput:
 		return unknown
-	case ir.Envelope:
+	case model.Envelope:
 		return &envelope{r, input.Fields}
-	case ir.Arguments:
+	case model.Arguments:
 		name = ""
-	case ir.ToolName:
+	case model.ToolName:
 		name = "name"
-	case ir.Data:
+	case model.Data:
 	}
 	if r.sources[name] == nil {
 		s := &source{request: r, param: name, named: true, checked: cell{kind: limitsCell}}
-		if input.Role == ir.ToolName {
+		if input.Role == model.ToolName {
 			r.name = s
 		}
 		f := closureOf(r.handler.function)
 		start := &event{stack: &activation{}, site: ir.Site{Module: f.code.Module, Pos: f.code.Pos}}
 		r.sources[name] = &hole{source: s, limits: unlimited, trace: start}
-		if input.Role == ir.Arguments && (!r.handler.model.OptIn || m.enforcesSchemas) {
+		if input.Role == model.Arguments && (!r.handler.model.OptIn || m.enforcesSchemas) {
 			r.sources[name] = orUnknown(m.enforce(r.handler.schema, r.sources[name]))
 		}
 	}

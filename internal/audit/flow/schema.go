@@ -5,6 +5,7 @@ import (
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
 // maxSchemaDepth caps the nesting that is enforced; input below it stays unchecked.
@@ -12,7 +13,7 @@ const maxSchemaDepth = 48
 
 // schema is a validator of a library such as zod: one operation on top of an inner schema.
 type schema struct {
-	op    ir.SchemaOp
+	op    model.SchemaOp
 	inner value
 	// operand is the operation's argument: constants, a shape, a function or a list of schemas.
 	operand value
@@ -21,7 +22,7 @@ type schema struct {
 
 // shape gives the object whose properties are the schemas of the properties of s.
 func (s *schema) shape() value {
-	for s.op != ir.SchemaObject {
+	for s.op != model.SchemaObject {
 		inner, ok := s.inner.(*schema)
 		if !ok {
 			return unknown
@@ -35,7 +36,7 @@ func (m *machine) schemaProperty(s *schema, name string) value {
 	switch {
 	case name == "shape":
 		return s.shape()
-	case name == "options" && s.op == ir.SchemaOneOf:
+	case name == "options" && s.op == model.SchemaOneOf:
 		return m.newList([]value{&many{s.operand}})
 	}
 	return unknown
@@ -46,39 +47,39 @@ func (m *machine) buildSchema(receiver value, c *call) value {
 	rule, known := m.library.Schemas[c.name]
 	if !known {
 		if receiver == nil {
-			return &schema{op: ir.SchemaAny}
+			return &schema{op: model.SchemaAny}
 		}
 		return receiver
 	}
 	s := &schema{op: rule.Op, inner: receiver, operand: m.arg(c, 0), limits: unlimited}
 	switch rule.Op {
-	case ir.SchemaText:
+	case model.SchemaText:
 		if rule.Pattern != "" {
 			s.limits = m.pattern("/" + rule.Pattern).matched
 		}
-	case ir.SchemaPattern:
-		s.op = ir.SchemaText
+	case model.SchemaPattern:
+		s.op = model.SchemaText
 		if c.text == "named" {
 			s.operand = m.option(c.options(), []string{"pattern", "regex"}, notNull)
 		}
 		if p := m.patternOf(s.operand, ""); p != nil {
 			s.limits = p.matched
 		}
-	case ir.SchemaPrefix:
+	case model.SchemaPrefix:
 		prefix, _ := stringOf(s.operand)
-		s.op, s.limits = ir.SchemaText, limits{chars: charset.All, noDash: prefix != "" && prefix[0] != '-'}
-	case ir.SchemaOneOf:
+		s.op, s.limits = model.SchemaText, limits{chars: charset.All, noDash: prefix != "" && prefix[0] != '-'}
+	case model.SchemaOneOf:
 		if c.text == "each" {
 			s.operand = m.newList(c.args)
 		}
 		s.operand = m.allowedValues(s.operand)
-	case ir.SchemaObject, ir.SchemaOpen:
-		if receiver == nil && rule.Op == ir.SchemaOpen {
-			s.inner = &schema{op: ir.SchemaObject, operand: s.operand}
+	case model.SchemaObject, model.SchemaOpen:
+		if receiver == nil && rule.Op == model.SchemaOpen {
+			s.inner = &schema{op: model.SchemaObject, operand: s.operand}
 		}
-	case ir.SchemaExtend:
+	case model.SchemaExtend:
 		return m.extendSchema(receiver, c)
-	case ir.SchemaUnion:
+	case model.SchemaUnion:
 		switch {
 		case receiver != nil:
 			s.inner, s.operand = nil, m.newList([]value{receiver, s.operand})
@@ -87,21 +88,21 @@ func (m *machine) buildSchema(receiver value, c *call) value {
 		case !some(s.operand, isList):
 			s.operand = m.arg(c, 1)
 		}
-	case ir.SchemaRecord, ir.SchemaAll:
+	case model.SchemaRecord, model.SchemaAll:
 		s.operand = m.newList(c.args)
-	case ir.SchemaProperty:
+	case model.SchemaProperty:
 		shape := m.newObject(recordObject)
-		m.set(shape, s.operand, &schema{op: ir.SchemaAll, operand: m.newList(dropFirst(c.args))})
+		m.set(shape, s.operand, &schema{op: model.SchemaAll, operand: m.newList(dropFirst(c.args))})
 		return shape
-	case ir.SchemaList, ir.SchemaOptional, ir.SchemaPartial:
+	case model.SchemaList, model.SchemaOptional, model.SchemaPartial:
 		if receiver == nil {
 			s.inner = s.operand
 		}
-	case ir.SchemaLast:
+	case model.SchemaLast:
 		return m.arg(c, -1)
-	case ir.SchemaParse:
+	case model.SchemaParse:
 		return m.enforce(receiver, s.operand)
-	case ir.SchemaTryParse:
+	case model.SchemaTryParse:
 		return m.branch(undecided,
 			func() value { return m.parseResult(ir.True, "data", m.enforce(receiver, s.operand)) },
 			func() value { return m.parseResult(ir.False, "error", unknown) })
@@ -139,9 +140,9 @@ func (m *machine) extendSchema(receiver value, c *call) value {
 		}
 		m.spread(shape, v)
 	})
-	extended := &schema{op: ir.SchemaObject, operand: shape}
-	if s, ok := receiver.(*schema); ok && s.op == ir.SchemaOpen {
-		return &schema{op: ir.SchemaOpen, inner: extended}
+	extended := &schema{op: model.SchemaObject, operand: shape}
+	if s, ok := receiver.(*schema); ok && s.op == model.SchemaOpen {
+		return &schema{op: model.SchemaOpen, inner: extended}
 	}
 	return extended
 }
@@ -163,7 +164,7 @@ func asSchema(v value) value {
 	if shape, ok := first[*object](v); ok {
 		for _, f := range shape.fields {
 			if _, ok := first[*schema](described(f.cell.value)); ok {
-				return &schema{op: ir.SchemaObject, operand: shape}
+				return &schema{op: model.SchemaObject, operand: shape}
 			}
 		}
 	}
@@ -198,60 +199,60 @@ func (m *machine) enforce(validator, v value) value {
 	defer func() { m.nesting-- }()
 	m.steps += 2
 	switch s.op {
-	case ir.SchemaText:
+	case model.SchemaText:
 		v = m.enforce(s.inner, v)
 		if h, ok := v.(*hole); ok {
 			h.source.text = true
 		}
 		m.assume(limit(v, s.limits))
 		return m.refresh(v)
-	case ir.SchemaNumber:
+	case model.SchemaNumber:
 		return m.restrict(v, anyNumber)
-	case ir.SchemaBool:
+	case model.SchemaBool:
 		return m.restrict(v, anyBool)
-	case ir.SchemaOneOf:
+	case model.SchemaOneOf:
 		return m.restrict(v, s.operand)
-	case ir.SchemaObject:
+	case model.SchemaObject:
 		return m.enforceShape(s.operand, v)
-	case ir.SchemaOpen, ir.SchemaPartial:
+	case model.SchemaOpen, model.SchemaPartial:
 		return m.loosen(s.op, m.enforce(s.inner, v), v)
-	case ir.SchemaList:
+	case model.SchemaList:
 		return m.newList(mapElements(m.itemsOf(v), func(item value) value { return orUnknown(m.enforce(s.inner, item)) }))
-	case ir.SchemaRecord:
+	case model.SchemaRecord:
 		return m.enforceRecord(m.itemsOf(s.operand), v)
-	case ir.SchemaUnion:
+	case model.SchemaUnion:
 		options := anyElement(m.itemsOf(s.operand))
 		return join(m.enforce(options, v), keep(options, isNull))
-	case ir.SchemaAll:
+	case model.SchemaAll:
 		eachElement(m.itemsOf(s.operand), func(next value) { v = m.enforce(next, v) })
 		return v
-	case ir.SchemaOptional:
+	case model.SchemaOptional:
 		return join(m.enforce(s.inner, v), ir.Undefined)
-	case ir.SchemaDefault:
+	case model.SchemaDefault:
 		fallback := s.operand
 		if isCode(fallback) {
 			fallback = unknown
 		}
 		return join(keep(m.enforce(s.inner, v), notNull), fallback)
-	case ir.SchemaRefine:
+	case model.SchemaRefine:
 		v = m.enforce(s.inner, v)
 		m.assume(m.truth(m.callback(s.operand, v)).pass)
 		return m.refresh(v)
-	case ir.SchemaTransform:
+	case model.SchemaTransform:
 		return m.callback(s.operand, orUnknown(m.enforce(s.inner, v)), m.issueCollector())
-	case ir.SchemaInspect:
+	case model.SchemaInspect:
 		v = orUnknown(m.enforce(s.inner, v))
 		m.callback(s.operand, v, m.issueCollector())
 		return m.refresh(v)
-	case ir.SchemaLazy:
+	case model.SchemaLazy:
 		m.nesting += maxSchemaDepth / maxPathDepth
 		defer func() { m.nesting -= maxSchemaDepth / maxPathDepth }()
 		return m.enforce(m.callback(s.operand), v)
-	case ir.SchemaTuple:
+	case model.SchemaTuple:
 		var items []value
 		eachElement(m.itemsOf(s.operand), func(item value) { items = append(items, orUnknown(m.enforce(item, m.index(v, ir.Int(len(items)))))) })
 		return m.newList(items)
-	case ir.SchemaPipe:
+	case model.SchemaPipe:
 		return m.enforce(s.operand, m.enforce(s.inner, v))
 	default:
 		return v
@@ -299,11 +300,11 @@ func (m *machine) enforceShape(shape, v value) value {
 }
 
 // loosen lets the undeclared properties of original through, or makes each property optional.
-func (m *machine) loosen(op ir.SchemaOp, checked, original value) value {
+func (m *machine) loosen(op model.SchemaOp, checked, original value) value {
 	o, ok := checked.(*object)
 	switch {
 	case !ok || o == original:
-	case op == ir.SchemaOpen:
+	case op == model.SchemaOpen:
 		o.inherit(original)
 	default:
 		for _, f := range o.fields {
@@ -321,7 +322,7 @@ func (m *machine) enforceRecord(schemas []value, v value) value {
 	}
 	if !slices.ContainsFunc(schemas, m.narrows) {
 		values, ok := schemas[len(schemas)-1].(*schema)
-		h.source.textValues = ok && values.op == ir.SchemaText
+		h.source.textValues = ok && values.op == model.SchemaText
 		return v
 	}
 	key := m.child(h, keysKey)
@@ -342,5 +343,5 @@ func (m *machine) narrows(validator value) bool {
 	if !ok {
 		return isCode(validator)
 	}
-	return s.op != ir.SchemaAny && (s.op != ir.SchemaText || s.limits != unlimited || s.inner != nil)
+	return s.op != model.SchemaAny && (s.op != model.SchemaText || s.limits != unlimited || s.inner != nil)
 }

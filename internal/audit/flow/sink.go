@@ -8,13 +8,14 @@ import (
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/command"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
 // Call is one run of a sink.
 type Call struct {
 	Site ir.Site
 	Node *ir.Call
-	Sink *ir.Sink
+	Sink *model.Sink
 	// Unreached is set where no path that was followed leads here, so that less is known.
 	Unreached bool
 
@@ -46,7 +47,7 @@ func (m *machine) callSink(e *external, c *call) value {
 		// Handed to other code as a callback, it has no call of its own to stand on.
 		c.node = &ir.Call{Pos: m.site(-1).Pos}
 	}
-	if len(c.args) == 1 && isRecord(c.args[0]) && (sink.Form == ir.Template || sink.Form == ir.ProgramAndList) {
+	if len(c.args) == 1 && isRecord(c.args[0]) && (sink.Form == model.Template || sink.Form == model.ProgramAndList) {
 		// execa({shell: true}) and $({cwd}) give a function with those options.
 		return &bound{callee: e, this: c.args[0]}
 	}
@@ -74,7 +75,7 @@ func (m *machine) callSink(e *external, c *call) value {
 		b.addTemplate(c)
 	case sink.RunsCode():
 		b.addCode(c)
-	case sink.Form == ir.Servers:
+	case sink.Form == model.Servers:
 		for _, server := range m.serversIn(cmp.Or(keep(m.arg(c, 0), notNull), c.options())) {
 			b.addProcess(m.fromOptions(sink, nil, server))
 		}
@@ -108,26 +109,26 @@ func (c *call) options() value {
 // callbackName matches the usual names of a last argument that is a function, not options.
 var callbackName = regexp.MustCompile(`(?i)^(cb|done|next|resolve|fn)$|callback|handler`)
 
-func (m *machine) operandsOf(sink *ir.Sink, c *call) operands {
+func (m *machine) operandsOf(sink *model.Sink, c *call) operands {
 	options, head := c.options(), m.arg(c, 0)
-	if sink.Form == ir.VariadicAfterEnv {
+	if sink.Form == model.VariadicAfterEnv {
 		options := m.newObject(recordObject)
 		m.setField(options, "env", m.arg(c, 1), true)
 		return operands{slices.Concat([]value{head}, dropFirst(dropFirst(c.args))), options}
 	}
-	if sink.Form == ir.Variadic {
+	if sink.Form == model.Variadic {
 		return operands{m.withProgram(sink, m.flatten(c.args)), options}
 	}
-	if sink.Form == ir.Options || len(c.args) == 0 || isRecord(head) {
+	if sink.Form == model.Options || len(c.args) == 0 || isRecord(head) {
 		return m.fromOptions(sink, nil, cmp.Or(keep(head, notNull), options))
 	}
 	argv, next := []value{head}, 1
 	switch list := m.arg(c, 1); {
-	case sink.Form == ir.SplitLine:
+	case sink.Form == model.SplitLine:
 		argv = m.splitWords(m.toText(head), whiteSpace, false)
-	case sink.Form == ir.Argv:
+	case sink.Form == model.Argv:
 		argv = m.flatten(argv)
-	case !sink.Shell && (sink.Family != ir.System || some(list, isList)) && !some(list, isRecord) && !some(list, isCode):
+	case !sink.Shell && (sink.Family != model.System || some(list, isList)) && !some(list, isRecord) && !some(list, isCode):
 		argv, next = append(argv, m.itemsOf(list)...), 2
 	}
 	if given := keep(m.arg(c, next), func(v value) bool { return notNull(v) && !isCode(v) }); given != nil && options == nil {
@@ -151,7 +152,7 @@ func lastArgument(n *ir.Call) ir.Node {
 }
 
 // fromOptions completes argv with the command and the arguments that the options hold.
-func (m *machine) fromOptions(sink *ir.Sink, argv []value, options value) operands {
+func (m *machine) fromOptions(sink *model.Sink, argv []value, options value) operands {
 	if options != nil {
 		if argv == nil {
 			options = cmp.Or(m.ownOption(options, "params"), options)
@@ -162,7 +163,7 @@ func (m *machine) fromOptions(sink *ir.Sink, argv []value, options value) operan
 	return operands{m.withProgram(sink, argv), options}
 }
 
-func (m *machine) withProgram(sink *ir.Sink, argv []value) []value {
+func (m *machine) withProgram(sink *model.Sink, argv []value) []value {
 	if sink.Program == "" {
 		return argv
 	}

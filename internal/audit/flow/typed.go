@@ -6,39 +6,40 @@ import (
 	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
 // This file covers the types that exist at run time: those that a framework or a decoder enforces.
 
-func typeBuiltins() map[ir.Builtin]builtin {
+func typeBuiltins() map[model.Builtin]builtin {
 	failure := &ir.Const{Kind: ir.Symbol, Text: "error"}
-	return map[ir.Builtin]builtin{
-		ir.NewError: gives(failure),
-		ir.Validate: func(m *machine, c *call) value {
+	return map[model.Builtin]builtin{
+		model.NewError: gives(failure),
+		model.Validate: func(m *machine, c *call) value {
 			// With Text "raw", only input that has no type yet is checked.
 			if c.text == "raw" && !isUntyped(m.arg(c, 0)) {
 				return m.arg(c, 0)
 			}
 			return orUnknown(m.enforce(c.this, m.arg(c, 0)))
 		},
-		ir.DecodeInto:   (*machine).decodeInto,
-		ir.DescribeTool: (*machine).describeTool,
-		ir.IsInstance:   func(m *machine, c *call) value { return m.isInstance(c.this, m.arg(c, 0)).value() },
-		ir.Either:       (*machine).either,
-		ir.EnforceSchemas: func(m *machine, _ *call) value {
+		model.DecodeInto:   (*machine).decodeInto,
+		model.DescribeTool: (*machine).describeTool,
+		model.IsInstance:   func(m *machine, c *call) value { return m.isInstance(c.this, m.arg(c, 0)).value() },
+		model.Either:       (*machine).either,
+		model.EnforceSchemas: func(m *machine, _ *call) value {
 			m.enforcesSchemas = true
 			return unknown
 		},
-		ir.Argument: func(m *machine, c *call) value {
+		model.Argument: func(m *machine, c *call) value {
 			if e, ok := first[*envelope](c.this); ok {
-				c.this = m.inputFor(e.request, ir.Input{Role: ir.Arguments}, "")
+				c.this = m.inputFor(e.request, model.Input{Role: model.Arguments}, "")
 			}
 			if len(c.args) == 0 {
 				return c.this
 			}
 			return m.getKey(c)
 		},
-		ir.Enter: (*machine).enterContext,
+		model.Enter: (*machine).enterContext,
 	}
 }
 
@@ -99,8 +100,8 @@ func (m *machine) genericType(e *external, parameters value) value {
 }
 
 // injected gives what a framework supplies for a parameter of this type or default, if it does.
-func (m *machine) injected(declared value) (input ir.Input, found bool) {
-	if s, ok := declared.(*schema); ok && (s.op == ir.SchemaAll || s.op == ir.SchemaUnion) {
+func (m *machine) injected(declared value) (input model.Input, found bool) {
+	if s, ok := declared.(*schema); ok && (s.op == model.SchemaAll || s.op == model.SchemaUnion) {
 		declared = anyElement(m.itemsOf(s.operand))
 	} else if ok {
 		declared = s.inner
@@ -120,7 +121,7 @@ func (m *machine) injected(declared value) (input ir.Input, found bool) {
 }
 
 func (m *machine) supplyByName(r *request, f *function, c *call) {
-	arguments := m.inputFor(r, ir.Input{Role: ir.Arguments}, "")
+	arguments := m.inputFor(r, model.Input{Role: model.Arguments}, "")
 	shown := cmp.Or(f.wrapped, f)
 	c.named = m.newObject(mapObject)
 	for i, param := range shown.code.Params {
@@ -154,7 +155,7 @@ func (m *machine) supplyByName(r *request, f *function, c *call) {
 
 // provided gives what the function that an injected parameter names does, or nil.
 func (m *machine) provided(declared, fallback value) value {
-	if s, ok := declared.(*schema); ok && s.op == ir.SchemaAll {
+	if s, ok := declared.(*schema); ok && s.op == model.SchemaAll {
 		fallback = anyElement(dropFirst(m.itemsOf(s.operand)))
 	}
 	provider := keep(fallback, isCode)
@@ -174,7 +175,7 @@ func (m *machine) provided(declared, fallback value) value {
 func pathConverter(h *handler, name string) (converter value, inPath bool) {
 	has := func(prefix string) bool { return strings.Contains(h.name, prefix+name+">") }
 	if has("<int:") || has("<float:") || has("<uuid:") {
-		return &schema{op: ir.SchemaNumber}, true
+		return &schema{op: model.SchemaNumber}, true
 	}
 	return nil, has("<") || has(":")
 }
@@ -198,7 +199,7 @@ func (m *machine) supplyByType(r *request, f *function, c *call) {
 		}
 	}
 	if last >= 0 && r.handler.model.Noun != "route" {
-		c.args[last] = orUnknown(m.enforce(declared, m.inputFor(r, ir.Input{Role: ir.Arguments}, "")))
+		c.args[last] = orUnknown(m.enforce(declared, m.inputFor(r, model.Input{Role: model.Arguments}, "")))
 	}
 }
 
@@ -206,19 +207,19 @@ func (m *machine) describeTool(c *call) value {
 	tool, shape := m.newObject(recordObject), m.newObject(recordObject)
 	eachElement(c.args, func(v value) { m.spread(shape, keep(v, isRecord)) })
 	m.setField(tool, "Name", c.this, true)
-	m.setField(tool, "Schema", &schema{op: ir.SchemaOpen, inner: &schema{op: ir.SchemaObject, operand: shape}}, true)
+	m.setField(tool, "Schema", &schema{op: model.SchemaOpen, inner: &schema{op: model.SchemaObject, operand: shape}}, true)
 	return tool
 }
 
 func (m *machine) isInstance(v, types value) verdict {
 	var text, list, other bool
 	eachElement(m.flatten([]value{types}), func(t value) {
-		var rule ir.SchemaRule
+		var rule model.SchemaRule
 		if e, ok := t.(*external); ok {
 			rule = m.library.Schemas[e.lastName()]
 		}
-		text, list = text || rule.Op == ir.SchemaText, list || rule.Op == ir.SchemaList
-		other = other || rule.Op != ir.SchemaText && rule.Op != ir.SchemaList && rule.Op != ir.SchemaNumber && rule.Op != ir.SchemaBool
+		text, list = text || rule.Op == model.SchemaText, list || rule.Op == model.SchemaList
+		other = other || rule.Op != model.SchemaText && rule.Op != model.SchemaList && rule.Op != model.SchemaNumber && rule.Op != model.SchemaBool
 	})
 	return judge(v, func(v value) verdict {
 		h, isInput := v.(*hole)
@@ -249,5 +250,5 @@ func (m *machine) either(c *call) value {
 	case isTextual(c.this) && notNull(c.this):
 		return anyNumber
 	}
-	return &schema{op: ir.SchemaUnion, operand: m.newList([]value{c.this, right})}
+	return &schema{op: model.SchemaUnion, operand: m.newList([]value{c.this, right})}
 }

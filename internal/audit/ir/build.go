@@ -1,6 +1,10 @@
 package ir
 
-import "strconv"
+import (
+	"strconv"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
+)
 
 // This file holds the desugarings that the front ends share.
 
@@ -86,7 +90,7 @@ func Order(op string, x, y Node) Node {
 }
 
 // Equals compares x with y. A function that compares something with CallTool is presumed a dispatcher.
-func Equals(x, y Node, within *Func, dispatcher *Handler) Node {
+func Equals(x, y Node, within *Func, dispatcher *model.Handler) Node {
 	if IsString(x, CallTool) || IsString(y, CallTool) {
 		within.Presumed = dispatcher
 	}

@@ -4,6 +4,8 @@
 // decorators and await, and resolves each name to a Var or a Global.
 package ir
 
+import "github.com/mcp-shellguard/shellguard/internal/audit/model"
+
 // MaxNesting is the deepest tree that a front end may lower: the engine recurses over it.
 const MaxNesting = 10_000
 
@@ -111,7 +113,7 @@ type Func struct {
 	// Generator is set where a call gives the list of what is yielded.
 	Generator bool
 	// Presumed, if set, is the handler that its code gives it away as, where nothing is seen to register it.
-	Presumed *Handler
+	Presumed *model.Handler
 	// Binding is what it gets as a method, in a language that passes the receiver as the first argument.
 	Binding Binding
 }

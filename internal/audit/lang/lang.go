@@ -5,12 +5,13 @@ import (
 	"fmt"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 	"github.com/mcp-shellguard/shellguard/internal/audit/source"
 )
 
 // FrontEnd turns one language's files into modules. It is safe for concurrent use.
 type FrontEnd interface {
-	Library() *ir.Library
+	Library() *model.Library
 	// ModuleOf gives the path of the module that a file belongs to.
 	ModuleOf(file string) string
 	// Lower parses a module. It may give both a module and errors.

@@ -9,6 +9,7 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/command"
 	"github.com/mcp-shellguard/shellguard/internal/audit/flow"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 	"github.com/mcp-shellguard/shellguard/internal/audit/source"
 )
 
@@ -39,7 +40,7 @@ type Step struct {
 
 // Call is all that was seen of one call, over every run of it. It holds on to no IR.
 type Call struct {
-	sink *ir.Sink
+	sink *model.Sink
 	// shapes holds the shape rules that fired. Where the call was reached at all, only those runs count.
 	shapes  map[string]bool
 	reached bool

@@ -6,6 +6,7 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/command"
 	"github.com/mcp-shellguard/shellguard/internal/audit/flow"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
 // shapesOf gives the shape rules that one run of a sink breaks.
@@ -16,30 +17,30 @@ func shapesOf(run *flow.Call) (ids []string) {
 		}
 	}
 	switch run.Sink.Family {
-	case ir.Exec:
+	case model.Exec:
 		when(run.DynamicCommand && hasTemplate(run.Node), ExecTemplateLiteralWithInput)
 		when(run.DynamicCommand && !hasTemplate(run.Node), ExecDynamicString)
-	case ir.ExecSync:
+	case model.ExecSync:
 		when(run.DynamicCommand, ExecSyncDynamicString)
-	case ir.ExecFile:
+	case model.ExecFile:
 		when(run.DynamicCommand, ExecFileDynamic)
-	case ir.Spawn:
+	case model.Spawn:
 		when(run.DynamicCommand, SpawnDynamicFileArgs)
 		when(!run.DynamicCommand && run.DynamicArgs, SpawnLiteralDynamicArgs)
-	case ir.Process:
+	case model.Process:
 		line := run.DynamicCommand && run.ShellOption || slices.ContainsFunc(run.Invocations, hasDynamicScript)
 		when(line, OSSystemEquivalent)
 		when(!line && run.DynamicCommand, SpawnDynamicFileArgs)
 		when(!line && !run.DynamicCommand && run.DynamicArgs, SpawnLiteralDynamicArgs)
-	case ir.System:
+	case model.System:
 		when(true, OSSystemEquivalent)
-	case ir.ShellString:
+	case model.ShellString:
 		when(run.DynamicCommand, OSSystemEquivalent)
-	case ir.Eval:
+	case model.Eval:
 		when(true, EvalNearChildProcess)
-	case ir.FunctionConstructor:
+	case model.FunctionConstructor:
 		when(true, FunctionConstructorNearChildProcess)
-	case ir.FlowsOnly:
+	case model.FlowsOnly:
 	}
 	when(run.ShellOption, ShellTrueOption)
 	when(run.NoMaxBuffer, UnboundedBuffer)

@@ -7,37 +7,38 @@ import (
 	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
 var (
-	arguments = ir.Input{Role: ir.Arguments}
-	data      = ir.Input{Role: ir.Data}
+	arguments = model.Input{Role: model.Arguments}
+	data      = model.Input{Role: model.Data}
 
 	// message is a request of either SDK, or of a hand-written server, by field and by JSON name.
-	message = ir.SelfEnvelope([]string{"Params", "params"}, ir.Expand(map[string]ir.Input{
-		"Name name":                         {Role: ir.ToolName},
+	message = model.SelfEnvelope([]string{"Params", "params"}, model.Expand(map[string]model.Input{
+		"Name name":                         {Role: model.ToolName},
 		"Arguments arguments BindArguments": arguments,
 		"URI uri":                           data,
 	}))
 
 	// httpRequest covers net/http's request, and the contexts of gin, echo and fiber.
-	httpRequest = ir.SelfEnvelope([]string{"Request"}, ir.Expand(map[string]ir.Input{
+	httpRequest = model.SelfEnvelope([]string{"Request"}, model.Expand(map[string]model.Input{
 		"Body URL Header Form PostForm FormValue PostFormValue PathValue RequestURI": data,
 		"Query DefaultQuery QueryParam Param GetHeader":                              data,
 		"Params GetRawData": data,
 	}))
 
-	tool = &ir.Handler{
+	tool = &model.Handler{
 		Noun: "tool", ByType: true, OptIn: true, NameKeys: []string{"Name", "Tool.Name"},
 		FunctionKeys: []string{"Handler", "Execute", "Run", "Call"}, SchemaKeys: []string{"InputSchema", "Schema", "Tool.Schema"},
 	}
-	prompt     = &ir.Handler{Noun: "prompt", ByType: true, NameKeys: []string{"Name", "Prompt.Name"}, FunctionKeys: []string{"Handler"}}
-	resource   = &ir.Handler{Noun: "resource", ByType: true, NameKeys: []string{"Name", "Resource.Name"}, FunctionKeys: []string{"Handler"}}
-	route      = &ir.Handler{Noun: "route", ByType: true}
-	dispatcher = &ir.Handler{Noun: "tool", Inputs: []ir.Input{message, message, message, message}}
+	prompt     = &model.Handler{Noun: "prompt", ByType: true, NameKeys: []string{"Name", "Prompt.Name"}, FunctionKeys: []string{"Handler"}}
+	resource   = &model.Handler{Noun: "resource", ByType: true, NameKeys: []string{"Name", "Resource.Name"}, FunctionKeys: []string{"Handler"}}
+	route      = &model.Handler{Noun: "route", ByType: true}
+	dispatcher = &model.Handler{Noun: "tool", Inputs: []model.Input{message, message, message, message}}
 )
 
-var handlerMethods = map[string]*ir.Handler{
+var handlerMethods = map[string]*model.Handler{
 	"AddTool AddSessionTool AddTaskTool RegisterTool":                           tool,
 	"AddPrompt RegisterPrompt":                                                  prompt,
 	"AddResource AddResourceTemplate RegisterResource RegisterResourceTemplate": resource,
@@ -45,29 +46,29 @@ var handlerMethods = map[string]*ir.Handler{
 	"Get Post Put Patch Delete":                                                 {Noun: "route", ByType: true, NamePrefix: "/"},
 }
 
-var handlerFunctions = map[string]ir.Model{
+var handlerFunctions = map[string]model.Model{
 	// Unlike the method, this function of the official SDK enforces the tool's schema.
-	"mcp.AddTool":                    {Handler: &ir.Handler{Noun: "tool", ByType: true, NameKeys: tool.NameKeys, SchemaKeys: tool.SchemaKeys}},
+	"mcp.AddTool":                    {Handler: &model.Handler{Noun: "tool", ByType: true, NameKeys: tool.NameKeys, SchemaKeys: tool.SchemaKeys}},
 	"mcp.{NewServerTool,ServerTool}": {Handler: tool},
-	"mcp.{NewTool,NewToolWithRawSchema,NewPrompt,NewResource,NewResourceTemplate}": ir.On(ir.DescribeTool),
-	"mcp.{WithString,WithArray,Enum,Pattern}":                                      {Builtin: ir.BuildSchema, Text: "each"},
-	"mcp.WithInputSchemaValidation":                                                {Builtin: ir.EnforceSchemas},
+	"mcp.{NewTool,NewToolWithRawSchema,NewPrompt,NewResource,NewResourceTemplate}": model.On(model.DescribeTool),
+	"mcp.{WithString,WithArray,Enum,Pattern}":                                      {Builtin: model.BuildSchema, Text: "each"},
+	"mcp.WithInputSchemaValidation":                                                {Builtin: model.EnforceSchemas},
 	dispatchHelper:                                                                 {Handler: dispatcher},
 	"mcp.ServerPrompt":                                                             {Handler: prompt},
 	"mcp.{ServerResource,ServerResourceTemplate}":                                  {Handler: resource},
-	"mcp.Parse{Boolean,Float32,Float64} mcp.Parse{Int,UInt}{,8,16,32,64}":          {Builtin: ir.GivesNumber},
-	"mcp.{ParseString,ParseArgument,ParseStringMap,ExtractString,ExtractMap}":      ir.On(ir.Argument),
+	"mcp.Parse{Boolean,Float32,Float64} mcp.Parse{Int,UInt}{,8,16,32,64}":          {Builtin: model.GivesNumber},
+	"mcp.{ParseString,ParseArgument,ParseStringMap,ExtractString,ExtractMap}":      model.On(model.Argument),
 }
 
 // injected holds the types of a handler's parameters that are not its arguments.
-var injected = map[string]ir.Input{
+var injected = map[string]model.Input{
 	"context.Context net/http.ResponseWriter mcp.ServerSession":                                                                 {},
 	"mcp.{CallToolRequest,GetPromptRequest,ReadResourceRequest,CallToolParams,CallToolParamsFor,GetPromptParams,ServerRequest}": message,
 	"net/http.Request {gin,echo}.Context github.com/gofiber/fiber.Ctx":                                                          httpRequest,
 }
 
 // presumedHandler gives what a function with these parameters must be, or nil.
-func (l *lowerer) presumedHandler(signature *ast.FuncType) *ir.Handler {
+func (l *lowerer) presumedHandler(signature *ast.FuncType) *model.Handler {
 	var types []string
 	eachField(signature.Params, func(_ string, t ast.Expr) { types = append(types, l.qualifiedName(t)) })
 	switch {

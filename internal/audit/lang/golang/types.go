@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
 // bare gives a type without its pointer, parentheses and type arguments.
@@ -52,9 +53,9 @@ func (l *lowerer) qualifiedName(e ast.Expr) string {
 func (l *lowerer) scalar(t ast.Expr) ir.Node {
 	if id, ok := t.(*ast.Ident); ok && l.lookUp(id.Name) == nil {
 		switch library().Schemas[id.Name].Op {
-		case ir.SchemaNumber:
+		case model.SchemaNumber:
 			return &ir.Operator{Op: ir.Arithmetic}
-		case ir.SchemaBool:
+		case model.SchemaBool:
 			return &ir.Operator{Op: ir.Compare}
 		default:
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/lang"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
 type frontEnd struct {
@@ -21,7 +22,7 @@ func New(files lang.Files) lang.FrontEnd {
 	return &frontEnd{files, sync.OnceValue(func() *project { return readProject(files) })}
 }
 
-func (*frontEnd) Library() *ir.Library { return library() }
+func (*frontEnd) Library() *model.Library { return library() }
 
 func (*frontEnd) ModuleOf(file string) string { return file }
 

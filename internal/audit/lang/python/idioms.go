@@ -6,6 +6,7 @@ import (
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/lang/python/syntax"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
 // This file spells the parts of the library that no row of a table can describe in terms of those that one can.
@@ -129,7 +130,7 @@ func regexpCall(path string, e *syntax.Call, call *ir.Call) ir.Node {
 // verboseLayout matches the spaces and comments of a verbose pattern, and as its group the escapes and classes that may hold such characters.
 var verboseLayout = regexp.MustCompile(`(\\.|\[\^?\]?(?:\\.|[^\]\\])*\])|\s+|#.*`)
 
-var regexpFlags = ir.Expand(map[string]string{"I IGNORECASE": "i", "M MULTILINE": "m", "S DOTALL": "s", "X VERBOSE": "x"})
+var regexpFlags = model.Expand(map[string]string{"I IGNORECASE": "i", "M MULTILINE": "m", "S DOTALL": "s", "X VERBOSE": "x"})
 
 // lastName gives the name that e is or ends in, or "".
 func lastName(e syntax.Expr) string {

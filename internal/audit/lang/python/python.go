@@ -12,6 +12,7 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/lang"
 	"github.com/mcp-shellguard/shellguard/internal/audit/lang/python/syntax"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 	"github.com/mcp-shellguard/shellguard/internal/audit/source"
 )
 
@@ -33,7 +34,7 @@ func New(files lang.Files) lang.FrontEnd {
 	})}
 }
 
-func (*frontEnd) Library() *ir.Library { return library() }
+func (*frontEnd) Library() *model.Library { return library() }
 
 func (*frontEnd) ModuleOf(file string) string { return file }
 

@@ -1,4 +1,5 @@
-package ir
+// Package model is the schema of what the auditor knows of libraries: sinks, handlers, validators and built-ins.
+package model
 
 // Library is what the engine knows of one language's standard library and packages.
 //

@@ -1,4 +1,4 @@
-package ir
+package model
 
 // Builtin is a behaviour that the engine implements for library tables to name.
 // It works on a subject, which Model.Subject picks, and on the remaining arguments.
