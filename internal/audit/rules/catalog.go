@@ -25,6 +25,7 @@ const (
 	ProgramInjection     = "program_injection"
 	CodeInjection        = "code_injection"
 	StdioLaunchInjection = "stdio_launch_injection"
+	RemoteShellInjection = "remote_shell_injection"
 	OptionInjection      = "option_injection"
 	EnvInjection         = "env_injection"
 	UncheckedArgument    = "unchecked_argument"
@@ -59,6 +60,7 @@ var catalog = []Rule{
 	programInjection,
 	codeInjection,
 	stdioLaunchInjection,
+	remoteShellInjection,
 	optionInjection,
 	envInjection,
 	uncheckedArgument,
