@@ -46,7 +46,7 @@ func (m *machine) describedProcess(made *Call, argv []value) value {
 
 // runningProcess gives a process. Where that is a shell or an interpreter, what is written to it is its script.
 func (m *machine) runningProcess(made *Call) value {
-	if !slices.ContainsFunc(made.Invocations, readsScript) {
+	if !slices.ContainsFunc(made.Invocations, command.ReadsScript) {
 		return m.output
 	}
 	process := m.newProcess([]string{"write", "end", "communicate", "sendline"}, func(c *call) {
@@ -61,11 +61,6 @@ func (m *machine) runningProcess(made *Call) value {
 	return process
 }
 
-func readsScript(invocation command.Invocation) bool {
-	_, ok := command.AsInline(invocation)
-	return ok
-}
-
 // addScript adds what the invocations do with a script on their standard input.
 func (b *invocationBuilder) addScript(invocations []command.Invocation, script value) {
 	if !tainted(script) {
@@ -73,9 +68,9 @@ func (b *invocationBuilder) addScript(invocations []command.Invocation, script v
 	}
 	script = b.toText(script)
 	for _, invocation := range invocations {
-		words, ok := command.AsInline(invocation)
-		for k := 0; ok && k < width(script); k++ {
-			b.call.Invocations = append(b.call.Invocations, command.Invocation{Argv: append(slices.Clip(words), command.Word{Text: b.text(script, k)})})
+		for k, reads := 0, command.ReadsScript(invocation); reads && k < width(script); k++ {
+			invocation.Stdin = b.text(script, k)
+			b.call.Invocations = append(b.call.Invocations, invocation)
 		}
 	}
 }

@@ -25,6 +25,8 @@ type Flow struct {
 	Kind        command.Kind
 	Tool, Param string
 	Steps       []Step
+	// Whole is set where the input is all of the line, the code or the program.
+	Whole bool
 
 	rule, noun string
 	injection  command.Injection
@@ -42,10 +44,10 @@ type Step struct {
 type Call struct {
 	sink *model.Sink
 	// shapes holds the shape rules that fired. Where the call was reached at all, only those runs count.
-	shapes  map[string]bool
-	reached bool
-	flows   map[flowKey]*Flow
-	fixes   fixer
+	shapes   map[string]bool
+	reached  bool
+	flows    map[flowKey]*Flow
+	language source.Language
 }
 
 type flowKey struct {
@@ -68,13 +70,10 @@ func NewCollector(language source.Language) *Collector {
 func (c *Collector) Observe(run *flow.Call) {
 	call := c.calls[run.Site]
 	if call == nil {
-		call = &Call{sink: run.Sink, shapes: map[string]bool{}, flows: map[flowKey]*Flow{}, fixes: newFixer(c.language, run)}
+		call = &Call{sink: run.Sink, shapes: map[string]bool{}, flows: map[flowKey]*Flow{}, language: c.language}
 		c.calls[run.Site] = call
 	}
 	call.addShapes(shapesOf(run), !run.Unreached)
-	if !run.Unreached {
-		call.fixes.learn(run)
-	}
 	if len(run.Inputs) == 0 {
 		return
 	}
@@ -84,7 +83,7 @@ func (c *Collector) Observe(run *flow.Call) {
 		for _, tool := range input.Tools {
 			key := flowKey{injection.Kind, tool, input.Param}
 			if old := call.flows[key]; old == nil || old.worseThan(rule, distance) {
-				call.flows[key] = &Flow{Kind: key.kind, Tool: tool, Param: key.param, rule: rule, noun: input.Noun, injection: injection, distance: distance, input: input}
+				call.flows[key] = &Flow{Kind: key.kind, Tool: tool, Param: key.param, rule: rule, noun: input.Noun, injection: injection, distance: distance, input: input, Whole: isWhole(run, injection)}
 			}
 		}
 	}
@@ -95,6 +94,20 @@ func suffix(separator, text string) string {
 		return ""
 	}
 	return separator + text
+}
+
+// Rule gives the flow's own rule, also where it is attached to a shape finding.
+func (f *Flow) Rule() string { return f.rule }
+
+func isWhole(run *flow.Call, injection command.Injection) bool {
+	if injection.Kind == command.Option || injection.Kind == command.Env {
+		return false
+	}
+	return slices.ContainsFunc(run.Invocations, func(invocation command.Invocation) bool {
+		return slices.ContainsFunc(invocation.Argv, func(word command.Word) bool {
+			return len(word.Text) == 1 && word.Text[0].Hole == injection.Hole
+		})
+	})
 }
 
 // worseThan reports whether another flow should stand for this one's tool and parameter.
@@ -126,10 +139,8 @@ func (call *Call) addShapes(rules []string, reached bool) {
 	call.reached = call.reached || reached
 }
 
-func injectionsOf(run *flow.Call) (injections []command.Injection) {
-	for _, invocation := range run.Invocations {
-		injections = append(injections, command.Judge(invocation)...)
-	}
+func injectionsOf(run *flow.Call) []command.Injection {
+	injections := command.JudgeAll(run.Invocations)
 	if run.Sink.RunsCode() {
 		// The interpreter only stood in for the language.
 		for i := range injections {
@@ -142,6 +153,7 @@ func injectionsOf(run *flow.Call) (injections []command.Injection) {
 var rulesByKind = map[command.Kind]string{
 	command.Shell: ShellInjection, command.Program: ProgramInjection, command.Code: CodeInjection,
 	command.Launch: StdioLaunchInjection, command.Option: OptionInjection, command.Env: EnvInjection,
+	command.Remote: RemoteShellInjection,
 }
 
 func ruleOf(injection command.Injection) string {
@@ -192,9 +204,6 @@ func (call *Call) Merge(other *Call) *Call {
 		return other
 	}
 	call.addShapes(slices.Collect(maps.Keys(other.shapes)), other.reached)
-	if len(call.flows) == 0 {
-		call.fixes = other.fixes
-	}
 	for key, found := range other.flows {
 		if old := call.flows[key]; old == nil || old.worseThan(found.rule, found.distance) {
 			call.flows[key] = found
@@ -230,9 +239,9 @@ func (call *Call) Findings() []Finding {
 		finding := Finding{Rule: id, Flows: byRule[id], Message: fmt.Sprintf(shapeMessages[id], call.sink.Name)}
 		if len(finding.Flows) > 0 {
 			worst := slices.MinFunc(finding.Flows, func(a, b Flow) int { return rank(a.rule) - rank(b.rule) })
-			finding.Message, finding.Fix = flowMessage(worst, finding.Flows), call.fixes.forRule(worst.rule, worst)
+			finding.Message, finding.Fix = flowMessage(worst, finding.Flows), Advice(worst.rule, call.language, worst.injection)
 		} else {
-			finding.Fix = call.fixes.forRule(id, Flow{})
+			finding.Fix = Advice(id, call.language, command.Injection{})
 		}
 		findings = append(findings, finding)
 	}
