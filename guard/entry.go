@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -19,9 +22,31 @@ type Entry struct {
 	ToolName string `json:"toolName"`
 	// Executable is an absolute path, or a name that is looked up on PATH once, at registration.
 	Executable string `json:"executable"`
+	// Description tells a model what the tool does.
+	Description string `json:"description,omitempty"`
+
+	// Argv, if not nil, makes the entry a template: it is the command's arguments, in which {NAME} stands for one of
+	// Params, and {{ and }} for braces. Each item is a string or a list of strings. It is left out unless all its
+	// parameters are given, and repeated for each value of a list, from after any "--" that it holds.
+	//
+	// A template is refused if a parameter could become an option, a shell line, code or a program.
+	Argv   []any            `json:"argv,omitzero"`
+	Params map[string]Param `json:"params,omitempty"`
+	// RunsInput waives that proof, for a tool that is meant to run what it is given.
+	RunsInput bool `json:"runsInput,omitempty"`
+
 	// ArgsPatterns are RE2 patterns, one of which each argument must match as a whole. An argument that starts with a
 	// dash matches only where the pattern spells that dash as a literal. With no patterns, any arguments are allowed.
 	ArgsPatterns []string `json:"argsPatterns"`
+
+	// Stdin lets a call have [Call.Stdin]. StdinFrom, such as "{NAME}", feeds a template's parameter to the command instead.
+	Stdin     bool   `json:"stdin,omitempty"`
+	StdinFrom string `json:"stdinFrom,omitempty"`
+	// LongRunning lifts the timeout and the output caps. Such an entry is started with [Guard.Start].
+	LongRunning bool `json:"longRunning,omitempty"`
+	// MaxBytes is how much output an MCP server's reply should hold. The guard itself cuts nothing.
+	MaxBytes int `json:"maxBytes,omitempty"`
+
 	// CwdPattern is a glob, with "**", for the real working directory.
 	CwdPattern string `json:"cwdPattern,omitempty"`
 	// Profile is [Standard] when empty.
@@ -35,13 +60,44 @@ type Entry struct {
 	Exec []string `json:"exec,omitempty"`
 	// Network allows TCP and UDP, to and from any address.
 	Network bool `json:"network,omitempty"`
+	// Hosts allow TCP to a name or an address, as NAME[:PORT]; ports 80 and 443 by default. *.example.com covers
+	// subdomains.
+	Hosts []string `json:"hosts,omitempty"`
+	// Sockets are unix sockets that the command may connect to.
+	Sockets []string `json:"sockets,omitempty"`
+	// DenyRead and DenyWrite are globs for what stays unreadable, or unchangeable, inside a root or a grant. One that
+	// is not absolute matches at any depth, unless it begins with "./".
+	DenyRead  []string `json:"denyRead,omitempty"`
+	DenyWrite []string `json:"denyWrite,omitempty"`
 	// Env names variables that are passed on or that a call may set. LANG, LC_ALL and TZ are always allowed.
 	Env []string `json:"env,omitempty"`
 }
 
+// IsTemplate reports whether the entry has Argv.
+func (e Entry) IsTemplate() bool { return e.Argv != nil }
+
+// AdmitsAnyArgs reports whether the entry has neither a template nor patterns.
+func (e Entry) AdmitsAnyArgs() bool { return !e.IsTemplate() && len(e.ArgsPatterns) == 0 }
+
+// holdsGrants reports whether the entry asks for more than the roots and a profile.
+func (e Entry) holdsGrants() bool {
+	return e.Network || e.LongRunning || len(slices.Concat(e.Read, e.Write, e.Exec, e.Env, e.Hosts, e.Sockets)) > 0
+}
+
 func (e Entry) clone() Entry {
 	e.ArgsPatterns = append([]string{}, e.ArgsPatterns...)
-	e.Read, e.Write, e.Exec, e.Env = slices.Clone(e.Read), slices.Clone(e.Write), slices.Clone(e.Exec), slices.Clone(e.Env)
+	for _, list := range []*[]string{&e.Read, &e.Write, &e.Exec, &e.Env, &e.Hosts, &e.Sockets, &e.DenyRead, &e.DenyWrite} {
+		*list = slices.Clone(*list)
+	}
+	e.Argv, e.Params = slices.Clone(e.Argv), maps.Clone(e.Params)
+	for i, item := range e.Argv {
+		if nested, isList := itemsOf(item); isList {
+			e.Argv[i] = nested
+		}
+	}
+	for name, param := range e.Params {
+		e.Params[name] = param.clone()
+	}
 	return e
 }
 
@@ -52,12 +108,18 @@ type tool struct {
 	registeredAs string
 	program      sandbox.Program
 	patterns     []pattern
-	grants       sandbox.Grants
+	// template is nil for an entry without Argv.
+	template *template
+	grants   sandbox.Grants
 }
+
+func (t *tool) limitsArgs() bool { return !t.AdmitsAnyArgs() }
 
 // A fieldError names the setting, as a policy file spells it, that makes an entry invalid.
 type fieldError struct {
 	key string
+	// below are the keys that lead on from it.
+	below []string
 	// item is the index in a list.
 	item int
 	err  error
@@ -80,14 +142,21 @@ func newTool(entry Entry) (*tool, *fieldError) {
 	for i, source := range t.ArgsPatterns {
 		p, err := compilePattern(source)
 		if err != nil {
-			return nil, &fieldError{"args_patterns", i, err}
+			return nil, &fieldError{key: "args_patterns", item: i, err: err}
 		}
 		t.patterns = append(t.patterns, p)
+	}
+	if t.MaxBytes < 0 {
+		return nil, &fieldError{key: "max_bytes", err: errors.New("a reply's size cannot be negative")}
+	}
+	var invalid *fieldError
+	if t.template, invalid = newTemplate(t.Entry); invalid != nil {
+		return nil, invalid
 	}
 	if err := t.findProgram(); err != nil {
 		return nil, &fieldError{key: "executable", err: fmt.Errorf("executable %w", err)}
 	}
-	return t, t.resolveGrants()
+	return t, cmp.Or(t.prove(), t.resolveGrants())
 }
 
 func checkCwdPattern(glob string) error {
@@ -120,6 +189,7 @@ func (t *tool) resolveGrants() *fieldError {
 	paths := sandbox.Grants{}
 	t.grants = sandbox.Grants{Network: t.Network}
 	t.grants.AllowProgram(t.program)
+	t.DenyRead, t.DenyWrite = anchorGlobs(t.DenyRead, "."), anchorGlobs(t.DenyWrite, ".")
 	for _, list := range []struct {
 		key   string
 		items []string
@@ -129,16 +199,36 @@ func (t *tool) resolveGrants() *fieldError {
 		{"write", t.Write, paths.AllowWrite},
 		{"exec", t.Exec, t.grants.AllowExec},
 		{"env", t.Env, sandbox.CheckEnvNames},
+		{"hosts", t.Hosts, t.grants.AllowHosts},
+		{"sockets", t.Sockets, t.grants.AllowSockets},
+		{"deny_read", t.DenyRead, t.grants.DenyReading},
+		{"deny_write", t.DenyWrite, t.grants.DenyWriting},
 	} {
 		for i, item := range list.items {
 			if err := list.grant(item); err != nil {
-				return &fieldError{list.key, i, fmt.Errorf("%s: %w", list.key, err)}
+				return &fieldError{key: list.key, item: i, err: fmt.Errorf("%s: %w", list.key, err)}
 			}
 		}
 	}
-	t.Read, t.Write = paths.Read, paths.Write
+	t.Read, t.Write, t.Sockets = paths.Read, paths.Write, t.grants.Sockets
 	t.grants.Read, t.grants.Write = slices.Concat(t.Read, t.grants.Read), t.Write
 	return nil
+}
+
+var globSyntax = regexp.MustCompile(`[*?\[\]{}\\]`)
+
+// anchorGlobs makes the globs that begin with "./" or "../" absolute, so that they don't depend on where a call is made.
+func anchorGlobs(globs []string, folder string) []string {
+	anchored := slices.Clone(globs)
+	for i, glob := range globs {
+		if !strings.HasPrefix(glob, "./") && !strings.HasPrefix(glob, "../") {
+			continue
+		}
+		if start, err := sandbox.RealPath(folder); err == nil {
+			anchored[i] = path.Join(globSyntax.ReplaceAllString(filepath.ToSlash(start), `\$0`), glob)
+		}
+	}
+	return anchored
 }
 
 func (t *tool) deny(meta Meta, format string, args ...any) *Error {
@@ -146,8 +236,42 @@ func (t *tool) deny(meta Meta, format string, args ...any) *Error {
 	return newError(CodeDenied, meta, "%s: %s", t.ToolName, fmt.Sprintf(format, args...))
 }
 
-// checkArgs gives a nil *Error for arguments that the entry admits.
-func (t *tool) checkArgs(args []string) *Error {
+// An invocation is what a call's arguments or parameters come to.
+type invocation struct {
+	args []string
+	// stdin is nil unless a parameter is fed to the command.
+	stdin *string
+}
+
+// invoke gives a nil *Error for arguments, or parameters, that the entry admits.
+func (t *tool) invoke(args []string, params map[string]any, within *scope) (invocation, *Error) {
+	switch {
+	case t.template == nil && len(params) > 0:
+		return invocation{}, t.deny(Meta{}, "the entry is no template, so a call gives args and not params")
+	case t.template == nil:
+		return invocation{args: args}, t.checkPatterns(args)
+	case params != nil && len(args) > 0:
+		return invocation{}, t.deny(Meta{}, "a call gives params or args, not both")
+	case params != nil || args == nil:
+		bound, wrong := t.template.bind(params, within)
+		if wrong != nil {
+			return invocation{}, t.deny(Meta{"param": wrong.name, "reason": wrong.reason}, "parameter %s %s", quote(wrong.name), wrong.reason)
+		}
+		return invocation{t.template.render(bound), t.template.renderStdin(bound)}, nil
+	}
+	bound, at, reason := t.template.match(args, within)
+	if bound != nil {
+		return invocation{args, t.template.renderStdin(bound)}, nil
+	}
+	which := fmt.Sprint(at + 1)
+	if at < len(args) {
+		which += ", " + quote(args[at]) + ","
+	}
+	return invocation{}, t.deny(Meta{"argIndex": at, "reason": reason}, "argument %s %s; the form is: %s", which, reason,
+		sandbox.Printable(strings.TrimSpace(filepath.Base(t.Executable)+" "+t.template.usage())))
+}
+
+func (t *tool) checkPatterns(args []string) *Error {
 	for i, arg := range args {
 		if reason := t.objectionTo(arg); reason != "" {
 			return t.deny(Meta{"argIndex": i, "reason": reason}, "argument %d, %s, %s", i+1, quote(arg), reason)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"strings"
 	"time"
 
@@ -74,50 +75,95 @@ func (g *Guard) run(ctx context.Context, call Call, stdout, stderr io.Writer, ad
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	a, err := g.admit(call, true)
+	a, err := g.admit(call, running)
 	if err != nil {
 		return nil, err
 	}
-	stderrTail := &tailWriter{to: stderr}
+	a.stderr.to = stderr
 	a.spec.Stdout = &cappedWriter{stdout, a.limits.stdout, CodeStdoutLimit}
-	a.spec.Stderr = &cappedWriter{stderrTail, a.limits.stderr, CodeStderrLimit}
+	a.spec.Stderr = &cappedWriter{&a.stderr, a.limits.stderr, CodeStderrLimit}
+	a.addOutput = addOutput
+	outcome, pid, err := g.launch(ctx, a)
+	if err != nil {
+		return nil, err
+	}
+	return &SpawnResult{PID: pid, FDBudget: a.limits.OpenFiles, Outcome: *outcome}, nil
+}
+
+// launch runs an admitted call whose output is connected.
+func (g *Guard) launch(ctx context.Context, a *admission) (outcome *Outcome, pid int, err error) {
 	if a.limits.MemoryBytes > 0 {
 		a.spec.Cgroup, _ = g.cgroup()
 	}
-
+	a.spec.Denied = a.noteDenial
 	started := time.Now()
-	limited, cancel := context.WithTimeoutCause(ctx, a.limits.timeout, CodeTimeout)
-	defer cancel()
+	limited, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	if a.limits.timeout > 0 {
+		var release context.CancelFunc
+		limited, release = context.WithTimeoutCause(limited, a.limits.timeout, CodeTimeout)
+		defer release()
+	}
+	if a.stdin != nil {
+		theirs, ours, err := os.Pipe()
+		if err != nil {
+			return nil, 0, a.startFailed(err)
+		}
+		// In this order, so that input which the command leaves unread raises no SIGPIPE here.
+		defer closeAll(ours, theirs)
+		a.spec.Stdio[0] = theirs
+		go feed(ours, a.stdin, stop)
+	}
 	exit, err := sandbox.Run(limited, a.spec)
-	outcome := Outcome{
+	outcome = &Outcome{
 		ExitCode: exit.Code, DurationMs: time.Since(started).Milliseconds(),
 		CanonicalHash: a.replay.CanonicalHash, IsReplay: a.replay.IsReplay, TrustTier: g.tierOf(a.tool),
 	}
 	if limit := a.limitError(err); limit != nil {
 		limit.Meta["toolName"], limit.Meta["canonicalHash"] = a.tool.ToolName, outcome.CanonicalHash
 		limit.Meta["durationMs"] = outcome.DurationMs
-		addOutput(limit.Meta)
-		return nil, limit
+		if a.addOutput != nil {
+			a.addOutput(limit.Meta)
+		}
+		return nil, 0, limit
 	}
+	inputErr, isInputErr := errors.AsType[inputError](err)
 	switch {
-	case err == nil:
+	case err == nil || errors.Is(err, errKilled):
 	case ctx.Err() != nil:
-		return nil, ctx.Err()
+		return nil, 0, ctx.Err()
+	case isInputErr:
+		return nil, 0, inputErr.error
 	case errors.Is(err, sandbox.ErrUnavailable):
-		return nil, unavailable(a.tool, err)
+		return nil, 0, unavailable(a.tool, err)
 	case exit.PID == 0:
-		return nil, newError(CodeStartFailed, Meta{"toolName": a.tool.ToolName}, "%s: %v", a.tool.ToolName, err)
+		return nil, 0, a.startFailed(err)
 	default:
-		return nil, err
+		return nil, 0, err
 	}
 	if exit.Signal != 0 {
 		outcome.Signal = new(sandbox.SignalName(exit.Signal))
 	}
-	if exit.Code != 0 && !g.unconfined && stderrTail.soundsRefused() {
-		outcome.Hint = "The command may have failed for want of a grant. It had:\n" + a.spec.Grants.Explain() +
-			"\nThe operator can add more with --root, or with read, write, exec, network or env in the tool's entry."
+	if exit.Code != 0 && !g.unconfined {
+		outcome.Hint = a.hint()
 	}
-	return &SpawnResult{PID: exit.PID, FDBudget: a.limits.OpenFiles, Outcome: outcome}, nil
+	return outcome, exit.PID, nil
+}
+
+type inputError struct{ error }
+
+// feed leaves the pipe open where reading fails, so that the command never takes a part of its input for the whole.
+func feed(pipe *os.File, input io.Reader, stop context.CancelCauseFunc) {
+	// The wrapper keeps io.Copy to plain writes, which closing the pipe interrupts.
+	if _, err := io.Copy(struct{ io.Writer }{pipe}, input); err != nil {
+		stop(inputError{err})
+		return
+	}
+	pipe.Close()
+}
+
+func (a *admission) startFailed(err error) *Error {
+	return newError(CodeStartFailed, Meta{"toolName": a.tool.ToolName}, "%s: %v", a.tool.ToolName, err)
 }
 
 func (a *admission) limitError(err error) *Error {

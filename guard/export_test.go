@@ -13,6 +13,3 @@ func StretchTimeout(t *testing.T, profile Profile) {
 	profiles[profile] = stretched
 	t.Cleanup(func() { profiles[profile] = original })
 }
-
-// Record enters a call in the window without running it.
-func (w *ReplayWindow) Record(call Call) { w.observe(call.Hash(), func(bool) bool { return true }) }

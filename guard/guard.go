@@ -25,6 +25,7 @@ package guard
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -47,6 +48,11 @@ type Options struct {
 	// CgroupParent is a cgroup v2 folder below which each command gets its own. The default is $SHELLGUARD_CGROUP, or
 	// else this process's cgroup if systemd delegated it; the process then moves into a child of that cgroup.
 	CgroupParent string
+	// DenyRead and DenyWrite hold for every entry, beside its own.
+	DenyRead, DenyWrite []string
+	// Policies are further files that no grant of a folder makes changeable. The one that the registry was loaded from
+	// always is.
+	Policies []string
 }
 
 // A Guard runs the calls that a [Registry] admits.
@@ -55,10 +61,12 @@ type Guard struct {
 	roots      []string
 	replay     *ReplayWindow
 	unconfined bool
-	cgroup     func() (*sandbox.CgroupParent, error)
+	// shared holds what is denied to every command.
+	shared sandbox.Grants
+	cgroup func() (*sandbox.CgroupParent, error)
 }
 
-// New returns a guard that follows the registry, later changes included. It fails only for a root that is no folder.
+// New returns a guard that follows the registry, later changes included. It fails for a root that is no folder, or a bad glob.
 func New(registry *Registry, options Options) (*Guard, error) {
 	g := &Guard{registry: cmp.Or(registry, &Registry{}), roots: []string{}, unconfined: options.Unconfined}
 	if options.Roots == nil {
@@ -70,6 +78,13 @@ func New(registry *Registry, options Options) (*Guard, error) {
 			return nil, fmt.Errorf("root %w", err)
 		}
 		g.roots = append(g.roots, resolved)
+	}
+	if err := errors.Join(
+		g.shared.DenyReading(anchorGlobs(options.DenyRead, ".")...),
+		g.shared.DenyWriting(anchorGlobs(options.DenyWrite, ".")...),
+		g.shared.ProtectPolicy(slices.Concat(g.registry.policyFiles, options.Policies)...),
+	); err != nil {
+		return nil, err
 	}
 	if !options.NoReplay {
 		g.replay = cmp.Or(options.Replay, &ReplayWindow{})

@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"hash"
 	"io"
-	"regexp"
 )
 
 // cappedWriter passes on a number of bytes, and fails with a code at the first one more.
@@ -51,10 +50,3 @@ func (w *tailWriter) Write(data []byte) (int, error) {
 	w.tail = w.tail[max(0, len(w.tail)-kept):]
 	return w.to.Write(data)
 }
-
-// The kernel tells nobody what it refused, so a refusal is known by how programs report one.
-var refusalWords = regexp.MustCompile(`(?i)permission denied|not permitted|\b(EACCES|EPERM|EAI_AGAIN)\b|` +
-	`name resolution|could not resolve|couldn't connect|not a git repository|error while loading shared|` +
-	`cannot find (module|package)|no module named`)
-
-func (w *tailWriter) soundsRefused() bool { return refusalWords.Match(w.tail) }

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -23,6 +24,8 @@ type Policy struct {
 	Registry *Registry
 	// Roots are real paths, and nil if the file doesn't set them.
 	Roots []string
+	// Path is the file's real path, and empty where it has none, as for a pipe.
+	Path string
 }
 
 const (
@@ -34,21 +37,37 @@ type policyFile struct {
 	Version int                   `toml:"version"`
 	Roots   *[]string             `toml:"roots"`
 	Tools   map[string]policyTool `toml:"tools"`
+	// Servers holds the grants of wrapped servers, which are not the guard's to read.
+	Servers map[string]any `toml:"servers"`
 }
 
 type policyTool struct {
-	Executable   string     `toml:"executable"`
-	ArgsPatterns []string   `toml:"args_patterns"`
-	CwdPattern   string     `toml:"cwd_pattern"`
-	Profile      string     `toml:"profile"`
-	Read         []string   `toml:"read"`
-	Write        []string   `toml:"write"`
-	Exec         []string   `toml:"exec"`
-	Network      bool       `toml:"network"`
-	Env          []string   `toml:"env"`
-	Allow        [][]string `toml:"allow"`
-	Deny         [][]string `toml:"deny"`
+	Executable   string           `toml:"executable"`
+	ArgsPatterns []string         `toml:"args_patterns"`
+	CwdPattern   string           `toml:"cwd_pattern"`
+	Profile      string           `toml:"profile"`
+	Read         []string         `toml:"read"`
+	Write        []string         `toml:"write"`
+	Exec         []string         `toml:"exec"`
+	Network      bool             `toml:"network"`
+	Env          []string         `toml:"env"`
+	Hosts        []string         `toml:"hosts"`
+	Sockets      []string         `toml:"sockets"`
+	DenyRead     []string         `toml:"deny_read"`
+	DenyWrite    []string         `toml:"deny_write"`
+	Description  string           `toml:"description"`
+	Argv         *[]any           `toml:"argv"`
+	Params       map[string]Param `toml:"params"`
+	RunsInput    bool             `toml:"runs_input"`
+	Stdin        any              `toml:"stdin"`
+	LongRunning  bool             `toml:"long_running"`
+	MaxBytes     int              `toml:"max_bytes"`
+	Allow        examples         `toml:"allow"`
+	Deny         examples         `toml:"deny"`
 }
+
+// Each of the examples is a list of arguments or a table of parameters.
+type examples []any
 
 // LoadPolicy reads a TOML policy file, registers its tools and checks their examples. Paths in it are relative to the
 // file. The error is a [CodeInvalidRegistration] that names the file and the line.
@@ -103,10 +122,19 @@ func (l *policyLoader) load() (*Policy, error) {
 			policy.Roots = append(policy.Roots, resolved)
 		}
 	}
+	policy.Registry.policyRoots = slices.Clone(policy.Roots)
+	if policy.Path, _ = sandbox.RealPath(l.path); policy.Path != "" {
+		named, _ := filepath.Abs(l.path) // can't fail where RealPath didn't
+		policy.Registry.policyFiles = []string{named, policy.Path}
+	}
 	for _, name := range slices.Sorted(maps.Keys(file.Tools)) {
 		t, invalid := l.newTool(name, file.Tools[name])
+		if invalid == nil {
+			invalid = l.checkExamples(t, file.Tools[name], policy.Roots)
+		}
 		if invalid != nil {
-			return nil, l.errorAt(lineOf(l.text, invalid.item, "tools", name, invalid.key), "tool %s: %v", quote(name), invalid.err)
+			key := append([]string{"tools", name, invalid.key}, invalid.below...)
+			return nil, l.errorAt(lineOf(l.text, invalid.item, key...), "tool %s: %v", quote(name), invalid.err)
 		}
 		policy.Registry.tools[name] = t
 	}
@@ -138,27 +166,79 @@ func (l *policyLoader) decode() (*policyFile, error) {
 }
 
 func (l *policyLoader) newTool(name string, spec policyTool) (*tool, *fieldError) {
-	t, invalid := newTool(Entry{
-		ToolName: name, Executable: sandbox.ExpandHome(spec.Executable), ArgsPatterns: spec.ArgsPatterns,
+	entry := Entry{
+		ToolName: name, Executable: sandbox.ExpandHome(spec.Executable), Description: spec.Description,
+		Params: spec.Params, RunsInput: spec.RunsInput, ArgsPatterns: spec.ArgsPatterns,
+		LongRunning: spec.LongRunning, MaxBytes: spec.MaxBytes,
 		CwdPattern: sandbox.ExpandHome(spec.CwdPattern), Profile: Profile(spec.Profile),
 		Read: l.locate(spec.Read), Write: l.locate(spec.Write), Exec: l.locatePrograms(spec.Exec),
-		Network: spec.Network, Env: spec.Env,
-	})
-	if invalid != nil {
-		return nil, invalid
+		Network: spec.Network, Hosts: spec.Hosts, Sockets: l.locate(spec.Sockets),
+		DenyRead: l.locateGlobs(spec.DenyRead), DenyWrite: l.locateGlobs(spec.DenyWrite), Env: spec.Env,
 	}
-	for i, args := range spec.Allow {
-		if denial := t.checkArgs(args); denial != nil {
-			reason := strings.TrimPrefix(denial.Message, name+": ")
-			return nil, &fieldError{"allow", i, fmt.Errorf("allow example %d is denied: %s", i+1, reason)}
+	if spec.Argv != nil {
+		entry.Argv = append([]any{}, *spec.Argv...)
+	}
+	switch stdin := spec.Stdin.(type) {
+	case nil:
+	case bool:
+		entry.Stdin = stdin
+	case string:
+		entry.StdinFrom = stdin
+	default:
+		return nil, &fieldError{key: "stdin", err: errors.New(`stdin takes true, false or "{NAME}"`)}
+	}
+	return newTool(entry)
+}
+
+// checkExamples runs the examples in the first root. Where the policy names none, an empty folder stands in for it, so
+// that the policy loads wherever it is used.
+func (l *policyLoader) checkExamples(t *tool, spec policyTool, roots []string) *fieldError {
+	if len(roots) == 0 {
+		roots = []string{filepath.Join(l.folder, "(root)")}
+	}
+	for _, list := range []struct {
+		key string
+		examples
+	}{{"allow", spec.Allow}, {"deny", spec.Deny}} {
+		for i, example := range list.examples {
+			args, params, ok := readExample(example)
+			_, denial := t.invoke(args, params, t.scope(roots, roots[0]))
+			var err error
+			switch {
+			case !ok:
+				err = fmt.Errorf("%s takes %s", list.key, typeInWords[reflect.TypeFor[examples]()])
+			case list.key == "allow" && denial != nil:
+				err = fmt.Errorf("allow example %d is denied: %s", i+1, strings.TrimPrefix(denial.Message, t.ToolName+": "))
+			case list.key == "deny" && denial == nil && params == nil:
+				err = fmt.Errorf("deny example %d, %q, is allowed", i+1, args)
+			case list.key == "deny" && denial == nil:
+				err = fmt.Errorf("deny example %d is allowed", i+1)
+			case list.key == "deny":
+				// A misspelt name would make the example pass whatever its values are.
+				for _, name := range slices.Sorted(maps.Keys(params)) {
+					if _, declared := t.Params[name]; !declared {
+						err = fmt.Errorf("deny example %d: %s is not among the params", i+1, quote(name))
+					}
+				}
+			}
+			if err != nil {
+				return &fieldError{key: list.key, item: i, err: err}
+			}
 		}
 	}
-	for i, args := range spec.Deny {
-		if t.checkArgs(args) == nil {
-			return nil, &fieldError{"deny", i, fmt.Errorf("deny example %d, %q, is allowed", i+1, args)}
-		}
+	return nil
+}
+
+func readExample(example any) (args []string, params map[string]any, ok bool) {
+	if params, ok = example.(map[string]any); ok {
+		return nil, params, true
 	}
-	return t, nil
+	items, ok := example.([]any)
+	args = make([]string, len(items))
+	for i := 0; ok && i < len(items); i++ {
+		args[i], ok = items[i].(string)
+	}
+	return args, nil, ok
 }
 
 // locate makes paths absolute. An empty one stays empty, to be refused.
@@ -169,6 +249,14 @@ func (l *policyLoader) locate(paths []string) []string {
 			path = l.folder + string(filepath.Separator) + path
 		}
 		located = append(located, path)
+	}
+	return located
+}
+
+func (l *policyLoader) locateGlobs(globs []string) []string {
+	located := anchorGlobs(globs, l.folder)
+	for i, glob := range located {
+		located[i] = sandbox.ExpandHome(glob)
 	}
 	return located
 }

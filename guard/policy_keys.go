@@ -104,6 +104,9 @@ func fieldAt(path []string) (field *reflect.StructField, name string, known []st
 	if name == "tools" && len(path) > 2 {
 		holder, name = reflect.TypeFor[policyTool](), path[2]
 	}
+	if name == "params" && path[0] == "tools" && len(path) > 4 {
+		holder, name = reflect.TypeFor[Param](), path[4]
+	}
 	for candidate := range holder.Fields() {
 		key := candidate.Tag.Get("toml")
 		if known = append(known, key); key == name {
@@ -129,7 +132,12 @@ var typeInWords = map[reflect.Type]string{
 	reflect.TypeFor[string]():                "a string",
 	reflect.TypeFor[[]string]():              `a list of strings, such as ["a", "b"]`,
 	reflect.TypeFor[*[]string]():             `a list of strings, such as ["."]`,
-	reflect.TypeFor[[][]string]():            `a list of argument lists, such as [["log", "-n", "1"]]`,
+	reflect.TypeFor[*int64]():                "a whole number",
+	reflect.TypeFor[ParamType]():             `a string, such as "word"`,
+	reflect.TypeFor[*[]any]():                `a list of arguments, such as ["log", "-n", "{count}"]`,
+	reflect.TypeFor[examples]():              `a list of argument lists, such as [["log", "-n", "1"]], or of parameters, such as [{ count = 1 }]`,
+	reflect.TypeFor[map[string]Param]():      `tables, such as count = { type = "integer" }`,
+	reflect.TypeFor[map[string]any]():        "tables, such as [servers.NAME]",
 	reflect.TypeFor[map[string]policyTool](): "tables, such as [tools.NAME]",
 }
 

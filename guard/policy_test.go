@@ -82,7 +82,7 @@ var badPolicies = map[string]string{
 	policyHead + "executable = 'cat'":      "p.toml:4: ",
 	policyHead + "[tools.t]":               "p.toml:4: ",
 	policyHead + "profile = 'lax'":         `p.toml:4: tool "t": profile "lax"`,
-	policyHead + "allow = ['-l']":          "p.toml:4: allow takes a list of argument lists",
+	policyHead + "allow = ['-l']":          `p.toml:4: tool "t": allow takes a list of argument lists`,
 	policyHead + "write = ['']":            "p.toml:4: tool \"t\": write: a path is empty",
 	policyHead + `args_patterns = ["\d+"]`: "write a pattern in single quotes",
 	policyHead + "deny = [['-l']]":         `p.toml:4: tool "t": deny example 1, ["-l"], is allowed`,

@@ -15,6 +15,9 @@ import (
 type Registry struct {
 	mutex sync.RWMutex
 	tools map[string]*tool
+	// policyFiles and policyRoots are the names and the roots of the file that it was loaded from. They never change.
+	policyFiles []string
+	policyRoots []string
 }
 
 // Register adds an entry. It fails with [CodeInvalidRegistration] if the entry is invalid or its name is taken.
@@ -81,7 +84,7 @@ func (r *Registry) Entries() []Entry {
 
 // Match gives the first entry that admits a command line as a shell in the folder cwd would run it: program is a name
 // on PATH or a path. It checks the executable, the arguments and CwdPattern, and runs nothing. If no entry admits it,
-// the [CodeDenied] error says why.
+// the [CodeDenied] error says why. The roots for a template's paths are the policy's, or else [DefaultRoots].
 func (r *Registry) Match(program string, args []string, cwd string) (Entry, error) {
 	cwd, _ = sandbox.RealPath(cwd)
 	path := program
@@ -90,12 +93,16 @@ func (r *Registry) Match(program string, args []string, cwd string) (Entry, erro
 	} else if !filepath.IsAbs(program) {
 		path = cwd + string(filepath.Separator) + program
 	}
+	roots := r.policyRoots
+	if roots == nil {
+		roots = DefaultRoots()
+	}
 	var objections []string
 	for _, t := range r.sorted() {
 		if !sameProgram(path, t.Executable) {
 			continue
 		}
-		denial := t.checkArgs(args)
+		_, denial := t.invoke(append([]string{}, args...), nil, t.scope(roots, cwd))
 		if denial == nil {
 			denial = t.checkCwd(cwd)
 		}

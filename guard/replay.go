@@ -17,19 +17,26 @@ import (
 )
 
 // Hash gives the call's canonical hash, which covers Command, Args, Cwd and Env. Calls that differ only by Unicode
-// compatibility forms or invisible characters have the same hash.
-func (c Call) Hash() string {
+// compatibility forms or invisible characters have the same hash. A call with Params is recorded as the arguments and
+// the input that they come to, whose hash [Guard.Check] gives.
+func (c Call) Hash() string { return c.hash(nil) }
+
+func (c Call) hash(stdin *string) string {
 	canonical := struct {
 		Executable string      `json:"executable"`
 		Args       []string    `json:"args"`
 		Cwd        *string     `json:"cwd"`
 		Env        [][2]string `json:"env"`
+		Stdin      *string     `json:"stdin,omitempty"`
 	}{Executable: normalize(c.Command), Args: []string{}, Env: [][2]string{}}
 	for _, arg := range c.Args {
 		canonical.Args = append(canonical.Args, normalize(arg))
 	}
 	if c.Cwd != "" {
 		canonical.Cwd = new(normalize(c.Cwd))
+	}
+	if stdin != nil {
+		canonical.Stdin = new(normalize(*stdin))
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
 		canonical.Env = append(canonical.Env, [2]string{normalize(name), normalize(c.Env[name])})
@@ -81,6 +88,11 @@ type ReplayStatus struct {
 // that has no Command under its entry's executable, which [Guard.Check] fills in and this does not.
 func (w *ReplayWindow) Check(call Call) ReplayStatus {
 	return w.observe(call.Hash(), func(bool) bool { return false })
+}
+
+// Record is Check, but then enters the call as if it had run.
+func (w *ReplayWindow) Record(call Call) ReplayStatus {
+	return w.observe(call.Hash(), func(bool) bool { return true })
 }
 
 // observe looks a hash up and records it if shouldRecord says so, in one step, so that of two equal calls made at once
