@@ -79,6 +79,15 @@ func (e Entry) IsTemplate() bool { return e.Argv != nil }
 // AdmitsAnyArgs reports whether the entry has neither a template nor patterns.
 func (e Entry) AdmitsAnyArgs() bool { return !e.IsTemplate() && len(e.ArgsPatterns) == 0 }
 
+// Usage spells a template's arguments as a manual would: log -n {count} [--stat] [{paths}...]. It is empty for an entry
+// that is no valid template.
+func (e Entry) Usage() string {
+	if t, _ := newTemplate(e); t != nil {
+		return t.usage()
+	}
+	return ""
+}
+
 // holdsGrants reports whether the entry asks for more than the roots and a profile.
 func (e Entry) holdsGrants() bool {
 	return e.Network || e.LongRunning || len(slices.Concat(e.Read, e.Write, e.Exec, e.Env, e.Hosts, e.Sockets)) > 0
@@ -113,7 +122,7 @@ type tool struct {
 	grants   sandbox.Grants
 }
 
-func (t *tool) limitsArgs() bool { return !t.AdmitsAnyArgs() }
+func (t *tool) limitsArgs() bool { return len(t.patterns) > 0 || t.template != nil && !t.RunsInput }
 
 // A fieldError names the setting, as a policy file spells it, that makes an entry invalid.
 type fieldError struct {

@@ -44,7 +44,8 @@ func (g *Guard) Start(ctx context.Context, call Call) (*Process, error) {
 		p.Stdin = ours[0]
 	}
 	started := make(chan struct{})
-	a.spec.Stdio, a.spec.Signals = theirs, p.signals
+	// Its stderr doesn't pass through here, so only the sandbox can tell what a hint should name.
+	a.spec.Stdio, a.spec.Signals, a.spec.WatchFiles = theirs, p.signals, true
 	a.spec.Started = func(pid int) {
 		p.PID = pid
 		// The end from which the command reads stays open, so that a late write raises no SIGPIPE here.

@@ -26,22 +26,26 @@ type CgroupLimits struct {
 	MemoryMaxBytes int64   `json:"memoryMaxBytes"`
 	CPUs           float64 `json:"cpus"`
 	MaxTasks       int     `json:"maxTasks"`
+	// CPUMaxQuota is CPUs in microseconds for each 100 ms.
+	CPUMaxQuota int64 `json:"cpuMaxQuota"`
 }
 
 // Status reports on a registered tool, or with an empty name on the [Standard] profile.
 func (g *Guard) Status(toolName string) (*Status, error) {
-	profile, writes := Standard, false
+	profile, l, writes := Standard, g.limitsFor(Standard), false
 	if toolName != "" {
 		t, err := g.registry.find(toolName)
 		if err != nil {
 			return nil, err
 		}
-		profile, writes = t.Profile, len(t.Write) > 0
+		profile, l, writes = t.Profile, g.limitsOf(t), len(t.Write) > 0
 	}
-	l := g.limitsFor(profile)
 	status := &Status{
 		Limits: l.public(profile), Notes: []string{},
-		Layers: []string{"allowlist", "clean-environment", "timeout", "output-caps"},
+		Layers: []string{"allowlist", "clean-environment"},
+	}
+	if l.timeout > 0 {
+		status.Layers = append(status.Layers, "timeout", "output-caps")
 	}
 	if reason := g.whyUnconfined(); reason != "" {
 		status.FDBudget, status.Notes = 0, []string{reason}
@@ -55,7 +59,7 @@ func (g *Guard) Status(toolName string) (*Status, error) {
 	} else if _, err := g.cgroup(); err != nil {
 		status.Notes = []string{fmt.Sprintf("no cgroup: %v; an rlimit holds each process to %d MB, and CPU and tasks have no limit", err, l.MemoryBytes>>20)}
 	} else {
-		status.CgroupActive, status.CgroupLimits = true, &CgroupLimits{l.MemoryBytes, l.CPUs, l.Tasks}
+		status.CgroupActive, status.CgroupLimits = true, &CgroupLimits{l.MemoryBytes, l.CPUs, l.Tasks, int64(l.CPUs * 100_000)}
 		status.Layers = append(status.Layers, "cgroup")
 	}
 	if writes && !sandbox.CanChangeMetadata() {
@@ -81,9 +85,9 @@ type Tier string
 // The tiers.
 const (
 	TierLow      Tier = "LOW"      // not registered
-	TierMedium   Tier = "MEDIUM"   // registered with no patterns
-	TierHigh     Tier = "HIGH"     // patterns, but confinement or the replay window is off
-	TierCritical Tier = "CRITICAL" // patterns, confinement and the replay window
+	TierMedium   Tier = "MEDIUM"   // any arguments, or a template that runs its input
+	TierHigh     Tier = "HIGH"     // patterns or a template, but confinement or the replay window is off
+	TierCritical Tier = "CRITICAL" // patterns or a template, confinement and the replay window
 )
 
 // Trust is a tool's tier, with why it is that and what would raise it.
@@ -107,8 +111,13 @@ func (g *Guard) Trust(toolName string) Trust {
 		}
 		trust.Reasons, trust.ImprovementHints = append(trust.Reasons, ifNot), append(trust.ImprovementHints, hint)
 	}
-	note(len(t.patterns) > 0, "every argument must match a pattern", "any arguments are allowed",
-		"add argsPatterns that spell out the options and values that the tool needs")
+	if t.template != nil {
+		note(t.limitsArgs(), "its template is proved: no parameter can become an option, a shell line, code or a program",
+			"its template may run what it is given", "remove runs_input, and mend what the proof then names")
+	} else {
+		note(t.limitsArgs(), "every argument must match a pattern", "any arguments are allowed",
+			"add argsPatterns that spell out the options and values that the tool needs")
+	}
 	unconfined := g.whyUnconfined()
 	note(unconfined == "", "commands are confined by Landlock and seccomp", unconfined,
 		"run confined, on Linux 5.19 or later with Landlock; `shellguard doctor` checks a machine")
@@ -118,7 +127,7 @@ func (g *Guard) Trust(toolName string) Trust {
 
 func (g *Guard) tierOf(t *tool) Tier {
 	switch {
-	case len(t.patterns) == 0:
+	case !t.limitsArgs():
 		return TierMedium
 	case g.replay == nil || g.whyUnconfined() != "":
 		return TierHigh

@@ -19,7 +19,7 @@ func (g *Guard) CheckUntrusted(entry Entry) error {
 }
 
 func (g *Guard) untrustedTool(entry Entry) (*tool, error) {
-	if entry.Network || len(entry.Read)+len(entry.Write)+len(entry.Exec)+len(entry.Env) > 0 {
+	if entry.holdsGrants() {
 		return nil, newError(CodeDenied, Meta{"toolName": entry.ToolName}, "tool %s: only the operator's entries can hold grants", quote(entry.ToolName))
 	}
 	t, err := validTool(entry)
