@@ -3,7 +3,7 @@ package audit
 import (
 	"context"
 
-	"github.com/mcp-shellguard/shellguard/internal/audit/flow"
+	"github.com/mcp-shellguard/shellguard/internal/audit/interp"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/lang"
 	"github.com/mcp-shellguard/shellguard/internal/audit/rules"
@@ -22,7 +22,7 @@ type engineJob struct {
 // runEngine analyses a package, and reports whether files that it wasn't given may matter.
 func runEngine(ctx context.Context, job engineJob, result *packResult) (reachesFurther bool) {
 	collector := rules.NewCollector(job.language)
-	outcome := flow.Analyse(&flow.Program{
+	outcome := interp.Analyse(&interp.Program{
 		Library: job.front.Library(), Modules: job.modules, Resolve: job.resolve,
 		Observe: collector.Observe, Cancelled: func() bool { return ctx.Err() != nil },
 	})

@@ -7,9 +7,10 @@ import (
 	"slices"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/command"
-	"github.com/mcp-shellguard/shellguard/internal/audit/flow"
+	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
+	"github.com/mcp-shellguard/shellguard/internal/audit/sink"
 	"github.com/mcp-shellguard/shellguard/internal/audit/source"
 )
 
@@ -30,7 +31,7 @@ type Flow struct {
 
 	rule, noun string
 	injection  command.Injection
-	input      flow.Input
+	input      domain.Input
 	distance   int
 }
 
@@ -67,7 +68,7 @@ func NewCollector(language source.Language) *Collector {
 }
 
 // Observe judges one run of a sink.
-func (c *Collector) Observe(run *flow.Call) {
+func (c *Collector) Observe(run *sink.Call) {
 	call := c.calls[run.Site]
 	if call == nil {
 		call = &Call{sink: run.Sink, shapes: map[string]bool{}, flows: map[flowKey]*Flow{}, language: c.language}
@@ -99,7 +100,7 @@ func suffix(separator, text string) string {
 // Rule gives the flow's own rule, also where it is attached to a shape finding.
 func (f *Flow) Rule() string { return f.rule }
 
-func isWhole(run *flow.Call, injection command.Injection) bool {
+func isWhole(run *sink.Call, injection command.Injection) bool {
 	if injection.Kind == command.Option || injection.Kind == command.Env {
 		return false
 	}
@@ -124,7 +125,7 @@ func (f *Flow) locate() {
 		f.Steps = append(f.Steps, Step{step.Site.Place(), step.Note})
 	}
 	f.Steps[len(f.Steps)-1].Note += suffix(", ", f.injection.Reason)
-	f.input = flow.Input{}
+	f.input = domain.Input{}
 }
 
 func (call *Call) addShapes(rules []string, reached bool) {
@@ -139,7 +140,7 @@ func (call *Call) addShapes(rules []string, reached bool) {
 	call.reached = call.reached || reached
 }
 
-func injectionsOf(run *flow.Call) []command.Injection {
+func injectionsOf(run *sink.Call) []command.Injection {
 	injections := command.JudgeAll(run.Invocations)
 	if run.Sink.RunsCode() {
 		// The interpreter only stood in for the language.

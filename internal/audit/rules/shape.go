@@ -4,13 +4,13 @@ import (
 	"slices"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/command"
-	"github.com/mcp-shellguard/shellguard/internal/audit/flow"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
+	"github.com/mcp-shellguard/shellguard/internal/audit/sink"
 )
 
 // shapesOf gives the shape rules that one run of a sink breaks.
-func shapesOf(run *flow.Call) (ids []string) {
+func shapesOf(run *sink.Call) (ids []string) {
 	when := func(holds bool, id string) {
 		if holds {
 			ids = append(ids, id)

@@ -1,0 +1,58 @@
+package domain
+
+import (
+	"slices"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+)
+
+// Call is the arguments of one call.
+type Call struct {
+	// Node is nil for a call that the engine makes, as of a callback.
+	Node *ir.Call
+	This Value
+	// Args may hold choices and repeats, as a list does.
+	Args  []Value
+	Named *Object
+	// Name is the method's, or the last of the path's.
+	Name string
+	// Text is the parameter of the builtin that is running.
+	Text      string
+	Construct bool
+	// Blind is set where the real arguments aren't known; getter for the read of a property.
+	Blind, Getter bool
+	// Discarded is set where nothing uses the result.
+	Discarded bool
+}
+
+func (heap *Heap) Arg(c *Call, position int) Value { return heap.ElementAt(c.Args, position) }
+
+func (c *Call) Holds() Contents {
+	h := ContentsOfAll(c.Args)
+	if c.Named != nil {
+		h |= c.Named.Holds
+	}
+	return h
+}
+
+// All gives every argument, for a search.
+func (c *Call) All() []Value {
+	if c.Named == nil {
+		return c.Args
+	}
+	return append(slices.Clip(c.Args), c.Named)
+}
+
+func (c *Call) Pos() ir.Pos {
+	if c.Node == nil {
+		return -1
+	}
+	return c.Node.Pos
+}
+
+func (c *Call) Options() Value {
+	if c.Named == nil {
+		return nil
+	}
+	return c.Named
+}

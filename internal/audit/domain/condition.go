@@ -1,0 +1,119 @@
+package domain
+
+// Condition is which ways a condition can go, and what is known of the input on each.
+type Condition struct {
+	CanPass, CanFail bool
+	Pass, Fail       Facts
+}
+
+var EitherWay = Condition{CanPass: true, CanFail: true}
+
+var IsEmpty, IsAbsent = &Constraint{Only: EmptyText}, &Constraint{Only: Undefined}
+
+func Decided(pass bool) Condition { return Condition{CanPass: pass, CanFail: !pass} }
+
+func PassesIf(g Facts) Condition { return Condition{CanPass: true, CanFail: true, Pass: g} }
+
+func (v Condition) Not() Condition { return Condition{v.CanFail, v.CanPass, v.Fail, v.Pass} }
+
+// Include widens v by another way of coming to it, on which g holds.
+func (v *Condition) Include(other Condition, g Facts) {
+	if other.CanPass {
+		if pass := other.Pass.And(g); v.CanPass {
+			v.Pass = v.Pass.or(pass)
+		} else {
+			v.CanPass, v.Pass = true, pass
+		}
+	}
+	if other.CanFail {
+		if fail := other.Fail.And(g); v.CanFail {
+			v.Fail = v.Fail.or(fail)
+		} else {
+			v.CanFail, v.Fail = true, fail
+		}
+	}
+}
+
+// Choose gives yes where v passes and no where it fails.
+func (v Condition) Choose(yes, no Value) Value {
+	var u UnionBuilder
+	if v.CanPass {
+		u.Add(yes, v.Pass)
+	}
+	if v.CanFail {
+		u.Add(no, v.Fail)
+	}
+	return u.Value()
+}
+
+func (v Condition) Value() Value {
+	if v.CanPass == v.CanFail && v.Pass == nil && v.Fail == nil {
+		return AnyBool
+	}
+	return v.Choose(True, False)
+}
+
+// Test combines the verdicts on each alternative of v.
+func Test(v Value, f func(Value) Condition) Condition {
+	u, ok := v.(*Union)
+	if !ok {
+		if v == nil {
+			return EitherWay
+		}
+		return f(v)
+	}
+	var result Condition
+	for _, a := range u.Alts {
+		result.Include(f(a.Value), a.Facts)
+	}
+	// An alternative that is no input satisfies whatever was checked of its siblings.
+	if u.Holds&HoldsInput != 0 {
+		for _, a := range u.Alts {
+			if Tainted(a.Value) {
+				one := f(a.Value)
+				result.Pass, result.Fail = result.Pass.And(one.Pass), result.Fail.And(one.Fail)
+			}
+		}
+	}
+	return result
+}
+
+// TypeOf is the name of the type of input.
+type TypeOf struct{ Of *Taint }
+
+// Branch follows each way that a condition can go.
+func (heap *Heap) Branch(v Condition, then, otherwise func() Value) Value {
+	switch {
+	case heap.Dead:
+		return nil
+	case !v.CanFail:
+		heap.Assume(v.Pass)
+		return then()
+	case !v.CanPass:
+		heap.Assume(v.Fail)
+		return otherwise()
+	}
+	heap.Open()
+	heap.OpenBranches++
+	heap.Assume(v.Pass)
+	heap.Next(then())
+	heap.Assume(v.Fail)
+	result := otherwise()
+	heap.OpenBranches--
+	return heap.Close(result)
+}
+
+func Nothing() Value { return nil }
+
+func (t *TypeOf) Is(name string) Condition {
+	only := map[string]Value{"number": AnyNumber, "boolean": AnyBool, "undefined": Undefined}[name]
+	switch {
+	case only != nil:
+		return PassesIf(Constrain(t.Of, Constraint{Only: only}))
+	case name == "function":
+		return Decided(false)
+	case name == "string" && t.Of.Source.Text:
+		return PassesIf(Constrain(t.Of, Constraint{Only: Undefined})).Not()
+	}
+	return EitherWay
+}

@@ -1,0 +1,200 @@
+package domain
+
+import "github.com/mcp-shellguard/shellguard/internal/audit/ir"
+
+// Activation is a running function.
+type Activation struct {
+	Caller *Activation
+	Module *ir.Module
+	// Function is nil for a module's body, and at the bottom of the stack.
+	Function *Function
+	Depth    int
+	// Exit is the merge that a return reaches.
+	Exit    int
+	Yielded *Object
+	// Site is the call, and name what it called, where named is set.
+	Site  ir.Site
+	Name  string
+	Named bool
+	// NamedCalls counts those on the stack.
+	NamedCalls int
+	Start      ir.Pos
+}
+
+// Site gives pos in the running module; a negative one stands for the running function.
+func (heap *Heap) Site(pos ir.Pos) ir.Site {
+	if pos < 0 {
+		pos = heap.Stack.Start
+	}
+	return ir.Site{Module: heap.Stack.Module, Pos: pos}
+}
+
+func Unbind(v Value) Value {
+	if b, ok := v.(*Bound); ok && b.Args == nil {
+		return b.Callee
+	}
+	return v
+}
+
+// Summary is what is known of one function's runs, over all its closures.
+type Summary struct {
+	Id int
+	// Sample is a closure for the sweep.
+	Sample               *Function
+	SampleIsDead, Queued bool
+	// Load is set for a bundled module, which only that may run.
+	Load *Native
+
+	Runs, LastCost int
+	LastResult     Value
+	// Started is when the outermost of its active runs did.
+	Active, Started int
+	// ReachesSink covers its callees; ownSink is for its own body.
+	ReachesSink, OwnSink bool
+	Skipped              bool
+
+	// These are for its runs without input. Classes lists those whose instances it was given past its allowance.
+	Spent, UsefulRuns int
+	Classes           []*Summary
+
+	// These are for its runs with input. It has effect once it has checked input or stored it.
+	InputRuns, InputSpent int
+	HasEffect             bool
+	Seen                  map[uint64]Value
+
+	// These restart with each tool.
+	Turn                Turn
+	TurnRuns, TurnSpent int
+	BySignature         map[uint64]Value
+}
+
+// Turn identifies one tool's part of one root's run.
+type Turn struct {
+	Root int32
+	Tool Value
+}
+
+// ActiveClassOf gives the class of v, if v is an instance of one with methods.
+func ActiveClassOf(v Value) *Function {
+	if o, ok := v.(*Object); ok {
+		if class := ClassOf(o); class != nil && class.Prototype.Holds&HoldsCode != 0 {
+			return class
+		}
+	}
+	return nil
+}
+
+// Function is a closure or a class.
+type Function struct {
+	// Code is nil for a class without a constructor.
+	Code    *ir.Func
+	Scope   *Frame
+	Summary *Summary
+	// Home is the object, prototype or class of which it is a method.
+	Home Value
+	// Maker is the function that was running when it was made.
+	Maker      *Function
+	Properties *Object
+	// A class has these, and instance once one was made.
+	Class     *ir.Class
+	Module    *ir.Module
+	Prototype *Object
+	Instance  *Object
+	// Wrapped is the function whose name and parameters it shows.
+	Wrapped *Function
+	// ReceiverFirst is set for a method that takes its receiver as an argument.
+	ReceiverFirst bool
+	SawInput      bool
+	Active        uint8
+}
+
+// Bound is a function with its receiver, and maybe its first arguments.
+type Bound struct {
+	Callee, This Value
+	Args         []Value
+	Named        *Object
+}
+
+// Native is a function that the engine made.
+type Native struct{ Run func(*Call) Value }
+
+func ClosureOf(v Value) *Function {
+	f, _ := UnbindAll(v).(*Function)
+	if f == nil || f.Code == nil {
+		return nil
+	}
+	return f
+}
+
+func UnbindAll(v Value) Value {
+	for {
+		b, ok := v.(*Bound)
+		if !ok {
+			return v
+		}
+		v = b.Callee
+	}
+}
+
+func ClassOf(o *Object) *Function {
+	if len(o.Bases) > 0 {
+		if prototype, ok := o.Bases[0].(*Object); ok && prototype.Class != nil && prototype.Class.Class != nil {
+			return prototype.Class
+		}
+	}
+	return nil
+}
+
+// Frame holds the variables of one scope.
+type Frame struct {
+	Scope  *ir.Scope
+	Parent *Frame
+	Cells  []Cell
+	Holds  Contents
+}
+
+// Input reports whether a closure over f can see input, other than in its module's variables.
+func (f *Frame) Input() Contents {
+	for ; f != nil && f.Parent != nil; f = f.Parent {
+		if f.Holds&HoldsInput != 0 {
+			return HoldsInput
+		}
+	}
+	return 0
+}
+
+// Born dates a function by its scope, which is never later than the truth.
+func (f *Function) Born() int32 {
+	if f.Scope == nil || len(f.Scope.Cells) == 0 {
+		return 0
+	}
+	return f.Scope.Cells[0].Born
+}
+
+func (f *Function) UsesReceiver() bool {
+	return f.ReceiverFirst || f.Code != nil && f.Code.This != nil
+}
+
+// ExplicitReceiver gives the first argument that a method gets when it is called on this, or nil.
+func (f *Function) ExplicitReceiver(this Value) Value {
+	_, onClass := this.(*Function)
+	switch {
+	case !f.ReceiverFirst:
+		return nil
+	case f.Code.Binding == ir.ClassMethod && !onClass:
+		return f.Home.(*Object).Class
+	case f.Code.Binding == ir.InstanceMethod && onClass:
+		return nil
+	}
+	return this
+}
+
+func (f *Function) Name() string {
+	if f.Wrapped != nil {
+		f = f.Wrapped
+	}
+	if f.Class != nil {
+		return f.Class.Name
+	}
+	return f.Code.Name
+}

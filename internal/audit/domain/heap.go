@@ -1,0 +1,238 @@
+package domain
+
+// The machine has one heap, which it updates in place. To try two branches it notes each write
+// on a trail, runs one branch, undoes it, runs the other, and joins what the two wrote.
+// So a branch costs what it writes, whatever the size of the heap.
+
+// Heap holds the cells of one program, and the path that is being followed through it.
+type Heap struct {
+	Path
+	Trail  []write
+	Merges []Merge
+	Clock  int32
+	// Since is that of the innermost merge.
+	Since int32
+	// OldestWrite is the birth of the oldest cell that the running function has stored input in.
+	OldestWrite int32
+	Steps       int
+}
+
+// Path is where the running root stands.
+type Path struct {
+	Stack *Activation
+	// Request is the handler's run, if the root is one.
+	Request *Request
+	// RootStart is the clock when it began.
+	RootStart int32
+	// Dead is set once the current path has ended.
+	Dead, InDeadCode bool
+	// OpenBranches counts the open branches, and loops the function's open loops of unknown length.
+	OpenBranches, Loops int
+}
+
+// Cell is anything that can be written: a variable, a property, a list's elements,
+// or what has been checked of one input.
+type Cell struct {
+	Value Value
+	// Born is the clock at its creation. A branch needn't undo what it created.
+	Born int32
+	Kind cellKind
+	// slot is scratch space for merging.
+	slot int32
+}
+
+type cellKind uint8
+
+const (
+	// LocalCell is a variable that ends with its scope. The zero kind is a property or a captured variable.
+	LocalCell cellKind = iota + 1
+	// VolatileCell is a variable that some other function assigns.
+	VolatileCell
+	itemsCell
+	ConstraintCell
+)
+
+type write struct {
+	Cell  *Cell
+	Value Value
+}
+
+func (heap *Heap) Store(c *Cell, v Value) {
+	if c.Born < heap.Since {
+		heap.Trail = append(heap.Trail, write{c, c.Value})
+	}
+	if c.Born < heap.OldestWrite && Tainted(v) {
+		heap.OldestWrite = c.Born
+	}
+	c.Value = v
+}
+
+// Merge is a place where paths meet: after an if, at the end of a function or a label.
+type Merge struct {
+	mark int
+	// opened is the clock when the paths began. Cells born before since go on the trail.
+	opened, since int32
+	Outcomes      []outcome
+}
+
+// outcome is what one path wrote, and the value that it gave.
+type outcome struct {
+	writes []write
+	Value  Value
+}
+
+// Open starts a merge and gives its index.
+func (heap *Heap) Open() int {
+	heap.Clock++
+	heap.Since = heap.Clock
+	// A merge that has ended leaves its room for outcomes to the next at its depth.
+	var room []outcome
+	if depth := len(heap.Merges); depth < cap(heap.Merges) {
+		room = heap.Merges[:depth+1][depth].Outcomes[:0]
+	}
+	heap.Merges = append(heap.Merges, Merge{mark: len(heap.Trail), opened: heap.Clock, since: heap.Clock, Outcomes: room})
+	return len(heap.Merges) - 1
+}
+
+// Arrive notes that the current path reaches a merge with value v, and ends the path.
+func (heap *Heap) Arrive(index int, v Value) {
+	if heap.Dead {
+		return
+	}
+	heap.Dead = true
+	target := &heap.Merges[index]
+	target.Outcomes = append(target.Outcomes, outcome{heap.WritesSince(target), v})
+	if index < len(heap.Merges)-1 {
+		// The path left early. What it saw must survive later writes to cells that are still young.
+		heap.Clock++
+		heap.Since = heap.Clock
+		for i := index; i < len(heap.Merges); i++ {
+			heap.Merges[i].since = heap.Clock
+		}
+	}
+}
+
+func (heap *Heap) WritesSince(target *Merge) []write {
+	var writes []write
+	trail := heap.Trail[target.mark:]
+	heap.Steps += len(trail) / 8
+	for _, w := range trail {
+		if c := w.Cell; c.slot == 0 && (c.Kind != LocalCell || c.Born < target.opened) {
+			c.slot = 1
+			writes = append(writes, write{c, c.Value})
+		}
+	}
+	for _, w := range writes {
+		w.Cell.slot = 0
+	}
+	return writes
+}
+
+// rewind returns to the state in which the innermost merge was opened.
+func (heap *Heap) rewind() {
+	mark := heap.Merges[len(heap.Merges)-1].mark
+	for i := len(heap.Trail) - 1; i >= mark; i-- {
+		heap.Trail[i].Cell.Value = heap.Trail[i].Value
+	}
+	heap.Trail = heap.Trail[:mark]
+	heap.Dead = false
+}
+
+// Next ends one path of the innermost merge, so that another can start.
+func (heap *Heap) Next(v Value) {
+	heap.Arrive(len(heap.Merges)-1, v)
+	heap.rewind()
+}
+
+func (heap *Heap) pop() Merge {
+	top := heap.Merges[len(heap.Merges)-1]
+	heap.Merges = heap.Merges[:len(heap.Merges)-1]
+	heap.Since = 0
+	if len(heap.Merges) > 0 {
+		heap.Since = heap.Merges[len(heap.Merges)-1].since
+	}
+	return top
+}
+
+// Close ends the current path with value v, and goes on with all the paths joined.
+func (heap *Heap) Close(v Value) Value {
+	if top := &heap.Merges[len(heap.Merges)-1]; len(top.Outcomes) == 0 && !heap.Dead {
+		heap.forgetYoung(heap.pop().mark)
+		return v
+	}
+	// The commonest branch changes nothing.
+	if top := &heap.Merges[len(heap.Merges)-1]; !heap.Dead && len(heap.Trail) == top.mark && len(top.Outcomes) == 1 && top.Outcomes[0].writes == nil && top.Outcomes[0].Value == v {
+		heap.pop()
+		return v
+	}
+	heap.Next(v)
+	outcomes := heap.pop().Outcomes
+	heap.Dead = len(outcomes) == 0
+	if len(outcomes) == 1 {
+		for _, w := range outcomes[0].writes {
+			heap.Store(w.Cell, w.Value)
+		}
+		return outcomes[0].Value
+	}
+	heap.joinWrites(outcomes)
+	return heap.keepApart(joinResults(outcomes))
+}
+
+// forgetYoung drops the trail entries that only a merge which has now ended needed.
+func (heap *Heap) forgetYoung(mark int) {
+	kept := heap.Trail[:mark]
+	for _, w := range heap.Trail[mark:] {
+		if w.Cell.Born < heap.Since {
+			kept = append(kept, w)
+		}
+	}
+	heap.Steps += (len(heap.Trail) - mark) / 8
+	heap.Trail = kept
+}
+
+// Fork runs f on each alternative as a path of its own.
+func (heap *Heap) Fork(options []Alt, f func(Value) Value) Value {
+	if len(options) == 0 {
+		return Unknown
+	}
+	if len(options) == 1 {
+		return f(options[0].Value)
+	}
+	heap.Open()
+	heap.OpenBranches++
+	var result Value
+	for i, a := range options {
+		if i > 0 {
+			heap.Next(result)
+		}
+		heap.Assume(a.Facts)
+		result = f(a.Value)
+	}
+	heap.OpenBranches--
+	return heap.Close(result)
+}
+
+// Tentatively runs f and takes back all that it wrote.
+func (heap *Heap) Tentatively(f func() Value) Value {
+	dead := heap.Dead
+	heap.Dead = false
+	heap.Open()
+	heap.OpenBranches++
+	result := f()
+	heap.OpenBranches--
+	heap.rewind()
+	heap.pop()
+	heap.Dead = dead
+	return result
+}
+
+// Maybe runs f on a path that may not be taken, and gives its value.
+func (heap *Heap) Maybe(f func() Value) Value {
+	heap.Open()
+	heap.OpenBranches++
+	result := f()
+	heap.OpenBranches--
+	heap.Next(nil)
+	heap.Close(nil)
+	return result
+}

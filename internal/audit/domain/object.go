@@ -1,0 +1,202 @@
+package domain
+
+import (
+	"slices"
+	"strconv"
+)
+
+type ObjectKind uint8
+
+const (
+	RecordObject ObjectKind = iota
+	ListObject
+	// MapObject has data for keys, so they hide no method.
+	MapObject
+)
+
+// Object is a record, a list or a map. Each run of a literal makes a new one.
+type Object struct {
+	Kind  ObjectKind
+	Holds Contents
+	Born  int32
+	// Escaped is set once code that wasn't followed may have written to it.
+	Escaped bool
+	// Results is set for the several results of one call.
+	Results bool
+	// Match is set for the groups of a match, which are true whatever they hold.
+	Match bool
+	// Enforcing is set while it is being used as a schema's shape.
+	Enforcing bool
+	Fields    []Field
+	byName    map[string]*Cell
+	// Items holds a list's *sequence.
+	Items Cell
+	// Loose holds what was stored under keys that aren't known.
+	Loose *LooseFields
+	// Bases are asked for what it lacks: prototypes, and values spread into it whose keys aren't known.
+	Bases []Value
+	// Owner and scope are where it was first stored. They hold whatever input it comes to hold.
+	Owner *Object
+	Scope *Frame
+	// Class is set on a prototype.
+	Class *Function
+}
+
+type Field struct {
+	Name string
+	Cell *Cell
+}
+
+type LooseFields struct{ Keys, Values Cell }
+
+// Getter is a property that is computed by a call.
+type Getter struct{ Function Value }
+
+const (
+	// IndexedFields is the size from which an object's fields get a map.
+	IndexedFields = 12
+	maxBases      = 64
+)
+
+func (heap *Heap) NewObject(kind ObjectKind) *Object {
+	return &Object{Kind: kind, Born: heap.Clock}
+}
+
+func (heap *Heap) NewList(parts []Value) *Object {
+	o := heap.NewObject(ListObject)
+	items := NewItems(parts)
+	o.Items, o.Holds = Cell{Value: items, Born: heap.Clock, Kind: itemsCell}, items.Holds
+	return o
+}
+
+func (heap *Heap) SetItems(o *Object, parts []Value) {
+	// A log or a queue that handlers share has no order worth keeping.
+	if kept := MaxAlternatives; heap.Request != nil && o.Born < heap.RootStart && len(parts) > kept && ContentsOfAll(parts)&HoldsCode == 0 {
+		parts = append(slices.Clip(parts[:kept/2]), &Repeat{OrUnknown(AnyElement(parts[kept/2:]))})
+	}
+	items := NewItems(parts)
+	heap.Steps += items.Size / 4
+	o.Gain(items.Holds)
+	heap.Store(&o.Items, items)
+}
+
+// Gain notes what o has come to hold.
+func (o *Object) Gain(h Contents) {
+	for ; o != nil && o.Holds&h != h; o, h = o.Owner, h&HoldsInput {
+		if o.Holds |= h; o.Scope != nil {
+			o.Scope.Holds |= h
+		}
+	}
+}
+
+func (o *Object) Parts() []Value { return o.Items.Value.(*Sequence).Parts }
+
+func (heap *Heap) Push(o *Object, parts ...Value) { heap.SetItems(o, slices.Concat(o.Parts(), parts)) }
+
+func (o *Object) Own(name string) *Cell {
+	if o.byName != nil {
+		return o.byName[name]
+	}
+	for _, f := range o.Fields {
+		if f.Name == name {
+			return f.Cell
+		}
+	}
+	return nil
+}
+
+// OwnValue gives a property that o itself has, or nil.
+func (o *Object) OwnValue(name string) Value {
+	if c := o.Own(name); c != nil {
+		return c.Value
+	}
+	return nil
+}
+
+func (o *Object) AddField(name string, c *Cell) {
+	o.Fields = append(o.Fields, Field{name, c})
+	if o.byName != nil {
+		o.byName[name] = c
+	} else if len(o.Fields) > IndexedFields {
+		o.byName = make(map[string]*Cell, 2*len(o.Fields))
+		for _, f := range o.Fields {
+			o.byName[f.Name] = f.Cell
+		}
+	}
+}
+
+func (o *Object) Inherit(base Value) {
+	for _, a := range Alts(base) {
+		if NotNull(a.Value) && a.Value != o && len(o.Bases) < maxBases && !slices.Contains(o.Bases, a.Value) {
+			o.Bases = append(o.Bases, a.Value)
+			o.Holds |= ContentsOf(a.Value) & HoldsInput
+		}
+	}
+}
+
+func (o *Object) eachContent(visit func(Value)) {
+	visit(o.Items.Value)
+	for _, f := range o.Fields {
+		visit(f.Cell.Value)
+	}
+	if o.Loose != nil {
+		visit(o.Loose.Keys.Value)
+		visit(o.Loose.Values.Value)
+	}
+	for _, base := range o.Bases {
+		visit(base)
+	}
+}
+
+// ElementAt gives the element at a position, counted from the end if negative.
+func (heap *Heap) ElementAt(parts []Value, position int) Value {
+	if position < 0 {
+		if at := len(parts) + position; at >= 0 && AllPlain(parts[at:]) {
+			return heap.Refresh(parts[at])
+		}
+		if len(parts) > 0 {
+			if last, ok := parts[len(parts)-1].(*Repeat); ok {
+				return Join(Map(heap.Refresh(last.Value), func(v Value) Value { return heap.OneOfMany(v, position) }), heap.Refresh(AnyElement(parts[:len(parts)-1])))
+			}
+		}
+		return OrUnknown(heap.Refresh(AnyElement(parts)))
+	}
+	for i, part := range parts {
+		switch part := part.(type) {
+		case *Choice:
+			if position-i > MaxSearchDepth || len(parts) > MaxAlternatives {
+				return Join(heap.Refresh(AnyElement(parts[i:])), Undefined)
+			}
+			var u UnionBuilder
+			for _, option := range part.Options {
+				rest := parts[i+1:]
+				if len(option.Parts) <= position-i && len(rest) > 1 && !IsPlain(rest[0]) {
+					rest = []Value{&Repeat{AnyElement(rest)}}
+				}
+				u.Add(heap.ElementAt(slices.Concat(option.Parts, rest), position-i), nil)
+			}
+			return u.Value()
+		case *Repeat:
+			// One element is checked apart from the others, as a command's first word is.
+			one := Map(heap.Refresh(part.Value), func(v Value) Value { return heap.OneOfMany(v, position-i) })
+			return Join(Join(one, heap.Refresh(AnyElement(parts[i+1:]))), Undefined)
+		}
+		if i == position {
+			return heap.Refresh(part)
+		}
+	}
+	return Undefined
+}
+
+func (heap *Heap) OneOfMany(v Value, position int) Value {
+	h, ok := v.(*Taint)
+	if !ok {
+		return v
+	}
+	one, ok := heap.Child(h, "#"+strconv.Itoa(position)).(*Taint)
+	if !ok {
+		return heap.Child(h, "#"+strconv.Itoa(position))
+	}
+	one.NoDash, one.Escaping = one.NoDash || h.NoDash, h.Escaping
+	return one
+}

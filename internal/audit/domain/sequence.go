@@ -1,0 +1,383 @@
+package domain
+
+import (
+	"slices"
+	"strings"
+)
+
+const (
+	// MaxSequenceSize caps the parts of one string or list, counted through its choices.
+	MaxSequenceSize = 1024
+	// maxFoldedText caps a computed constant, which a loop could double for ever.
+	maxFoldedText = 1 << 16
+)
+
+// Sequence is the parts of a string, or the elements of a list. It never changes.
+//
+// Where branches append different things, it holds a choice, so that n optional flags
+// take n parts, not 2^n alternatives, and a flag stays beside its value.
+type Sequence struct {
+	Parts []Value
+	Size  int
+	Holds Contents
+	// IfEmpty is what is known of the input where a list has no element, as one of errors may not.
+	IfEmpty Facts
+}
+
+// Choice is a part that stands for one of several runs of parts.
+type Choice struct {
+	Options []*Sequence
+	Size    int
+	Holds   Contents
+}
+
+// Repeat is a part of a list that stands for any number of elements.
+type Repeat struct{ Value Value }
+
+var EmptySequence = &Sequence{}
+
+func NewSequence(parts []Value) *Sequence {
+	if len(parts) == 0 {
+		return EmptySequence
+	}
+	s := &Sequence{Parts: slices.Clip(parts)}
+	for _, part := range parts {
+		s.Size += SizeOf(part)
+		s.Holds |= ContentsOf(part)
+	}
+	return s
+}
+
+func SizeOf(v Value) int {
+	switch v := v.(type) {
+	case *Sequence:
+		return max(v.Size, 1)
+	case *Choice:
+		return v.Size
+	case *Repeat:
+		return SizeOf(v.Value)
+	case *Union:
+		size := 0
+		for _, a := range v.Alts {
+			size += SizeOf(a.Value)
+		}
+		return size
+	}
+	return 1
+}
+
+// NewChoice gives the parts that stand for one of options.
+func NewChoice(options ...[]Value) []Value {
+	c := &Choice{}
+	add := func(s *Sequence) {
+		if !slices.ContainsFunc(c.Options, func(old *Sequence) bool { return Same(old, s) }) {
+			c.Options = append(c.Options, s)
+			c.Size += SizeOf(s)
+			c.Holds |= s.Holds
+		}
+	}
+	for _, parts := range options {
+		if inner, ok := Sole(parts).(*Choice); ok {
+			for _, option := range inner.Options {
+				add(option)
+			}
+		} else {
+			add(NewSequence(parts))
+		}
+	}
+	switch len(c.Options) {
+	case 0:
+		return nil
+	case 1:
+		return c.Options[0].Parts
+	}
+	return []Value{c}
+}
+
+func Sole(parts []Value) Value {
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	return nil
+}
+
+// PartsOf gives the parts of v as a string.
+func PartsOf(v Value) []Value {
+	if s, ok := v.(*Sequence); ok {
+		return s.Parts
+	}
+	return []Value{v}
+}
+
+// joinSharingPrefix joins two strings that begin alike, and gives nil for any other pair.
+func joinSharingPrefix(a, b Value) Value {
+	_, isA := a.(*Sequence)
+	_, isB := b.(*Sequence)
+	if !isA && !isB || !Same(PartsOf(a)[0], PartsOf(b)[0]) {
+		return nil
+	}
+	return NewText(joinParts(PartsOf(a), PartsOf(b)))
+}
+
+func joinParts(a, b []Value) []Value {
+	head := 0
+	for head < min(len(a), len(b)) && Same(a[head], b[head]) {
+		head++
+	}
+	tail := 0
+	for tail < min(len(a), len(b))-head && Same(a[len(a)-1-tail], b[len(b)-1-tail]) {
+		tail++
+	}
+	return slices.Concat(a[:head], NewChoice(a[head:len(a)-tail], b[head:len(b)-tail]), a[len(a)-tail:])
+}
+
+// NewText gives the string that parts make.
+func NewText(parts []Value) Value {
+	flat := make([]Value, 0, len(parts))
+	constant, length := true, 0
+	for _, part := range parts {
+		switch part := part.(type) {
+		case nil:
+		case *Sequence:
+			flat, constant = append(flat, part.Parts...), false
+		case *Const:
+			if part.Text != "" {
+				flat, length = append(flat, part), length+len(part.Text)
+			}
+		default:
+			flat, constant = append(flat, part), false
+		}
+	}
+	if constant {
+		return foldConstants(flat, length)
+	}
+	if h, ok := Sole(flat).(*Taint); ok {
+		return h
+	}
+	s := NewSequence(flat)
+	if s.Size > MaxSequenceSize {
+		return widenText(s)
+	}
+	return s
+}
+
+func foldConstants(parts []Value, length int) Value {
+	if length > maxFoldedText {
+		return AnyConst
+	}
+	var text strings.Builder
+	text.Grow(length)
+	for _, part := range parts {
+		text.WriteString(part.(*Const).Text)
+	}
+	return Str(text.String())
+}
+
+// widenText forgets all but a string's beginning and its input, which is then taken to be unquoted.
+func widenText(s *Sequence) Value {
+	gap := Value(AnyConst)
+	if Dynamic(s) {
+		gap = Unknown
+	}
+	parts := []Value{gap}
+	if c, ok := s.Parts[0].(*Const); ok {
+		parts = []Value{c, gap}
+	}
+	if holes := TaintsIn(s); len(holes) > 0 {
+		var u UnionBuilder
+		for _, h := range holes {
+			u.Add(h, nil)
+		}
+		parts = append(parts, Str(" "), u.Value())
+	}
+	return NewSequence(parts)
+}
+
+// NewItems gives the contents of a list.
+func NewItems(parts []Value) *Sequence {
+	s := NewSequence(parts)
+	if s.Size <= MaxSequenceSize {
+		return s
+	}
+	// The first element is kept apart, since it may be a program.
+	head := 0
+	if IsPlain(parts[0]) {
+		head = 1
+	}
+	return NewSequence(append(slices.Clip(parts[:head]), &Repeat{AnyElement(parts[head:])}))
+}
+
+// mayBeEmpty reports whether parts may stand for no element.
+func mayBeEmpty(parts []Value) bool {
+	return !slices.ContainsFunc(parts, func(part Value) bool {
+		c, ok := part.(*Choice)
+		return IsPlain(part) || ok && !slices.ContainsFunc(c.Options, func(s *Sequence) bool { return mayBeEmpty(s.Parts) })
+	})
+}
+
+func LengthOf(v Value) Value {
+	if o, ok := v.(*Object); ok && IsList(o) {
+		if g := o.Items.Value.(*Sequence).IfEmpty; g != nil {
+			return PassesIf(g).Choose(Zero, AnyPositive)
+		}
+	}
+	return AnyIndex
+}
+
+// IsPlain reports whether part is exactly one element.
+func IsPlain(part Value) bool {
+	switch part.(type) {
+	case *Choice, *Repeat:
+		return false
+	}
+	return true
+}
+
+func AllPlain(parts []Value) bool {
+	return !slices.ContainsFunc(parts, func(part Value) bool { return !IsPlain(part) })
+}
+
+// EachElement visits every value that may be an element of parts.
+func EachElement(parts []Value, visit func(Value)) {
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *Choice:
+			for _, option := range part.Options {
+				EachElement(option.Parts, visit)
+			}
+		case *Repeat:
+			visit(part.Value)
+		default:
+			visit(part)
+		}
+	}
+}
+
+func AnyElement(parts []Value) Value {
+	var u UnionBuilder
+	EachElement(parts, func(v Value) { u.Add(v, nil) })
+	return u.Value()
+}
+
+// MapElements replaces each element of parts, and keeps the choices.
+func MapElements(parts []Value, f func(Value) Value) []Value {
+	mapped := make([]Value, 0, len(parts))
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *Choice:
+			mapped = append(mapped, part.MapOptions(func(parts []Value) []Value { return MapElements(parts, f) })...)
+		case *Repeat:
+			mapped = append(mapped, &Repeat{f(part.Value)})
+		default:
+			mapped = append(mapped, f(part))
+		}
+	}
+	return mapped
+}
+
+func (c *Choice) MapOptions(f func([]Value) []Value) []Value {
+	options := make([][]Value, len(c.Options))
+	for i, option := range c.Options {
+		options[i] = f(option.Parts)
+	}
+	return NewChoice(options...)
+}
+
+// DropFirst gives parts without their first element.
+func DropFirst(parts []Value) []Value {
+	if len(parts) == 0 {
+		return nil
+	}
+	switch head := parts[0].(type) {
+	case *Repeat:
+		return parts
+	case *Choice:
+		return slices.Concat(head.MapOptions(DropFirst), parts[1:])
+	}
+	return parts[1:]
+}
+
+// Width is the number of variants that show each alternative within v at least once.
+// Variants are a covering set, not every combination: variant k takes the k-th way through each choice.
+func Width(v Value) int {
+	total := 0
+	switch v := v.(type) {
+	case *Sequence:
+		for _, part := range v.Parts {
+			total = max(total, Width(part))
+		}
+	case *Choice:
+		for _, option := range v.Options {
+			total += Width(option)
+		}
+	case *Union:
+		for _, a := range v.Alts {
+			if NotNull(a.Value) {
+				total += Width(a.Value)
+			}
+		}
+	case *Repeat:
+		return Width(v.Value)
+	}
+	return max(total, 1)
+}
+
+// Pick gives the alternative that variant k takes at a union or a choice, and the variant within it.
+func Pick(v Value, k int) (Value, int) {
+	k %= Width(v)
+	switch v := v.(type) {
+	case *Choice:
+		for _, option := range v.Options {
+			if k < Width(option) {
+				return option, k
+			}
+			k -= Width(option)
+		}
+	case *Union:
+		for _, a := range v.Alts {
+			if IsNull(a.Value) {
+				continue
+			}
+			if k < Width(a.Value) {
+				return a.Value, k
+			}
+			k -= Width(a.Value)
+		}
+	}
+	return Undefined, 0
+}
+
+// TextVariant appends the constants, holes and unknowns that make variant k of the string v.
+func TextVariant(leaves []Value, v Value, k int) []Value {
+	switch v := v.(type) {
+	case nil:
+	case *Sequence:
+		for _, part := range v.Parts {
+			leaves = TextVariant(leaves, part, k)
+		}
+	case *Choice, *Union:
+		option, k := Pick(v, k)
+		return TextVariant(leaves, option, k)
+	default:
+		return append(leaves, v)
+	}
+	return leaves
+}
+
+// ListVariant visits the elements of variant k of a list, each with the variant to take within it.
+func ListVariant(parts []Value, k int, visit func(element Value, k int, repeated bool)) {
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *Choice:
+			option, k := Pick(part, k)
+			ListVariant(option.(*Sequence).Parts, k, visit)
+		case *Repeat:
+			visit(part.Value, k, true)
+		default:
+			visit(part, k, false)
+		}
+	}
+}
+
+// WhiteSpace is the separator that stands for any run of white space.
+const WhiteSpace = ""

@@ -1,0 +1,221 @@
+// Package domain holds the values that the interpreter computes with, their lattice, and the heap that they live in.
+package domain
+
+import (
+	"slices"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+)
+
+func OrUnknown(v Value) Value {
+	if v == nil {
+		return Unknown
+	}
+	return v
+}
+
+func IsTextual(v Value) bool {
+	switch v.(type) {
+	case *Const, *Abstract, *Taint, *Sequence:
+		return true
+	}
+	return false
+}
+
+func IsNamed(v Value) bool {
+	_, ok := StringOf(v)
+	return ok
+}
+
+// Value is what an expression may be. nil is no value at all, as on a path that ended.
+type Value interface{ isValue() }
+
+func (*Const) isValue() {}
+
+func (*Abstract) isValue() {}
+
+func (*Taint) isValue() {}
+
+func (*Sequence) isValue() {}
+
+func (*Choice) isValue() {}
+
+func (*Repeat) isValue() {}
+
+func (*Union) isValue() {}
+
+func (*Object) isValue() {}
+
+func (*Function) isValue() {}
+
+func (*Bound) isValue() {}
+
+func (*Native) isValue() {}
+
+func (*Getter) isValue() {}
+
+func (*External) isValue() {}
+
+func (*Message) isValue() {}
+
+func (*Schema) isValue() {}
+
+func (*TypeOf) isValue() {}
+
+func (*Constraint) isValue() {}
+
+// Const is a constant.
+type Const ir.Const
+
+// The constants that every language has.
+var (
+	True      = (*Const)(ir.True)
+	False     = (*Const)(ir.False)
+	Null      = (*Const)(ir.Nil)
+	Undefined = (*Const)(ir.Undefined)
+)
+
+// Str gives a string constant.
+func Str(text string) *Const { return (*Const)(ir.Str(text)) }
+
+// Int gives a number constant.
+func Int(n int) *Const { return (*Const)(ir.Int(n)) }
+
+// Abstract is a value of which at most the type is known. It is never input.
+type Abstract struct{ Name string }
+
+var (
+	Unknown   = &Abstract{"unknown"}
+	AnyNumber = &Abstract{"number"}
+	// AnyIndex is a number that is not negative.
+	AnyIndex    = &Abstract{"index"}
+	AnyPositive = &Abstract{"positive"}
+	AnyBool     = &Abstract{"boolean"}
+	// AnyConst is one of more constants than a union holds.
+	AnyConst = &Abstract{"constant"}
+
+	EmptyText  = Str("")
+	NotANumber = &Const{Kind: ir.Number, Text: "NaN"}
+	Zero       = Int(0)
+	NotFound   = &Const{Kind: ir.Number, Text: "-1"}
+)
+
+// Contents says what a value contains, however deep. It steers effort, so it may be stale.
+type Contents uint8
+
+const (
+	HoldsInput Contents = 1 << iota
+	HoldsCode
+)
+
+func ContentsOf(v Value) Contents {
+	switch v := v.(type) {
+	case *Taint, *Message:
+		return HoldsInput
+	case *Sequence:
+		return v.Holds
+	case *Union:
+		return v.Holds
+	case *Object:
+		return v.Holds
+	case *Choice:
+		return v.Holds
+	case *Repeat:
+		return ContentsOf(v.Value)
+	case *Function:
+		return HoldsCode | v.Scope.Input()
+	case *Bound:
+		return ContentsOf(v.Callee) | (ContentsOf(v.This)|ContentsOfAll(v.Args))&HoldsInput
+	case *Native, *Getter:
+		return HoldsCode
+	}
+	return 0
+}
+
+func ContentsOfAll(values []Value) (h Contents) {
+	for _, v := range values {
+		h |= ContentsOf(v)
+	}
+	return h
+}
+
+func Tainted(v Value) bool { return ContentsOf(v)&HoldsInput != 0 }
+
+// Alts lists what v may be.
+func Alts(v Value) []Alt {
+	switch v := v.(type) {
+	case nil:
+		return nil
+	case *Union:
+		return v.Alts
+	}
+	return []Alt{{Value: v}}
+}
+
+// Same reports whether a and b are known to be interchangeable.
+func Same(a, b Value) bool {
+	if a == b {
+		return true
+	}
+	switch a := a.(type) {
+	case *Const:
+		b, ok := b.(*Const)
+		return ok && *a == *b
+	case *Taint:
+		b, ok := b.(*Taint)
+		return ok && a.Source == b.Source && a.Constraint == b.Constraint && a.Escaping == b.Escaping && Same(a.Tool, b.Tool)
+	case *Bound:
+		b, ok := b.(*Bound)
+		return ok && a.Callee == b.Callee && a.This == b.This && len(a.Args)+len(b.Args) == 0
+	case *Object:
+		b, ok := b.(*Object)
+		return ok && a.Results && b.Results && Same(a.Items.Value, b.Items.Value)
+	case *Repeat:
+		b, ok := b.(*Repeat)
+		return ok && Same(a.Value, b.Value)
+	case *Sequence:
+		b, ok := b.(*Sequence)
+		return ok && a.Size == b.Size && slices.EqualFunc(a.Parts, b.Parts, Same)
+	}
+	return false
+}
+
+func IsNull(v Value) bool {
+	c, ok := v.(*Const)
+	return ok && c.Kind == ir.Null
+}
+
+func NotNull(v Value) bool { return !IsNull(v) }
+
+func IsNumber(v Value) bool {
+	c, ok := v.(*Const)
+	return ok && c.Kind == ir.Number || v == AnyNumber || v == AnyIndex || v == AnyPositive
+}
+
+func IsList(v Value) bool {
+	o, ok := v.(*Object)
+	return ok && o.Kind == ListObject
+}
+
+func IsRecord(v Value) bool {
+	o, ok := v.(*Object)
+	return ok && o.Kind != ListObject
+}
+
+func IsCode(v Value) bool {
+	switch v.(type) {
+	case *Function, *Bound, *Native:
+		return true
+	}
+	return false
+}
+
+// StringOf gives the text of v, where v is one string constant.
+func StringOf(v Value) (string, bool) {
+	if c, ok := v.(*Const); ok && c.Kind == ir.String {
+		return c.Text, true
+	}
+	return "", false
+}
+
+func IsBool(v Value) bool { return v == True || v == False || v == AnyBool }

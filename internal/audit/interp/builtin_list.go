@@ -1,0 +1,332 @@
+package interp
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
+	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
+)
+
+func listBuiltins() map[model.Builtin]builtin {
+	return map[model.Builtin]builtin{
+		model.NewList: func(m *machine, c *domain.Call) domain.Value {
+			if domain.Some(m.Arg(c, 0), domain.IsCode) {
+				return m.mapList(c, false)
+			}
+			return m.NewList(m.ItemsOf(c.This))
+		},
+		model.ListOf: func(m *machine, c *domain.Call) domain.Value { return m.NewList(c.Args) },
+		model.Push: changesList(func(m *machine, c *domain.Call, old []domain.Value) []domain.Value {
+			return slices.Concat(old, m.markAll(c.Args, c.Pos(), "put in a list"))
+		}),
+		model.Unshift: changesList(func(_ *machine, c *domain.Call, old []domain.Value) []domain.Value { return slices.Concat(c.Args, old) }),
+		model.Extend: changesList(func(m *machine, c *domain.Call, old []domain.Value) []domain.Value {
+			return slices.Concat(old, m.ItemsOf(m.Arg(c, 0)))
+		}),
+		model.Splice: changesList((*machine).splice),
+		model.Shift: func(m *machine, c *domain.Call) domain.Value {
+			head := m.ElementAt(m.ItemsOf(c.This), 0)
+			if list, ok := c.This.(*domain.Object); ok && domain.IsList(list) {
+				m.SetItems(list, domain.DropFirst(list.Parts()))
+			}
+			return head
+		},
+		model.AnyItem: (*machine).anyItem,
+		model.Append:  (*machine).appendTo,
+		model.Slice:   (*machine).slice,
+		model.Join:    (*machine).joinList,
+		model.Contains: func(m *machine, c *domain.Call) domain.Value {
+			return m.contains(c.This, m.Arg(c, 0)).Value()
+		},
+		model.IndexOf: (*machine).indexOf,
+		model.ForEach: func(m *machine, c *domain.Call) domain.Value {
+			m.eachCall(c, func(domain.Value, domain.Value, bool) {})
+			return domain.Undefined
+		},
+		model.Map:     func(m *machine, c *domain.Call) domain.Value { return m.mapList(c, false) },
+		model.FlatMap: func(m *machine, c *domain.Call) domain.Value { return m.mapList(c, true) },
+		model.Filter:  (*machine).filter,
+		model.Find:    (*machine).findItem,
+		model.Some:    func(m *machine, c *domain.Call) domain.Value { return m.forAll(c, false).Not().Value() },
+		model.Every:   func(m *machine, c *domain.Call) domain.Value { return m.forAll(c, true).Value() },
+		model.Reduce:  (*machine).reduce,
+	}
+}
+
+func changesList(change func(m *machine, c *domain.Call, old []domain.Value) []domain.Value) builtin {
+	return func(m *machine, c *domain.Call) domain.Value {
+		if list, ok := c.This.(*domain.Object); ok && domain.IsList(list) {
+			m.SetItems(list, change(m, c, list.Parts()))
+		}
+		return domain.Unknown
+	}
+}
+
+// splice inserts what follows a position and, without Text, a count of elements to remove.
+func (m *machine) splice(c *domain.Call, old []domain.Value) []domain.Value {
+	inserted, removed := domain.DropFirst(c.Args), 0
+	if c.Text == "" {
+		removed, _ = numberOf(m.Arg(c, 1))
+		inserted = domain.DropFirst(inserted)
+	}
+	at, known := numberOf(m.Arg(c, 0))
+	if !known || at < 0 || at > len(old) {
+		return slices.Concat(old, inserted)
+	}
+	rest := old[at:]
+	for range min(removed, len(rest)) {
+		rest = domain.DropFirst(rest)
+	}
+	return slices.Concat(old[:at], inserted, rest)
+}
+
+func (m *machine) anyItem(c *domain.Call) domain.Value {
+	if o, ok := c.This.(*domain.Object); ok && o.Kind == domain.MapObject || domain.IsNamed(m.Arg(c, 0)) {
+		return m.getKey(c)
+	}
+	if c.Name != "pop" && len(c.Args) == 0 {
+		return domain.OrUnknown(m.Refresh(domain.AnyElement(m.ItemsOf(c.This))))
+	}
+	if position, ok := numberOf(m.Arg(c, 0)); ok {
+		return m.ElementAt(m.ItemsOf(c.This), position)
+	}
+	return m.ElementAt(m.ItemsOf(c.This), -1)
+}
+
+// appendTo gives the subject and then the arguments. Without Text, lists among them are flattened.
+func (m *machine) appendTo(c *domain.Call) domain.Value {
+	if c.Text != "" {
+		return m.NewList(slices.Concat(m.ItemsOf(c.This), m.markAll(c.Args, c.Pos(), "put in a list")))
+	}
+	if domain.Every(c.This, domain.IsTextual) && !slices.ContainsFunc(c.Args, func(v domain.Value) bool { return domain.Some(v, domain.IsList) }) {
+		return m.JoinItems(slices.Concat([]domain.Value{c.This}, c.Args), domain.EmptyText)
+	}
+	return m.NewList(slices.Concat(m.ItemsOf(c.This), m.Flatten(c.Args)))
+}
+
+func (m *machine) Flatten(items []domain.Value) []domain.Value {
+	var flat []domain.Value
+	for _, item := range items {
+		if options, ok := item.(*domain.Choice); ok {
+			flat = append(flat, options.MapOptions(m.Flatten)...)
+			continue
+		}
+		if repeated, ok := item.(*domain.Repeat); ok && domain.Some(repeated.Value, domain.IsList) {
+			item = repeated.Value
+		}
+		if !domain.Some(item, domain.IsList) {
+			flat = append(flat, item)
+			continue
+		}
+		var options [][]domain.Value
+		for _, a := range domain.Alts(item) {
+			if domain.IsList(a.Value) {
+				options = append(options, m.ItemsOf(a.Value))
+			} else {
+				options = append(options, []domain.Value{a.Value})
+			}
+		}
+		flat = append(flat, domain.NewChoice(options...)...)
+	}
+	return flat
+}
+
+func (m *machine) slice(c *domain.Call) domain.Value {
+	start, known := numberOf(m.Arg(c, 0))
+	known = known || domain.IsNull(m.Arg(c, 0))
+	return domain.Map(c.This, func(v domain.Value) domain.Value {
+		if !domain.IsList(v) {
+			if h, ok := v.(*domain.Taint); ok && known && start == 0 {
+				// A beginning keeps all that is known of the whole.
+				return m.Derive(h, h.Constraint)
+			}
+			return m.substring(v)
+		}
+		items := m.ItemsOf(v)
+		if !known || start < 0 {
+			return m.NewList([]domain.Value{&domain.Repeat{domain.OrUnknown(domain.AnyElement(items))}})
+		}
+		if end, ok := numberOf(m.Arg(c, 1)); ok && end >= 0 && end < len(items) && domain.AllPlain(items[:end]) {
+			items = items[:end]
+		}
+		for range min(start, maxUnrolled) {
+			items = domain.DropFirst(items)
+		}
+		return m.NewList(items)
+	})
+}
+
+// joinList joins the subject's elements, or with Text the argument's, by the other.
+func (m *machine) joinList(c *domain.Call) domain.Value {
+	list, separator := c.This, m.Arg(c, 0)
+	if c.Text != "" {
+		list, separator = separator, list
+	}
+	if domain.IsNull(separator) {
+		separator = domain.Str(",")
+	}
+	return m.JoinItems(m.markAll(m.ItemsOf(list), c.Pos(), "joined into a string"), m.ToText(separator))
+}
+
+// contains tests whether a list, a map or a string holds item.
+func (m *machine) contains(container, item domain.Value) domain.Condition {
+	return domain.Test(container, func(container domain.Value) domain.Condition {
+		if o, ok := container.(*domain.Object); ok {
+			members := m.ItemsOf(o)
+			if !domain.IsList(o) {
+				members = m.EntriesOf(o, func(key, _ domain.Value) domain.Value { return key })
+			}
+			return m.among(item, members)
+		}
+		if text, ok := domain.StringOf(container); ok {
+			if part, ok := domain.StringOf(item); ok {
+				return domain.Decided(strings.Contains(text, part))
+			}
+			return domain.PassesIf(domain.Constrain(item, domain.Constraint{Chars: charset.Of(text)}))
+		}
+		if !domain.Tainted(container) {
+			// Whatever a setting lists, it isn't input.
+			return domain.PassesIf(domain.Constrain(item, domain.Constraint{Only: domain.Unknown}))
+		}
+		if part, ok := domain.StringOf(item); ok && len(part) == 1 {
+			return domain.PassesIf(domain.Constrain(container, domain.Constraint{Chars: charset.All.Without(charset.Of(part))})).Not()
+		}
+		return domain.EitherWay
+	})
+}
+
+func (m *machine) among(item domain.Value, members []domain.Value) domain.Condition {
+	m.Steps += len(members)
+	allowed := domain.AnyElement(members)
+	switch {
+	case domain.Tainted(allowed):
+		return domain.EitherWay
+	case !domain.Tainted(item):
+		if c, ok := item.(*domain.Const); ok && slices.ContainsFunc(members, func(v domain.Value) bool { return domain.Same(v, c) }) {
+			return domain.Decided(true)
+		}
+		return domain.EitherWay
+	}
+	return domain.PassesIf(domain.Constrain(item, domain.Constraint{Only: domain.OrUnknown(allowed)}))
+}
+
+func (m *machine) indexOf(c *domain.Call) domain.Value {
+	if domain.Some(m.Arg(c, 0), domain.IsCode) {
+		return m.forAll(c, false).Choose(domain.NotFound, domain.AnyIndex)
+	}
+	return m.contains(c.This, m.Arg(c, 0)).Choose(domain.AnyIndex, domain.NotFound)
+}
+
+// eachCall calls the first argument on each element of the subject.
+func (m *machine) eachCall(c *domain.Call, visit func(item, result domain.Value, repeated bool)) {
+	f := m.Arg(c, 0)
+	o, isMap := c.This.(*domain.Object)
+	isMap = isMap && o.Kind == domain.MapObject && !m.library.MapsYieldKeys
+	m.each(m.ItemsOf(c.This), func(item domain.Value, repeated bool) {
+		key := domain.Value(domain.AnyIndex)
+		if isMap {
+			key, item = m.get(item, "0"), m.get(item, "1")
+		}
+		result := item
+		switch e, ok := f.(*domain.External); {
+		case ok && e.Model.Builtin != 0:
+			result = m.Callback(f, item)
+		case domain.NotNull(f):
+			result = m.Callback(f, item, key, c.This)
+		}
+		if !m.Dead {
+			visit(item, domain.OrUnknown(result), repeated)
+		}
+	})
+}
+
+// collect builds a list from what visit gives for each element. The paths through the elements
+// give it the same choices as the subject.
+func (m *machine) collect(c *domain.Call, visit func(item, result domain.Value, add func(...domain.Value))) domain.Value {
+	out := m.NewList(nil)
+	m.eachCall(c, func(item, result domain.Value, repeated bool) {
+		visit(item, result, func(parts ...domain.Value) {
+			if repeated && len(parts) == 1 && domain.IsPlain(parts[0]) {
+				parts = []domain.Value{&domain.Repeat{parts[0]}}
+			}
+			m.Push(out, parts...)
+		})
+	})
+	return out
+}
+
+func (m *machine) mapList(c *domain.Call, flat bool) domain.Value {
+	if repeated, ok := domain.Sole(m.ItemsOf(c.This)).(*domain.Repeat); ok && !flat {
+		// The commonest case needs no choice: an empty list maps to an empty list.
+		var mapped domain.Value
+		m.eachCall(c, func(_, result domain.Value, _ bool) { mapped = result })
+		if mapped == nil {
+			mapped = m.PassOn(repeated.Value)
+		}
+		return m.NewList([]domain.Value{&domain.Repeat{domain.OrUnknown(mapped)}})
+	}
+	return m.collect(c, func(_, result domain.Value, add func(...domain.Value)) {
+		if flat {
+			add(m.Flatten([]domain.Value{result})...)
+		} else {
+			add(result)
+		}
+	})
+}
+
+func (m *machine) filter(c *domain.Call) domain.Value {
+	return m.collect(c, func(item, result domain.Value, add func(...domain.Value)) {
+		m.Branch(m.Truth(result), func() domain.Value {
+			add(domain.OrUnknown(m.Refresh(domain.Filter(item, func(v domain.Value) bool { return domain.NotNull(v) && v != domain.False && v != domain.EmptyText }))))
+			return nil
+		}, domain.Nothing)
+	})
+}
+
+func (m *machine) findItem(c *domain.Call) domain.Value {
+	if !domain.Some(m.Arg(c, 0), domain.IsCode) {
+		return m.indexOf(c)
+	}
+	var found domain.UnionBuilder
+	m.eachCall(c, func(item, result domain.Value, _ bool) {
+		if v := m.Truth(result); v.CanPass {
+			found.Add(v.Pass.Narrow(item), v.Pass)
+		}
+	})
+	found.Add(domain.Undefined, nil)
+	return found.Value()
+}
+
+// forAll tests whether the callback gives wanted for every element. Without one, the elements are tested.
+func (m *machine) forAll(c *domain.Call, wanted bool) domain.Condition {
+	all := domain.Condition{CanPass: true}
+	m.eachCall(c, func(_, result domain.Value, repeated bool) {
+		v := m.Truth(result)
+		if !wanted {
+			v = v.Not()
+		}
+		// One failing element of many says nothing of the others.
+		if repeated {
+			v.Fail = nil
+		}
+		all.Include(domain.Condition{CanFail: v.CanFail, Fail: v.Fail}, nil)
+		all.Pass = all.Pass.And(v.Pass)
+	})
+	all.CanFail = true
+	return all
+}
+
+func (m *machine) reduce(c *domain.Call) domain.Value {
+	total := &domain.Cell{Value: m.Arg(c, 1), Born: m.Clock}
+	if len(c.Args) < 2 {
+		total.Value = m.ElementAt(m.ItemsOf(c.This), 0)
+	}
+	m.each(m.ItemsOf(c.This), func(item domain.Value, _ bool) {
+		if result := m.Callback(m.Arg(c, 0), domain.OrUnknown(total.Value), item, domain.AnyIndex); !m.Dead {
+			m.Store(total, result)
+		}
+	})
+	return total.Value
+}

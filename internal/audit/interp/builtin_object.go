@@ -1,0 +1,143 @@
+package interp
+
+import (
+	"slices"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
+)
+
+func objectBuiltins() map[model.Builtin]builtin {
+	return map[model.Builtin]builtin{
+		model.NewMap:      func(m *machine, c *domain.Call) domain.Value { return m.fromEntries(domain.MapObject, c) },
+		model.FromEntries: func(m *machine, c *domain.Call) domain.Value { return m.fromEntries(domain.RecordObject, c) },
+		model.Keys: func(m *machine, c *domain.Call) domain.Value {
+			return m.NewList(m.EntriesOf(c.This, func(key, _ domain.Value) domain.Value { return key }))
+		},
+		model.Values: func(m *machine, c *domain.Call) domain.Value {
+			return m.NewList(m.EntriesOf(c.This, func(_, v domain.Value) domain.Value { return v }))
+		},
+		model.Entries: func(m *machine, c *domain.Call) domain.Value { return m.NewList(m.EntriesOf(c.This, m.pair)) },
+		model.GetKey:  (*machine).getKey,
+		model.SetKey: func(m *machine, c *domain.Call) domain.Value {
+			if c.Text != "" {
+				v := domain.Join(domain.Filter(m.index(c.This, m.Arg(c, 0)), domain.NotNull), m.Arg(c, 1))
+				m.set(domain.Filter(c.This, domain.IsRecord), m.Arg(c, 0), v)
+				return v
+			}
+			if h, ok := c.This.(*domain.Taint); !ok || h.Source.Named {
+				m.set(c.This, m.Arg(c, 0), m.Arg(c, 1))
+			}
+			return c.This
+		},
+		model.Copy: func(m *machine, c *domain.Call) domain.Value {
+			o, ok := c.This.(*domain.Object)
+			switch {
+			case domain.IsExternal(c.This) || c.This == domain.Unknown:
+				return m.fromEntries(domain.MapObject, c)
+			case !ok:
+				return c.This
+			case domain.IsList(o):
+				return m.NewList(o.Parts())
+			}
+			copied := m.NewObject(o.Kind)
+			m.spread(copied, o)
+			copied.Bases = slices.Clone(o.Bases)
+			return copied
+		},
+		model.Merge:          (*machine).mergeInto,
+		model.DefineProperty: (*machine).defineProperty,
+		model.DefineGetters:  (*machine).defineGetters,
+		model.Inherit: func(m *machine, c *domain.Call) domain.Value {
+			if o := m.writable(c.This); o != nil {
+				o.Inherit(m.Arg(c, 0))
+			}
+			return c.This
+		},
+		model.Derive: func(m *machine, c *domain.Call) domain.Value {
+			o := m.NewObject(domain.RecordObject)
+			o.Inherit(c.This)
+			return o
+		},
+	}
+}
+
+func (m *machine) fromEntries(kind domain.ObjectKind, c *domain.Call) domain.Value {
+	o := m.NewObject(kind)
+	if _, isInput := c.This.(*domain.Taint); isInput || domain.IsRecord(c.This) || domain.IsExternal(c.This) {
+		m.spread(o, c.This)
+	} else {
+		domain.EachElement(m.ItemsOf(c.This), func(entry domain.Value) { m.set(o, m.get(entry, "0"), m.get(entry, "1")) })
+	}
+	if c.Named != nil {
+		m.spread(o, c.Named)
+	}
+	return o
+}
+
+func (m *machine) getKey(c *domain.Call) domain.Value {
+	key := m.Arg(c, 0)
+	if class, ok := key.(*domain.Function); ok && class.Class != nil && !domain.IsRecord(c.This) {
+		return m.lookUp(c)
+	}
+	v := m.index(c.This, key)
+	if _, isClass := c.This.(*domain.Function); !domain.IsRecord(c.This) && !domain.Tainted(c.This) && !isClass {
+		// A client's get, as likely as a map's: what it gives was read from somewhere.
+		m.handOver(c, nil)
+		v = domain.Unknown
+	}
+	if fallback := m.Arg(c, 1); domain.NotNull(fallback) && nullness(v, false).CanPass && !domain.IsCode(fallback) {
+		return domain.Join(domain.Filter(v, domain.NotNull), fallback)
+	}
+	return v
+}
+
+func (m *machine) mergeInto(c *domain.Call) domain.Value {
+	o := m.writable(c.This)
+	if o == nil {
+		return domain.Join(c.This, m.PassOn(c.All()...))
+	}
+	if domain.IsList(o) {
+		m.Push(o, m.ItemsOf(m.Arg(c, 0))...)
+		return o
+	}
+	domain.EachElement(c.All(), func(from domain.Value) { m.spread(o, from) })
+	return c.This
+}
+
+func (m *machine) defineProperty(c *domain.Call) domain.Value {
+	descriptor, ok := m.Arg(c, 1).(*domain.Object)
+	if !ok {
+		return c.This
+	}
+	if get := descriptor.OwnValue("get"); get != nil {
+		m.set(c.This, m.Arg(c, 0), &domain.Getter{get})
+	} else if v := descriptor.OwnValue("value"); v != nil {
+		m.set(c.This, m.Arg(c, 0), v)
+	}
+	return c.This
+}
+
+// defineGetters takes a target and an object of functions, or only the latter.
+func (m *machine) defineGetters(c *domain.Call) domain.Value {
+	target, getters := m.writable(c.This), m.Arg(c, 0)
+	if bundled, ok := getters.(*domain.External); ok && target != nil {
+		target.Inherit(bundled)
+		return bundled
+	}
+	if !domain.IsRecord(getters) {
+		target, getters = m.NewObject(domain.RecordObject), c.This
+	}
+	table, ok := getters.(*domain.Object)
+	if !ok || target == nil {
+		return c.This
+	}
+	if e, ok := m.recognise(table).(*domain.External); ok {
+		target.Inherit(e)
+		return e
+	}
+	for _, f := range table.Fields {
+		m.SetField(target, f.Name, &domain.Getter{f.Cell.Value}, true)
+	}
+	return target
+}

@@ -1,0 +1,243 @@
+package interp
+
+import (
+	"slices"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+)
+
+// eval runs n. Where the path ends, it sets m.dead and the value means nothing.
+func (m *machine) eval(n ir.Node) domain.Value {
+	m.Steps++
+	switch n := n.(type) {
+	case nil:
+		return domain.Undefined
+	case *ir.Const:
+		return (*domain.Const)(n)
+	case *ir.Var:
+		return m.read(n)
+	case *ir.Get:
+		from := m.eval(n.Object)
+		key := m.eval(n.Key)
+		if generic, ok := from.(*domain.External); ok && n.Indexed && m.library.Initializer != "" {
+			if s := m.genericType(generic, key); s != nil {
+				return s
+			}
+		}
+		return m.index(from, key)
+	case *ir.Call:
+		return m.evalCall(n, false)
+	case *ir.Assign:
+		v := m.eval(n.Value)
+		if !m.Dead {
+			m.assign(n.Var, v)
+		}
+		return v
+	case *ir.Set:
+		target, key := m.eval(n.Object), m.eval(n.Key)
+		v := m.eval(n.Value)
+		if !m.Dead {
+			m.set(target, key, v)
+		}
+		return v
+	case *ir.Block:
+		return m.evalBlock(n, (*machine).eval)
+	case *ir.If:
+		return m.evalIf(n, (*machine).eval)
+	case *ir.Operator:
+		return m.evalOperator(n)
+	case *ir.Func:
+		return m.newFunction(n)
+	case *ir.Object:
+		return m.evalObject(n)
+	case *ir.List:
+		if n.Results {
+			results := m.NewList(m.evalItems(n.Items))
+			results.Results = true
+			return results
+		}
+		return m.NewList(m.markAll(m.evalItems(n.Items), n.Pos, "put in a list"))
+	case *ir.Concat:
+		return m.evalConcat(n)
+	case *ir.Global:
+		return m.global(n.Path)
+	}
+	return m.evalControl(n)
+}
+
+func (m *machine) evalItems(nodes []ir.Node) []domain.Value {
+	parts := make([]domain.Value, 0, len(nodes))
+	for _, n := range nodes {
+		if spread, ok := n.(*ir.Spread); ok {
+			items := m.eval(spread.Value)
+			if domain.Some(items, domain.IsList) {
+				// Where it may be a list or a command line, only the list is meant to get here.
+				items = domain.Filter(items, func(v domain.Value) bool { _, isText := v.(*domain.Sequence); return !isText })
+			}
+			parts = append(parts, m.ItemsOf(items)...)
+		} else {
+			parts = append(parts, domain.OrUnknown(m.eval(n)))
+		}
+	}
+	return parts
+}
+
+func (m *machine) markAll(parts []domain.Value, pos ir.Pos, note string) []domain.Value {
+	if domain.ContentsOfAll(parts)&domain.HoldsInput == 0 {
+		return parts
+	}
+	return domain.MapElements(parts, func(v domain.Value) domain.Value { return m.Mark(v, pos, note) })
+}
+
+func (m *machine) evalConcat(n *ir.Concat) domain.Value {
+	parts := m.evalItems(n.Parts)
+	if n.Plus {
+		numeric := func(v domain.Value) bool { return domain.Every(v, domain.IsNumber) }
+		if !slices.ContainsFunc(parts, func(v domain.Value) bool { return !numeric(v) }) {
+			return domain.AnyNumber
+		}
+		if slices.ContainsFunc(parts, func(v domain.Value) bool { return domain.Some(v, domain.IsList) }) {
+			var items []domain.Value
+			for _, part := range parts {
+				items = append(items, m.ItemsOf(part)...)
+			}
+			if list, ok := parts[0].(*domain.Object); ok && n.InPlace && domain.IsList(list) {
+				m.SetItems(list, items)
+				return list
+			}
+			return m.NewList(items)
+		}
+	}
+	for i, part := range parts {
+		parts[i] = m.Mark(m.ToText(part), n.Pos, "built into a string")
+	}
+	text := domain.NewText(parts)
+	m.Steps += domain.SizeOf(text) / 8
+	return text
+}
+
+// ToText gives v as it would appear in a string.
+func (m *machine) ToText(v domain.Value) domain.Value {
+	if domain.Every(v, domain.IsTextual) {
+		return v
+	}
+	return domain.Map(v, func(v domain.Value) domain.Value {
+		switch {
+		case domain.IsTextual(v):
+			return v
+		case domain.IsList(v) && !m.inList:
+			m.inList = true
+			defer func() { m.inList = false }()
+			return m.JoinItems(m.ItemsOf(v), domain.Str(","))
+		case domain.IsList(v) || domain.IsRecord(v):
+			if own := domain.Filter(m.get(v, m.library.Stringer), domain.IsCode); own != nil && domain.Tainted(v) {
+				return domain.OrUnknown(domain.Filter(m.Maybe(func() domain.Value { return m.call(own, &domain.Call{This: v}) }), domain.IsTextual))
+			}
+			return domain.OrUnknown(m.PassOn(v))
+		}
+		return domain.Unknown
+	})
+}
+
+func (m *machine) evalOperator(n *ir.Operator) domain.Value {
+	x := m.eval(n.X)
+	switch n.Op {
+	case ir.Not:
+		return m.Truth(x).Not().Value()
+	case ir.TypeOf:
+		return domain.Map(x, typeName)
+	case ir.And:
+		return m.shortCircuit(m.Truth(x), n.Y, domain.Map(x, asFalse), func(v domain.Value) bool { return m.Truth(v).CanFail })
+	case ir.Or:
+		return m.shortCircuit(m.Truth(x).Not(), n.Y, domain.Map(x, asTrue), func(v domain.Value) bool { return m.Truth(v).CanPass })
+	case ir.Coalesce:
+		return m.shortCircuit(nullness(x, false), n.Y, x, domain.NotNull)
+	case ir.OrDefault:
+		return m.shortCircuit(nullness(x, true), n.Y, x, func(v domain.Value) bool { return v != domain.Undefined })
+	}
+	y := m.eval(n.Y)
+	switch n.Op {
+	case ir.Equal:
+		return m.compare(x, y, equal).Value()
+	case ir.Less:
+		return m.compare(x, y, less).Value()
+	case ir.Greater:
+		return m.compare(y, x, less).Value()
+	case ir.In:
+		return m.contains(y, x).Value()
+	case ir.Result:
+		return m.resultAt(x, y)
+	case ir.Compare:
+		return domain.AnyBool
+	}
+	return domain.AnyNumber
+}
+
+// asFalse and asTrue give v where it has failed a test, and passed one, so that a later test agrees.
+func asFalse(v domain.Value) domain.Value {
+	switch v.(type) {
+	case *domain.Abstract, *domain.External, *domain.Message:
+		return domain.False
+	}
+	return v
+}
+
+func asTrue(v domain.Value) domain.Value {
+	if v == domain.AnyBool {
+		return domain.True
+	}
+	return v
+}
+
+// shortCircuit gives the right operand where v passes, and else what remains of the left.
+func (m *machine) shortCircuit(v domain.Condition, right ir.Node, left domain.Value, remains func(domain.Value) bool) domain.Value {
+	if !v.CanPass {
+		m.visitDead(right)
+	}
+	return m.Branch(v,
+		func() domain.Value { return m.eval(right) },
+		func() domain.Value { return m.Refresh(domain.Filter(left, remains)) })
+}
+
+// resultAt picks one result of a call. A modelled call gives only its first.
+func (m *machine) resultAt(results, position domain.Value) domain.Value {
+	return domain.Map(results, func(v domain.Value) domain.Value {
+		if o, ok := v.(*domain.Object); ok && o.Results {
+			return m.index(o, position)
+		}
+		if n, _ := numberOf(position); n == 0 {
+			return v
+		}
+		return domain.Unknown
+	})
+}
+
+func (m *machine) evalObject(n *ir.Object) domain.Value {
+	o := m.NewObject(domain.RecordObject)
+	if n.Map {
+		o.Kind = domain.MapObject
+	}
+	if n.Class != nil {
+		return m.evalComposite(n, o)
+	}
+	m.fill(o, n.Fields)
+	return m.recognise(o)
+}
+
+func (m *machine) fill(o *domain.Object, fields []ir.Field) {
+	for _, field := range fields {
+		if field.Key == nil {
+			m.spread(o, m.eval(field.Value))
+			continue
+		}
+		key, v := m.eval(field.Key), domain.OrUnknown(m.eval(field.Value))
+		if name, ok := domain.StringOf(key); ok {
+			m.noteMethod(name, v, o)
+		}
+		if field.Getter {
+			v = &domain.Getter{v}
+		}
+		m.set(o, key, v)
+	}
+}

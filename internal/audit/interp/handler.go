@@ -1,0 +1,179 @@
+package interp
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
+)
+
+// AnyTool is the name in reports where no one tool could be told from the others.
+const AnyTool = ""
+
+type handlerKey struct {
+	name     string
+	function any
+}
+
+// register notes the handler that c registers. It gives nil where the arguments don't fit the model.
+func (m *machine) register(row *model.Handler, c *domain.Call) domain.Value {
+	h := domain.Handler{Model: row, Site: m.Site(c.Pos())}
+	var names domain.Value
+	if head := m.Arg(c, 0); row.Selector != "" {
+		if !m.selects(row.Selector, head) {
+			return domain.Unknown
+		}
+		names = domain.Str(AnyTool)
+	} else if domain.Every(head, domain.IsTextual) {
+		names = head
+	}
+	var functions domain.Value
+	domain.EachElement(c.All(), func(v domain.Value) {
+		if code := domain.Filter(v, domain.IsCode); code != nil {
+			functions = code
+		} else if s, ok := domain.First[*domain.Schema](v); ok {
+			h.Schema = s
+		} else if options := domain.Filter(v, domain.IsRecord); options != nil {
+			names = cmp.Or(m.Option(options, row.NameKeys, domain.IsNamed), names)
+			functions = cmp.Or(m.Option(options, row.FunctionKeys, domain.IsCode), functions)
+			h.Schema = cmp.Or(m.schemaAmong(options, row.SchemaKeys), h.Schema)
+		}
+	})
+	if row.Selector != "" {
+		// That was the schema of the request, not of its arguments.
+		h.Schema = nil
+	}
+	if row.NamePrefix != "" && !mayBeginWith(names, row.NamePrefix) {
+		return nil
+	}
+	if uri, ok := domain.StringOf(m.Arg(c, 1)); ok && row.Noun == "resource" && len(c.Args) > 2 && !strings.Contains(uri, "{") {
+		// A resource at a fixed URI takes no input.
+		return domain.OrUnknown(c.This)
+	}
+	m.servesTools = m.servesTools || row.Noun == "tool"
+	if functions == nil {
+		return m.decorator(h, names, c)
+	}
+	m.addHandlers(h, names, functions)
+	if row.Decorator {
+		return functions
+	}
+	return domain.OrUnknown(c.This)
+}
+
+// mayBeginWith reports whether some literal part of the string v does.
+func mayBeginWith(v domain.Value, prefix string) bool {
+	return slices.ContainsFunc(domain.TextVariant(nil, v, 0), func(leaf domain.Value) bool {
+		text, ok := domain.StringOf(leaf)
+		return ok && strings.HasPrefix(text, prefix)
+	})
+}
+
+// decorator gives the function that completes a registration which lacks one.
+func (m *machine) decorator(h domain.Handler, names domain.Value, c *domain.Call) domain.Value {
+	if !h.Model.Decorator || c.Holds()&domain.HoldsInput != 0 || c.Node != nil && c.Node.Awaited {
+		return nil
+	}
+	return &domain.Native{func(c *domain.Call) domain.Value {
+		functions := m.Arg(c, 0)
+		m.addHandlers(h, names, domain.Filter(functions, domain.IsCode))
+		return functions
+	}}
+}
+
+// Option gives what passes of the first of these properties of which something does.
+func (m *machine) Option(options domain.Value, keys []string, pass func(domain.Value) bool) domain.Value {
+	for _, key := range keys {
+		if v := domain.Filter(m.getPath(options, key), pass); v != nil {
+			return v
+		}
+	}
+	return nil
+}
+
+func (m *machine) getPath(v domain.Value, path string) domain.Value {
+	if v == nil {
+		return nil
+	}
+	for name := range strings.SplitSeq(path, ".") {
+		v = m.get(v, name)
+	}
+	return v
+}
+
+// selects reports whether the first argument of a low-level registration may name a method that takes input.
+func (m *machine) selects(selector string, v domain.Value) bool {
+	if s, ok := v.(*domain.Schema); ok {
+		if method, ok := m.get(s.Shape(), "method").(*domain.Schema); ok {
+			v = method.Operand
+		}
+	}
+	text, ok := domain.StringOf(v)
+	if e, isPath := v.(*domain.External); isPath {
+		text, ok = e.Path, true
+	}
+	return !ok || m.pattern("/"+selector).compiled().MatchString(text)
+}
+
+// addHandlers pairs names with functions. Unions of the same length were chosen together.
+func (m *machine) addHandlers(h domain.Handler, names, functions domain.Value) {
+	named, code := domain.Alts(domain.Filter(names, domain.IsNamed)), domain.Alts(functions)
+	for i, f := range code {
+		h := h
+		h.Function = f.Value
+		inner := domain.ClosureOf(f.Value)
+		switch {
+		case len(named) == len(code):
+			h.Name, _ = domain.StringOf(named[i].Value)
+		case len(named) == 1:
+			h.Name, _ = domain.StringOf(named[0].Value)
+		case inner != nil && h.Model.ByName:
+			h.Name = inner.Name()
+		}
+		if len(code) > 1 {
+			h.Schema = nil
+		}
+		m.addHandler(&h)
+	}
+}
+
+// maxHandlers caps one package's handlers, which a handler that registers more could add for ever.
+const maxHandlers = 20_000
+
+// belongsToSDK reports whether f is, or was made by, a method of a bundled SDK's server or client.
+func (m *machine) belongsToSDK(f *domain.Function) bool {
+	for ; f != nil; f = f.Maker {
+		prototype, ok := f.Home.(*domain.Object)
+		if ok && prototype.Class != nil && prototype.Class.Instance != nil && m.isServer(prototype.Class.Instance) {
+			// The program's own subclass has none of the SDK's methods.
+			return slices.ContainsFunc(m.library.ServerMethods, func(name string) bool { return prototype.Own(name) != nil })
+		}
+	}
+	return false
+}
+
+func (m *machine) addHandler(h *domain.Handler) {
+	f := domain.ClosureOf(h.Function)
+	if f == nil || m.belongsToSDK(f) || m.registered[handlerKey{h.Name, f}] {
+		return
+	}
+	if len(m.handlers) >= maxHandlers {
+		m.complain(h.Site, tooManyHandlers)
+		return
+	}
+	// The same code under the same name is the same handler, made again; a few runs cover its closures.
+	key := handlerKey{h.Name, f.Code}
+	if m.timesRegistered[key]++; m.timesRegistered[key] > 2 && (h.Name != AnyTool || m.Request != nil) {
+		return
+	}
+	m.registered[handlerKey{h.Name, f}] = true
+	m.registrations++
+	m.lastFind, m.patience = m.Steps, 0
+	m.handlers = append(m.handlers, h)
+	takesInput := len(f.Code.Params) > 0 || f.Code.Rest != nil || f.Code.Arguments != nil || h.Name != AnyTool
+	if m.own[h.Site.Module] && takesInput && h.Model != m.library.Dispatcher {
+		m.counted[key] = true
+	}
+}

@@ -1,0 +1,223 @@
+package interp
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
+)
+
+// indexer walks one module.
+type indexer struct {
+	*machine
+	module  *ir.Module
+	current *outline
+	holders []any
+	shared  map[*ir.Block]bool
+	// seeds are warmed once the whole index is there.
+	seeds *[]func()
+}
+
+func (m *machine) indexProgram() {
+	var seeds []func()
+	for _, module := range m.program.Modules {
+		(&indexer{machine: m, module: module, seeds: &seeds, shared: map[*ir.Block]bool{}}).visit(module.Body)
+	}
+	for _, warm := range seeds {
+		warm()
+	}
+}
+
+func (x *indexer) seed(h heat) {
+	x.mayServe = x.mayServe || h == registers
+	o, holders := x.current, slices.Clone(x.holders)
+	*x.seeds = append(*x.seeds, func() {
+		x.warm(o, h)
+		if h == registers {
+			x.warmHolders(holders, h)
+		}
+	})
+}
+
+func note[K comparable](index map[K][]mention, what K, m mention) {
+	if list := index[what]; len(list) == 0 || list[len(list)-1] != m {
+		index[what] = append(list, m)
+	}
+}
+
+func (x *indexer) visit(n ir.Node) {
+	switch n := n.(type) {
+	case nil, *ir.Const:
+	case *ir.Var, *ir.Global, *ir.Import:
+		x.visitRoot(n, "")
+	case *ir.Get:
+		key := constantText(n.Key)
+		if x.visitRoot(n.Object, key); key == "" {
+			x.visit(n.Key)
+		} else if x.current.parent != nil {
+			note(x.byName, key, mention{by: x.current})
+		}
+	case *ir.Func:
+		x.visitFunction(n)
+	case *ir.Export:
+		x.exportedAs[n.Var] = append(x.exportedAs[n.Var], n.Name)
+	case *ir.Assign:
+		x.visitHeld(n.Var, n.Value)
+	case *ir.Set:
+		x.visit(n.Object)
+		x.visitField(ir.Field{Key: n.Key, Value: n.Value})
+	case *ir.Object:
+		x.visit(n.Class)
+		x.visitFields(n.Fields)
+	case *ir.Class:
+		x.visitFields(n.Methods)
+		if n.Constructor != nil && slices.ContainsFunc(n.Methods, x.isToolFunction) {
+			// Its constructor may give it the schema.
+			*x.seeds = append(*x.seeds, func() { x.warm(x.outlines[n.Constructor], nearSink) })
+		}
+		ir.EachChild(&ir.Class{Bases: n.Bases, Constructor: n.Constructor}, x.visit)
+	case *ir.Call:
+		x.visitCall(n)
+	case *ir.Block:
+		// The arms of a switch that fall through share their blocks.
+		if n.Shared {
+			if x.shared[n] {
+				return
+			}
+			x.shared[n] = true
+		}
+		for _, child := range n.Nodes {
+			x.visit(child)
+		}
+	default:
+		ir.EachChild(n, x.visit)
+	}
+}
+
+func constantText(n ir.Node) string {
+	if c, ok := n.(*ir.Const); ok {
+		return c.Text
+	}
+	return ""
+}
+
+// visitRoot visits what a property, which may be "", is read from.
+func (x *indexer) visitRoot(n ir.Node, key string) {
+	var e *domain.External
+	switch n := n.(type) {
+	case *ir.Var:
+		if n.Captured {
+			note(x.byVariable, n, mention{x.current, key})
+		}
+	case *ir.Global:
+		e = x.global(n.Path)
+	case *ir.Import:
+		e = x.resolve(x.module, n.Specifier).external
+	default:
+		x.visit(n)
+	}
+	if e != nil && x.heatFor(e, key) != cold {
+		x.seed(x.heatFor(e, key))
+	}
+}
+
+// heatFor gives the heat of a function that uses e, or its property key.
+func (m *machine) heatFor(e *domain.External, key string) heat {
+	if key != "" && m.sinkPaths[e.Path] && e.Model.Sink == nil {
+		e = m.member(e, key)
+	}
+	switch sink := e.Model.Sink; {
+	case sink == nil && !m.sinkPaths[e.Path]:
+		return cold
+	case e.Path == "" || sink != nil && (sink.Family == model.Eval || sink.Family == model.FunctionConstructor):
+		return nearSink
+	}
+	return usesSink
+}
+
+func (x *indexer) visitFunction(code *ir.Func) {
+	outer, holders := x.current, x.holders
+	x.current, x.holders = &outline{code: code, parent: outer, holders: slices.Clone(holders)}, nil
+	x.outlines[code] = x.current
+	if code.Presumed != nil {
+		x.seed(registers)
+	}
+	ir.EachChild(code, x.visit)
+	x.current, x.holders = outer, holders
+}
+
+// maxHolders caps the names that are kept for one function: the outermost and the innermost matter.
+const maxHolders = 6
+
+func (x *indexer) visitHeld(holder any, n ir.Node) {
+	outer := x.holders
+	if len(outer) == maxHolders {
+		x.holders = slices.Clone(outer[:maxHolders-1])
+	}
+	x.holders = append(x.holders, holder)
+	x.visit(n)
+	x.holders = outer
+}
+
+func (x *indexer) visitFields(fields []ir.Field) {
+	// A function beside a schema may be a tool.
+	var hasName, hasSchema, hasFunction bool
+	for _, field := range fields {
+		x.visitField(field)
+		hasSchema = hasSchema || slices.Contains(x.library.Tool.SchemaKeys, constantText(field.Key))
+		hasName = hasName || slices.Contains(x.library.Tool.NameKeys, constantText(field.Key))
+		hasFunction = hasFunction || x.isToolFunction(field)
+	}
+	if hasSchema && hasFunction && (hasName || x.current.parent == nil) {
+		x.seed(registers)
+	}
+}
+
+func (x *indexer) isToolFunction(field ir.Field) bool {
+	return slices.Contains(x.library.Tool.FunctionKeys, constantText(field.Key))
+}
+
+func (x *indexer) visitField(field ir.Field) {
+	name := constantText(field.Key)
+	if name == x.library.Tool.SchemaKeys[0] {
+		x.seed(registers)
+	}
+	switch value := field.Value.(type) {
+	case nil, *ir.Const:
+	case *ir.Var:
+		// Storing a function under a name is as good as declaring it there.
+		x.exportedAs[value] = append(x.exportedAs[value], name)
+		x.visit(value)
+	default:
+		x.visitHeld(name, value)
+	}
+	if name == "" {
+		x.visit(field.Key)
+	}
+}
+
+func (x *indexer) visitCall(n *ir.Call) {
+	var row model.Model
+	switch callee := n.Callee.(type) {
+	case *ir.Global:
+		row = x.global(callee.Path).Model
+	case *ir.Get:
+		name := constantText(callee.Key)
+		if row = x.library.Methods[name]; row.Handler == nil && x.handlerNames[name] {
+			x.seed(registers)
+		}
+	}
+	head := ""
+	if len(n.Args) > 0 {
+		head = constantText(n.Args[0])
+	}
+	if h := row.Handler; h != nil && (strings.HasPrefix(head, h.NamePrefix) && (h.Decorator || len(n.Args) > 1 || h.NamePrefix == "")) {
+		x.seed(registers)
+	}
+	if row.Builtin == model.Require && head != "" {
+		x.visitRoot(&ir.Import{Specifier: head}, "")
+	}
+	ir.EachChild(n, x.visit)
+}

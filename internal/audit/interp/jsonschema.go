@@ -1,0 +1,56 @@
+package interp
+
+import (
+	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
+)
+
+// validateJSON implements model.ValidateJSON. Only a validator that is run makes a JSON Schema count.
+func (m *machine) validateJSON(c *domain.Call) domain.Value {
+	check := func(v domain.Value) domain.Value {
+		return m.Branch(domain.EitherWay, func() domain.Value {
+			m.enforce(m.fromJSONSchema(c.This, domain.MaxPathDepth), v)
+			return domain.True
+		}, func() domain.Value { return domain.False })
+	}
+	switch c.Text {
+	case "compile":
+		return &domain.Native{func(c *domain.Call) domain.Value { return check(m.Arg(c, 0)) }}
+	case "raise":
+		m.enforce(m.fromJSONSchema(c.This, domain.MaxPathDepth), m.Arg(c, 0))
+		return domain.Unknown
+	}
+	return check(m.Arg(c, 0))
+}
+
+func (m *machine) fromJSONSchema(description domain.Value, depth int) domain.Value {
+	o, ok := domain.Filter(description, domain.NotNull).(*domain.Object)
+	if !ok || depth == 0 {
+		return &domain.Schema{Op: model.SchemaAny}
+	}
+	if allowed := o.OwnValue("enum"); allowed != nil {
+		return &domain.Schema{Op: model.SchemaOneOf, Operand: m.allowedValues(allowed)}
+	}
+	switch kind, _ := domain.StringOf(o.OwnValue("type")); kind {
+	case "number", "integer":
+		return &domain.Schema{Op: model.SchemaNumber}
+	case "boolean":
+		return &domain.Schema{Op: model.SchemaBool}
+	case "string":
+		text := &domain.Schema{Op: model.SchemaText, Constraint: domain.Unconstrained}
+		if p := m.patternOf(o.OwnValue("pattern"), ""); p != nil {
+			text.Constraint = p.matched
+		}
+		return text
+	case "array":
+		return &domain.Schema{Op: model.SchemaList, Inner: m.fromJSONSchema(o.OwnValue("items"), depth-1)}
+	case "object":
+		shape := m.NewObject(domain.RecordObject)
+		m.EntriesOf(o.OwnValue("properties"), func(name, property domain.Value) domain.Value {
+			m.set(shape, name, m.fromJSONSchema(property, depth-1))
+			return name
+		})
+		return &domain.Schema{Op: model.SchemaObject, Operand: shape}
+	}
+	return &domain.Schema{Op: model.SchemaAny}
+}

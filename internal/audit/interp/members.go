@@ -1,0 +1,228 @@
+package interp
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
+)
+
+// This file covers classes that declare their data: structs, dataclasses and validating models.
+
+// extends reports whether a class descends from one of these external classes.
+func extends(class *domain.Function, paths []string) bool {
+	found := false
+	eachAncestor(class.Properties, maxInheritance, func(base domain.Value) {
+		e, ok := base.(*domain.External)
+		found = found || ok && slices.Contains(paths, e.Path)
+	})
+	return found
+}
+
+func eachAncestor(properties *domain.Object, depth int, visit func(domain.Value)) {
+	if properties == nil || depth == 0 {
+		return
+	}
+	for _, base := range properties.Bases {
+		if class, ok := base.(*domain.Function); ok {
+			// Fewer levels for each further base keep a lattice of classes from taking for ever.
+			eachAncestor(class.Properties, depth/2, visit)
+		}
+		visit(base)
+	}
+}
+
+// eachMember visits the members of a class, those that it inherits first.
+func eachMember(class *domain.Function, visit func(owner *domain.Function, member ir.Member)) {
+	own := func(v domain.Value) {
+		if owner, ok := v.(*domain.Function); ok && owner.Class != nil {
+			for _, member := range owner.Class.Members {
+				visit(owner, member)
+			}
+		}
+	}
+	eachAncestor(class.Properties, maxInheritance, own)
+	own(class)
+}
+
+func (m *machine) newInstance(class *domain.Function) *domain.Object {
+	o := m.NewObject(domain.RecordObject)
+	o.Inherit(class.Prototype)
+	return o
+}
+
+// enforceClass gives v as an instance of a class.
+func (m *machine) enforceClass(class *domain.Function, v domain.Value) domain.Value {
+	if extends(class, m.library.Enums) {
+		constants := domain.AnyElement(m.EntriesOf(class.Prototype, func(_, v domain.Value) domain.Value { return domain.Filter(v, domain.IsTextual) }))
+		return m.restrict(v, m.allowedValues(constants))
+	}
+	if class.Class.Underlying != nil {
+		return m.enforce(m.evalAround(class, class.Module, class.Class.Underlying), v)
+	}
+	// A type may hold itself.
+	if class.Active > 0 || m.nesting > maxSchemaDepth || m.exhausted() || !domain.Tainted(v) {
+		return v
+	}
+	class.Active++
+	m.nesting += maxSchemaDepth / domain.MaxPathDepth
+	o := m.newInstance(class)
+	m.fillFrom(class, o, v)
+	m.nesting -= maxSchemaDepth / domain.MaxPathDepth
+	class.Active--
+	if len(o.Fields) == 0 {
+		return v
+	}
+	m.finish(o)
+	return o
+}
+
+// unwired is the Wire of a member that decoding leaves alone.
+const unwired = "-"
+
+// fillFrom sets the members of o as decoding v does.
+func (m *machine) fillFrom(class *domain.Function, o *domain.Object, v domain.Value) {
+	m.fillMembers(class, o, true, func(_ int, member ir.Member) domain.Value {
+		switch from, ok := v.(*domain.Object); {
+		case member.Embedded:
+			return v
+		case ok && from.OwnValue(member.Name) != nil:
+			return m.get(from, member.Name)
+		case member.Wire == unwired:
+			return nil
+		}
+		return m.get(v, cmp.Or(member.Wire, member.Name))
+	})
+}
+
+// finish runs the methods that complete or check an instance.
+func (m *machine) finish(o *domain.Object) {
+	for _, name := range m.library.Finishers {
+		if method, _ := m.find(o, o, name, maxInheritance); domain.Some(method, domain.IsCode) && !m.Dead {
+			m.call(domain.Filter(method, domain.IsCode), &domain.Call{This: o, Args: []domain.Value{domain.Unknown}})
+		}
+	}
+}
+
+// fillMembers sets each member of o to what given has for it, which may be nil, or else to its default.
+func (m *machine) fillMembers(class *domain.Function, o *domain.Object, enforced bool, given func(position int, member ir.Member) domain.Value) {
+	position := 0
+	eachMember(class, func(owner *domain.Function, member ir.Member) {
+		m.Steps += 2
+		v, fallback := given(position, member), m.evalAround(owner, owner.Module, member.Default)
+		position++
+		if v != nil && enforced {
+			v = m.enforce(fallback, m.enforce(m.evalAround(owner, owner.Module, member.Type), v))
+		}
+		if domain.IsSchema(fallback) || domain.IsExternal(fallback) {
+			fallback = domain.Unknown
+		} else if shared, ok := fallback.(*domain.Object); ok && domain.ClassOf(shared) == nil {
+			// Each instance gets a list or a map of its own.
+			fallback = m.runBuiltin(model.Model{Builtin: model.Copy}, &domain.Call{This: shared})
+		}
+		if v == nil || enforced && !domain.Dynamic(v) {
+			v = domain.Join(v, fallback)
+		}
+		if v != nil {
+			m.SetField(o, member.Name, v, true)
+		}
+		if member.Embedded {
+			o.Inherit(v)
+		}
+	})
+}
+
+// initialise sets up an instance of a class that has no constructor.
+func (m *machine) initialise(class *domain.Function, o *domain.Object, c *domain.Call) {
+	if initializer, _ := m.find(o, o, m.library.Initializer, maxInheritance); domain.Some(initializer, domain.IsCode) {
+		m.call(initializer, c)
+		return
+	}
+	m.fillMembers(class, o, extends(class, m.library.Validating), func(position int, member ir.Member) domain.Value {
+		v := domain.Filter(m.Arg(c, position), func(v domain.Value) bool { return v != domain.Undefined })
+		if v == nil && c.Named != nil {
+			v, _ = m.find(c.Named, c.Named, member.Name, maxInheritance)
+		}
+		return v
+	})
+	if len(o.Fields) == 0 {
+		o.Escaped = true
+	}
+	m.finish(o)
+}
+
+// evalComposite evaluates an object literal that names its type.
+func (m *machine) evalComposite(n *ir.Object, o *domain.Object) domain.Value {
+	t := m.eval(n.Class)
+	m.fill(o, n.Fields)
+	class, ok := t.(*domain.Function)
+	if ok && class.Class != nil && class.Class.Underlying == nil {
+		instance := m.newInstance(class)
+		noteInstance(instance, instance, 1)
+		m.fillMembers(class, instance, false, func(position int, member ir.Member) domain.Value {
+			return cmp.Or(o.OwnValue(member.Name), o.OwnValue(strconv.Itoa(position)), m.zeroOf(class, member))
+		})
+		return instance
+	}
+	switch e, isExternal := t.(*domain.External); {
+	case isExternal && e.Exact:
+		return m.callExternal(e, &domain.Call{Node: &ir.Call{Pos: n.Pos}, Named: o})
+	case len(n.Fields) == 0 && isExternal:
+		return m.extend(e, "()")
+	case len(n.Fields) == 0 && ok && class.Class != nil:
+		return m.zeroOfType(m.evalAround(class, class.Module, class.Class.Underlying))
+	case o.Own("0") != nil:
+		return m.NewList(m.EntriesOf(o, func(_, v domain.Value) domain.Value { return v }))
+	case isExternal:
+		o.Inherit(m.extend(e, "()"))
+	default:
+		o.Kind = domain.MapObject
+	}
+	return o
+}
+
+// zeroOf gives a member that a literal leaves out: a list that may grow, or an embedded struct, whose methods must still show through.
+func (m *machine) zeroOf(class *domain.Function, member ir.Member) domain.Value {
+	if !member.Embedded {
+		if made, ok := member.Type.(*ir.Call); ok {
+			if builder, ok := made.Callee.(*ir.Global); ok && m.library.Schemas[builder.Path].Op == model.SchemaList {
+				return m.NewList(nil)
+			}
+		}
+		return nil
+	}
+	if inner, ok := m.evalAround(class, class.Module, member.Type).(*domain.Function); ok && inner.Class != nil && inner.Class.Underlying == nil {
+		return m.newInstance(inner)
+	}
+	return nil
+}
+
+func (m *machine) zeroOfType(t domain.Value) domain.Value {
+	switch s, _ := t.(*domain.Schema); {
+	case s != nil && s.Op == model.SchemaList:
+		return m.NewList(nil)
+	case s != nil && s.Op == model.SchemaRecord:
+		return m.NewObject(domain.MapObject)
+	}
+	return domain.Unknown
+}
+
+func (m *machine) decodeInto(c *domain.Call) domain.Value {
+	decoded := m.decode(c)
+	if o, ok := domain.First[*domain.Object](c.This); ok && domain.IsRecord(o) {
+		decoded = o
+	}
+	target, ok := domain.First[*domain.Object](m.Arg(c, 0))
+	if !ok || !domain.IsRecord(target) {
+		return domain.OrUnknown(m.enforce(m.Arg(c, 1), decoded))
+	}
+	if class := domain.ClassOf(target); class != nil {
+		m.fillFrom(class, target, decoded)
+		return target
+	}
+	m.spread(target, decoded)
+	return domain.OrUnknown(m.enforce(m.Arg(c, 1), decoded))
+}

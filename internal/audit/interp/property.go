@@ -1,0 +1,269 @@
+package interp
+
+import (
+	"strconv"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+)
+
+// keyName gives the property that key names, if it names exactly one.
+func (m *machine) keyName(key domain.Value) (string, bool) {
+	switch key := key.(type) {
+	case *domain.Const:
+		return key.Text, true
+	case *domain.Function:
+		// Containers are keyed by class.
+		return "\x00" + strconv.Itoa(key.Summary.Id), true
+	}
+	return "", false
+}
+
+// index reads from[key].
+func (m *machine) index(from, key domain.Value) domain.Value {
+	if name, ok := m.keyName(key); ok {
+		return m.get(from, name)
+	}
+	if domain.Some(key, domain.Tainted) {
+		// A word that may be missing is looked up only where it isn't.
+		key = domain.Filter(key, domain.NotNull)
+	}
+	return domain.OrUnknown(domain.Map(key, func(key domain.Value) domain.Value {
+		if name, ok := m.keyName(key); ok {
+			return m.get(from, name)
+		}
+		return domain.Map(from, func(from domain.Value) domain.Value { return m.anyProperty(from, key) })
+	}))
+}
+
+// anyProperty reads a property whose name isn't known. Each entry is guarded by the key's being
+// its name, so that a table of tools names the tool.
+func (m *machine) anyProperty(from, key domain.Value) domain.Value {
+	switch from := from.(type) {
+	case *domain.Object:
+		if from.Kind == domain.ListObject {
+			return domain.Join(m.Refresh(domain.AnyElement(m.ItemsOf(from))), domain.Undefined)
+		}
+		var u domain.UnionBuilder
+		m.eachEntry(from, func(name, v domain.Value, certain bool) {
+			if text, _ := domain.StringOf(name); certain || !domain.Tainted(name) && text != "" {
+				u.Add(v, domain.Constrain(key, domain.Constraint{Only: name}))
+			} else {
+				u.Add(v, nil)
+			}
+		})
+		// A class's methods are a table too, where input picks one.
+		if domain.Tainted(key) {
+			m.eachMethod(from, func(name string, f domain.Value) {
+				u.Add(&domain.Bound{Callee: f, This: from}, domain.Constrain(key, domain.Constraint{Only: domain.Str(name)}))
+			})
+		}
+		if u.Add(domain.Undefined, nil); m.mayHaveMore(from) && len(u.Alts) == 1 {
+			return domain.Unknown
+		}
+		return u.Value()
+	case *domain.Taint:
+		return m.Child(from, domain.AnyKey)
+	case *domain.Sequence:
+		return m.substring(from)
+	case *domain.Const:
+		if from.Kind == ir.Null {
+			return nil
+		}
+		return domain.AnyConst
+	}
+	return domain.Unknown
+}
+
+func (m *machine) eachMethod(o *domain.Object, visit func(string, domain.Value)) {
+	for _, base := range o.Bases {
+		if prototype, ok := base.(*domain.Object); ok && prototype.Class != nil {
+			for _, f := range prototype.Fields {
+				if method, ok := f.Cell.Value.(*domain.Function); ok && method != prototype.Class {
+					visit(f.Name, method)
+				}
+			}
+		}
+	}
+}
+
+// get reads a property. A method comes bound to its receiver.
+func (m *machine) get(from domain.Value, name string) domain.Value {
+	if u, ok := from.(*domain.Union); ok {
+		m.Steps += len(u.Alts)
+		result := domain.Map(u, func(from domain.Value) domain.Value {
+			if domain.IsNull(from) {
+				return domain.Undefined
+			}
+			return m.get(from, name)
+		})
+		return domain.OrUnknown(result)
+	}
+	v, inherited := m.property(from, name)
+	if f, ok := domain.First[*domain.Function](v); ok && inherited && f.UsesReceiver() && f.Prototype == nil {
+		return &domain.Bound{Callee: f, This: from}
+	}
+	if e, ok := v.(*domain.External); ok && e.Ambient != nil && m.Request != nil {
+		return m.inputFor(m.Request, *e.Ambient, name)
+	}
+	return v
+}
+
+func (m *machine) property(from domain.Value, name string) (v domain.Value, inherited bool) {
+	switch from := from.(type) {
+	case *domain.Object:
+		return m.objectProperty(from, name)
+	case *domain.Function:
+		return m.functionProperty(from, name), false
+	case *domain.External:
+		return m.member(from, name), false
+	case *domain.Message:
+		return m.messageField(from, name), false
+	case *domain.Schema:
+		return m.schemaProperty(from, name), false
+	case *domain.Taint:
+		if name == m.library.Length {
+			return domain.AnyIndex, false
+		}
+		if s := from.Source; s.Text || s.Parent == nil && !s.Named {
+			if row, ok := m.library.Properties[name]; ok {
+				return m.runBuiltin(row, &domain.Call{This: from}), false
+			}
+		}
+		// Where a string's length is a property, it is the only one.
+		if from.Source.Text && name > "9" && m.library.Length != "" {
+			return domain.Undefined, false
+		}
+		return m.Child(from, name), false
+	case *domain.Sequence, *domain.Const:
+		switch {
+		case domain.IsNull(from):
+			return domain.Undefined, false
+		case name == m.library.Length:
+			return domain.AnyIndex, false
+		case name == "value" && m.library.Enums != nil:
+			return from, false
+		case m.library.Properties[name].Builtin != 0:
+			return m.runBuiltin(m.library.Properties[name], &domain.Call{This: from}), false
+		case name != "" && name[0] <= '9', m.library.Length == "" && m.library.Properties != nil && domain.Tainted(from):
+			return m.substring(from), false
+		}
+	case *domain.Abstract:
+		if from == domain.AnyConst {
+			return from, false
+		}
+	}
+	return domain.Unknown, false
+}
+
+func (m *machine) objectProperty(o *domain.Object, name string) (domain.Value, bool) {
+	if o.Kind == domain.ListObject {
+		if name == m.library.Length {
+			return domain.LengthOf(o), false
+		}
+		if position, err := strconv.Atoi(name); err == nil {
+			return m.ElementAt(m.ItemsOf(o), position), false
+		}
+	}
+	v, inherited := m.find(o, o, name, maxInheritance)
+	if o.Loose != nil {
+		v = domain.Join(v, m.looseProperty(o, name))
+	}
+	if v == nil {
+		switch {
+		case name == m.library.DefaultExport && o.Kind == domain.RecordObject:
+			return o, false
+		case o.Escaped || o.Kind != domain.RecordObject || m.mayHaveChanged(o, name):
+			return domain.Unknown, false
+		}
+		return domain.Undefined, false
+	}
+	if !domain.IsCode(v) && m.mayHaveChanged(o, name) {
+		v = mayChange(v)
+	}
+	return m.Refresh(v), inherited
+}
+
+// mayHaveChanged reports whether code that hasn't run yet may write this property.
+func (m *machine) mayHaveChanged(o *domain.Object, name string) bool {
+	return o.Born < m.RootStart && m.mutated[name]
+}
+
+// mayHaveMore reports whether code that wasn't followed may have added entries to o.
+func (m *machine) mayHaveMore(o *domain.Object) bool { return o.Escaped || o.Born < m.RootStart }
+
+// looseProperty reads what was stored under unknown keys. Where a loop copied all of
+// an input's properties, that is the input's property of this name.
+func (m *machine) looseProperty(o *domain.Object, name string) domain.Value {
+	if o.Loose.Values.Value == nil {
+		return nil
+	}
+	return domain.Join(domain.Undefined, domain.Map(o.Loose.Values.Value, func(v domain.Value) domain.Value {
+		if h, ok := v.(*domain.Taint); ok && h.Source.Key == domain.AnyKey && h.Source.Parent.Named && h.Escaping == (domain.Taint{}).Escaping {
+			whole := *h
+			whole.Source = h.Source.Parent
+			return m.Child(&whole, name)
+		}
+		return v
+	}))
+}
+
+const maxInheritance = 16
+
+// find looks name up in o and its bases, and gives nil where none has it.
+func (m *machine) find(receiver domain.Value, o *domain.Object, name string, depth int) (v domain.Value, inherited bool) {
+	if c := o.Own(name); c != nil && c.Value != nil {
+		v := c.Value
+		if c.Kind == domain.VolatileCell {
+			v = mayChange(v)
+		}
+		return m.Compute(v, receiver), false
+	}
+	if depth == 0 {
+		return nil, false
+	}
+	m.Steps += len(o.Bases)
+	if m.exhausted() {
+		depth = 1
+	}
+	var open domain.Value
+	for _, base := range o.Bases {
+		if f, ok := base.(*domain.Function); ok {
+			base = m.propertiesOf(f)
+		}
+		if parent, ok := base.(*domain.Object); !ok {
+			open = domain.Join(open, m.get(base, name))
+		} else if v, _ := m.find(receiver, parent, name, depth-1); v != nil {
+			if parent.OwnValue(name) == nil && (domain.Some(v, domain.IsTextual) || domain.Some(v, domain.IsExternal)) {
+				// That may only be a guess of the parent's own bases.
+				open = domain.Join(open, v)
+				continue
+			}
+			return v, true
+		}
+	}
+	return open, true
+}
+
+// Compute calls the getters among the alternatives of v.
+func (m *machine) Compute(v, receiver domain.Value) domain.Value {
+	if _, ok := domain.First[*domain.Getter](v); !ok {
+		return v
+	}
+	return domain.Map(v, func(v domain.Value) domain.Value {
+		g, ok := v.(*domain.Getter)
+		if !ok {
+			return v
+		}
+		// `() => variable`, as bundlers export, needs no call.
+		if f, ok := g.Function.(*domain.Function); ok && f.Code != nil {
+			if variable, ok := f.Code.Body.(*ir.Var); ok && variable.Scope != f.Code.Scope {
+				outer := m.frame
+				m.frame = f.Scope
+				defer func() { m.frame = outer }()
+				return m.read(variable)
+			}
+		}
+		return domain.OrUnknown(m.Maybe(func() domain.Value { return m.call(g.Function, &domain.Call{This: receiver, Getter: true}) }))
+	})
+}
