@@ -1,7 +1,9 @@
 package audit_test
 
 import (
+	"cmp"
 	"fmt"
+	"hash/crc32"
 	"math/rand/v2"
 	"path/filepath"
 	"regexp"
@@ -139,9 +141,24 @@ func (g *grammar) name(c chain) string {
 	return strings.Join(names, " > ")
 }
 
+// declarationOrder ranks a piece by its name, so that the order survives when others are taken out.
+func (c chain) declarationOrder() []int {
+	order, ranks := make([]int, len(c.pieces)), make([]uint64, len(c.pieces))
+	for i, p := range c.pieces {
+		kind, _, _ := strings.Cut(p.name, "/")
+		order[i], ranks[i] = i, rand.NewPCG(c.order, uint64(crc32.ChecksumIEEE([]byte(kind)))).Uint64()
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(ranks[a], ranks[b]) })
+	return order
+}
+
+// moduleHeading parts a source into the server and the module that it imports, if any.
+const moduleHeading = "-- lib --\n"
+
 // source spells c out, from the sink outwards.
 func (g *grammar) source(c chain) string {
-	var inner, declarations, registrations []string
+	var inner, module []string
+	declarations, registrations := make([]string, len(c.pieces)), make([]string, len(c.pieces))
 	for i, p := range slices.Backward(c.pieces) {
 		text := inputWord.ReplaceAllString(p.text, fmt.Sprint("v", i))
 		var body, top, main []string
@@ -151,6 +168,8 @@ func (g *grammar) source(c chain) string {
 				section, line = &top, rest
 			} else if rest, ok := strings.CutPrefix(line, "+"); ok {
 				section, line = &main, rest
+			} else if rest, ok := strings.CutPrefix(line, ">"); ok {
+				section, line = &module, rest
 			}
 			next := nextLine.FindStringSubmatch(line)
 			if next == nil {
@@ -163,20 +182,24 @@ func (g *grammar) source(c chain) string {
 			}
 		}
 		inner = body
-		declarations, registrations = append(declarations, asLines(top)), append(registrations, asLines(main))
+		declarations[i], registrations[i] = asLines(top), asLines(main)
 	}
-	random := rand.New(rand.NewPCG(c.order, 0))
-	for _, chunks := range [][]string{declarations, registrations} {
-		random.Shuffle(len(chunks), func(i, j int) { chunks[i], chunks[j] = chunks[j], chunks[i] })
+	var top, main string
+	for _, i := range c.declarationOrder() {
+		top, main = top+declarations[i], main+registrations[i]
 	}
-	text := strings.NewReplacer("TOP\n", strings.Join(declarations, ""), "MAIN\n", strings.Join(registrations, "")).Replace(g.frame)
+	text := strings.NewReplacer("TOP\n", top, "MAIN\n", main).Replace(g.frame)
 	var imports []string
 	for _, candidate := range g.imports {
 		if candidate.usedBy.MatchString(text) {
 			imports = append(imports, candidate.line)
 		}
 	}
-	return strings.Replace(text, "IMPORTS\n", asLines(imports), 1)
+	text = strings.Replace(text, "IMPORTS\n", asLines(imports), 1)
+	if len(module) > 0 {
+		text += moduleHeading + asLines(module)
+	}
+	return text
 }
 
 func asLines(lines []string) string {

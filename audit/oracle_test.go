@@ -31,45 +31,61 @@ const (
 type oracle struct {
 	language               string
 	file                   string
+	module, moduleHeader   string
 	manifest, manifestText string
 	// command runs in a folder with the files of LANGUAGE-runtime.txtar, and prints each marker that arrives.
 	command []string
-	// install gives the path and the text of a server in that folder.
-	install func(id int, source string) (path, text string)
+	// install gives the path and the text that a server's file has in that folder.
+	install func(id int, file, source string) (path, text string)
 }
 
 var oracles = []oracle{
 	{
-		language: "js", file: "server.js", manifest: "package.json", manifestText: `{"type": "module"}`,
-		command: []string{"node", "run.mjs"},
-		install: func(id int, source string) (string, string) { return fmt.Sprintf("servers/%d.mjs", id), source },
+		language: "js", file: "server.js", module: "lib.js",
+		manifest: "package.json", manifestText: `{"type": "module"}`,
+		command: []string{"node", "run.js"}, install: installInFolder,
 	},
 	{
-		language: "python", file: "server.py", manifest: "pyproject.toml", manifestText: "[project]\nname = \"server\"\n",
-		command: []string{cmp.Or(os.Getenv("SHELLGUARD_TEST_PYTHON"), "python3"), "-B", "run.py"},
-		install: func(id int, source string) (string, string) { return fmt.Sprintf("servers/%d.py", id), source },
+		language: "python", file: "server.py", module: "lib.py",
+		manifest: "pyproject.toml", manifestText: "[project]\nname = \"server\"\n",
+		command: []string{cmp.Or(os.Getenv("SHELLGUARD_TEST_PYTHON"), "python3"), "-B", "run.py"}, install: installInFolder,
 	},
 	{
-		language: "go", file: "main.go", manifest: "go.mod", manifestText: "module example.com/server\n\ngo 1.25\n",
-		command: []string{"go", "run", "-gcflags=-N -l", "-ldflags=-s -w", "."},
-		install: installGoServer,
+		language: "go", file: "main.go", module: "lib/lib.go", moduleHeader: "package lib\n",
+		manifest: "go.mod", manifestText: "module example.com/server\n\ngo 1.25\n",
+		command: []string{"go", "run", "-gcflags=-N -l", "-ldflags=-s -w", "."}, install: installInSharedPackage,
 	},
 }
 
 var (
 	numberedName  = regexp.MustCompile(`_\d\b`)
-	arrivedMarker = regexp.MustCompile(`(?i)\$\(oracle(\d+)\)`)
+	arrivedMarker = regexp.MustCompile(`\$\(oracle(\d+)\)`)
 )
 
-// installGoServer makes a server one file of a shared package, which compiles far faster than a package each.
-func installGoServer(id int, source string) (path, text string) {
+func installInFolder(id int, file, source string) (path, text string) {
+	return fmt.Sprintf("servers/%d/%s", id, file), source
+}
+
+// installInSharedPackage renames what a Go server declares, since one package compiles far faster than hundreds.
+func installInSharedPackage(id int, file, source string) (path, text string) {
 	text = strings.NewReplacer(
 		`"os/exec"`, `"oracle/exec"`,
 		`"example.org/kit"`, `"oracle/kit"`,
+		`"example.com/server/lib"`, `"oracle/lib"`,
 		`"github.com/modelcontextprotocol/go-sdk/mcp"`, `"oracle/mcp"`,
 		"func main() {", fmt.Sprintf("func init() { servers[%d] = main_0 }\nfunc main_0() {", id),
 	).Replace(source)
-	return fmt.Sprintf("server%d.go", id), numberedName.ReplaceAllString(text, fmt.Sprintf("${0}_%d", id))
+	return fmt.Sprintf("%s%d.go", strings.TrimSuffix(file, ".go"), id), numberedName.ReplaceAllString(text, fmt.Sprintf("${0}_%d", id))
+}
+
+// files gives the texts of a server by their names.
+func (o oracle) files(source string) map[string]string {
+	server, module, hasModule := strings.Cut(source, moduleHeading)
+	files := map[string]string{o.file: server}
+	if hasModule {
+		files[o.module] = o.moduleHeader + module
+	}
+	return files
 }
 
 // A trial is a server, and what the runtime and the scan say of its one sink.
@@ -232,8 +248,10 @@ func (o oracle) run(t *testing.T, trials []trial) {
 		writeOracleFile(t, filepath.Join(dir, file.Name), string(file.Data))
 	}
 	for id, tried := range trials {
-		path, text := o.install(id, tried.source)
-		writeOracleFile(t, filepath.Join(dir, path), text)
+		for file, source := range o.files(tried.source) {
+			path, text := o.install(id, file, source)
+			writeOracleFile(t, filepath.Join(dir, path), text)
+		}
 	}
 	var stderr bytes.Buffer
 	command := exec.CommandContext(t.Context(), o.command[0], o.command[1:]...)
@@ -261,8 +279,12 @@ func (o oracle) scan(t *testing.T, trials []trial) {
 	for id, tried := range trials {
 		folder := fmt.Sprint("server", id)
 		writeOracleFile(t, filepath.Join(dir, folder, o.manifest), o.manifestText)
-		writeOracleFile(t, filepath.Join(dir, folder, o.file), tried.source)
-		ids[folder+"/"+o.file], trials[id].verdict = id, audit.Clear
+		for file, source := range o.files(tried.source) {
+			writeOracleFile(t, filepath.Join(dir, folder, file), source)
+			ids[folder+"/"+file] = id
+		}
+		// A call without a finding is clear.
+		trials[id].verdict = audit.Clear
 	}
 	report, err := audit.Scan(t.Context(), nil, audit.Options{Dir: dir})
 	if err != nil {
@@ -277,7 +299,7 @@ func (o oracle) scan(t *testing.T, trials []trial) {
 	}
 	for _, finding := range report.Findings {
 		tried := &trials[ids[finding.File]]
-		if line := strings.Split(tried.source, "\n")[finding.Line-1]; !strings.HasSuffix(line, " sink") {
+		if line := strings.Split(tried.source, "\n")[finding.Line-1]; !strings.HasSuffix(finding.File, o.file) || !strings.HasSuffix(line, " sink") {
 			continue
 		}
 		if len(finding.Flows) > 0 {
