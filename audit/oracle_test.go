@@ -96,7 +96,8 @@ type trial struct {
 	// crash is the last error that the server's tools raised.
 	crash string
 	// verdict is empty where the scan failed.
-	verdict audit.Verdict
+	verdict   audit.Verdict
+	shellFlow bool
 }
 
 func (t trial) wronglyClear() bool { return t.arrived && t.verdict == audit.Clear }
@@ -165,6 +166,9 @@ func checkArrivals(t *testing.T, g *grammar, trials []trial, alone int) {
 	t.Helper()
 	arrived, verdicts := 0, map[audit.Verdict]int{}
 	for i, tried := range trials {
+		if i < alone && tried.verdict == audit.Reached && !tried.shellFlow {
+			t.Logf("reached, but with no shell flow: %s", g.name(tried.chain))
+		}
 		if tried.arrived {
 			arrived++
 			verdicts[tried.verdict]++
@@ -304,6 +308,7 @@ func (o oracle) scan(t *testing.T, trials []trial) {
 		}
 		if len(finding.Flows) > 0 {
 			tried.verdict = audit.Reached
+			tried.shellFlow = tried.shellFlow || slices.ContainsFunc(finding.Flows, func(f audit.Flow) bool { return f.Kind == "shell" })
 		} else if finding.Verdict == audit.Undecided {
 			tried.verdict = audit.Undecided
 		}
