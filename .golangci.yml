@@ -25,6 +25,7 @@ linters:
           allow:
             - github.com/mcp-shellguard/shellguard/internal/argv
             - github.com/mcp-shellguard/shellguard/internal/sandbox
+            - github.com/mcp-shellguard/shellguard/policies
         sandbox:
           list-mode: lax
           files: ["**/internal/sandbox/*.go", "**/internal/sandbox/**/*.go", "!$test"]
@@ -79,6 +80,7 @@ linters:
           deny: *own
           allow:
             - github.com/mcp-shellguard/shellguard/guard$
+            - github.com/mcp-shellguard/shellguard/internal/sandbox
         bridge:
           list-mode: lax
           files: ["**/internal/bridge/*.go", "!$test"]
@@ -86,15 +88,20 @@ linters:
           allow: [github.com/mcp-shellguard/shellguard/guard$]
         leaves:
           list-mode: lax
-          files: ["**/internal/argv/*.go", "**/internal/audit/{source,ir,charset}/*.go", "!$test"]
+          files: ["**/internal/argv/*.go", "**/internal/audit/{source,charset}/*.go", "!$test"]
           deny: *own
         model:
           list-mode: lax
           files: ["**/internal/audit/model/*.go", "!$test"]
           deny: *own
           allow:
-            - github.com/mcp-shellguard/shellguard/internal/audit/ir
             - github.com/mcp-shellguard/shellguard/internal/audit/charset
+        ir:
+          list-mode: lax
+          files: ["**/internal/audit/ir/*.go", "!$test"]
+          deny: *own
+          allow:
+            - github.com/mcp-shellguard/shellguard/internal/audit/model
         front-ends:
           list-mode: lax
           files: ["**/internal/audit/lang/*.go", "**/internal/audit/lang/**/*.go", "!$test"]
@@ -119,6 +126,7 @@ linters:
             - github.com/mcp-shellguard/shellguard/internal/audit/ir
             - github.com/mcp-shellguard/shellguard/internal/audit/charset
             - github.com/mcp-shellguard/shellguard/internal/audit/model
+            - github.com/mcp-shellguard/shellguard/internal/audit/command
         sink:
           list-mode: lax
           files: ["**/internal/audit/sink/*.go", "!$test"]
@@ -139,6 +147,7 @@ linters:
             - github.com/mcp-shellguard/shellguard/internal/audit/model
             - github.com/mcp-shellguard/shellguard/internal/audit/command
             - github.com/mcp-shellguard/shellguard/internal/audit/domain
+            - github.com/mcp-shellguard/shellguard/internal/audit/sink
         solve:
           list-mode: lax
           files: ["**/internal/audit/{solve,flow}/*.go", "!$test"]
@@ -165,6 +174,7 @@ linters:
             - github.com/mcp-shellguard/shellguard/internal/audit/solve
             - github.com/mcp-shellguard/shellguard/internal/audit/flow
             - github.com/mcp-shellguard/shellguard/internal/audit/fix
+            - github.com/mcp-shellguard/shellguard/internal/audit/domain
         fix:
           list-mode: lax
           files: ["**/internal/audit/fix/*.go", "!$test"]
