@@ -30,6 +30,10 @@ builds:
     id: demo
     binary: mcp-stdio-shellguard-demo
     main: ./cmd/mcp-stdio-shellguard-demo
+  - <<: *program
+    id: server
+    binary: mcp-stdio-shellguard
+    main: ./cmd/mcp-stdio-shellguard
 
 archives:
   - name_template: "{{ .ProjectName }}_{{ .Version }}_{{ .Os }}_{{ .Arch }}"

@@ -21,7 +21,6 @@ import (
 type server struct {
 	frames  frameWriter
 	entries map[uint32]registration
-	windows map[uint32]*window
 
 	running sync.WaitGroup
 	// cancels holds a context.CancelFunc for the id of each running call.
@@ -30,7 +29,7 @@ type server struct {
 
 // Serve answers requests until they end or ctx does. It then ends every running command, and returns once they are gone.
 func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
-	s := &server{frames: frameWriter{out: out}, entries: map[uint32]registration{}, windows: map[uint32]*window{}}
+	s := &server{frames: frameWriter{out: out}, entries: map[uint32]registration{}}
 	defer s.running.Wait()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -74,18 +73,15 @@ func (s *server) handle(ctx context.Context, r *request) {
 	}
 	switch r.Op {
 	case "entry":
-		s.entries[r.ID] = restore(r.Entry, r.Pinned)
-	case "window":
-		s.windows[r.ID] = newWindow(r.Window)
+		s.entries[r.ID] = r.Entry.restore()
 	case "forget":
 		delete(s.entries, r.ID)
-		delete(s.windows, r.ID)
 	case "cancel":
 		if cancel, ok := s.cancels.Load(r.ID); ok {
 			cancel.(context.CancelFunc)()
 		}
-	case "replay":
-		s.frames.reply(r.ID, s.windows[r.WindowID].check(r.Call.toGuard()), nil)
+	case "hash":
+		s.frames.reply(r.ID, r.Call.Hash(), nil)
 	case "run":
 		if err := s.start(ctx, r); err != nil {
 			s.frames.reply(r.ID, nil, err)
@@ -117,11 +113,7 @@ func (s *server) guardFor(r *request) (*guard.Guard, error) {
 	if err := os.Chdir(r.Dir); err != nil {
 		return nil, fmt.Errorf("the working directory: %w", err)
 	}
-	options := guard.Options{Roots: r.Roots, NoReplay: true, Unconfined: r.Unconfined, CgroupParent: r.CgroupParent}
-	if w := s.windows[r.WindowID]; w != nil {
-		options.Replay, options.NoReplay = w.current, false
-	}
-	return guard.New(entry.registry, options)
+	return r.newGuard(entry.registry)
 }
 
 func (s *server) describe(r *request) (any, error) {
@@ -129,6 +121,12 @@ func (s *server) describe(r *request) (any, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case r.Op == "check":
+		plan, err := g.Check(r.Call.toGuard())
+		if err != nil {
+			return nil, err
+		}
+		return plan.CanonicalHash, nil
 	case r.Op == "status":
 		return g.Status(r.Call.ToolName)
 	case r.Op == "trust":
@@ -144,18 +142,9 @@ func (s *server) start(ctx context.Context, r *request) error {
 	if err != nil {
 		return err
 	}
-	call, seenEarlier := r.Call.toGuard(), false
-	if w := s.windows[r.WindowID]; w != nil {
-		plan, err := g.Check(call)
-		if err != nil {
-			return err
-		}
-		if seenEarlier, err = w.admit(call, plan.CanonicalHash); err != nil {
-			return err
-		}
-		if err := s.frames.send(frameRecorded, r.ID, []byte(plan.CanonicalHash)); err != nil {
-			return err
-		}
+	call := r.Call.toGuard()
+	if call.BlockOnReplay && r.LastSeenAtMs != nil {
+		return refuseReplay(g, call, *r.LastSeenAtMs)
 	}
 
 	callCtx, cancel := context.WithCancel(ctx)
@@ -172,12 +161,23 @@ func (s *server) start(ctx context.Context, r *request) error {
 			return
 		}
 		if err == nil {
-			result.IsReplay = result.IsReplay || seenEarlier
+			result.IsReplay = r.LastSeenAtMs != nil
 		}
 		s.frames.reply(r.ID, result, err)
 	})
 	<-decided
 	return nil
+}
+
+func refuseReplay(g *guard.Guard, call guard.Call, lastSeenAtMs float64) error {
+	plan, err := g.Check(call)
+	if err != nil {
+		return err
+	}
+	return &guard.Error{
+		Code: guard.CodeDenied, Message: call.ToolName + ": the call is a replay",
+		Meta: guard.Meta{"toolName": call.ToolName, "canonicalHash": plan.CanonicalHash, "isReplay": true, "lastSeenAtMs": lastSeenAtMs},
+	}
 }
 
 // An admissionContext tells when the guard has admitted a call: it then starts the command's clock, and a context with

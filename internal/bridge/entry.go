@@ -1,29 +1,24 @@
 package bridge
 
 import (
-	"encoding/json"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/mcp-shellguard/shellguard/guard"
 )
 
-// Pin checks the entry that it reads, and writes {"entry": ...} with its program and paths resolved, or an error's
-// JSON. Registering is synchronous in Node, which can wait for a whole process but not for one reply from [Serve].
-func Pin(in io.Reader, out io.Writer) error {
-	decoder := json.NewDecoder(in)
-	decoder.DisallowUnknownFields()
-	var entry guard.Entry
+// A pinnedEntry is an entry as the client gave it, and with its program and paths as they were resolved then.
+type pinnedEntry struct {
+	Given  guard.Entry `json:"given"`
+	Pinned guard.Entry `json:"pinned"`
+}
+
+func pin(entry guard.Entry) (guard.Entry, error) {
 	var registry guard.Registry
-	err := decoder.Decode(&entry)
-	if err == nil {
-		err = registry.Register(entry)
+	if err := registry.Register(entry); err != nil {
+		return guard.Entry{}, err
 	}
-	if err != nil {
-		return json.NewEncoder(out).Encode(asGuardError(err, guard.CodeInvalidRegistration))
-	}
-	return json.NewEncoder(out).Encode(map[string]guard.Entry{"entry": registry.Entries()[0]})
+	return registry.Entries()[0], nil
 }
 
 // A registration is a registry of one entry, or why the entry no longer holds.
@@ -32,19 +27,20 @@ type registration struct {
 	err      error
 }
 
-// restore registers an entry that [Pin] resolved earlier. A command may since have put a link where a granted folder
-// was, or a program earlier on PATH, so the entry must still mean what it meant then.
-func restore(entry, pinned guard.Entry) registration {
-	entry.Read, entry.Write = pinned.Read, pinned.Write
+// restore registers the entry again. A command may since have put a link where a granted folder was, or a program
+// earlier on PATH, so the entry must still mean what it meant then.
+func (p *pinnedEntry) restore() registration {
+	entry := p.Given
+	entry.Read, entry.Write = p.Pinned.Read, p.Pinned.Write
 	registry := &guard.Registry{}
 	if err := registry.Register(entry); err != nil {
 		return registration{err: err}
 	}
-	if now := registry.Entries()[0]; !slices.Equal(meaning(now), meaning(pinned)) {
+	if now := registry.Entries()[0]; !slices.Equal(meaning(now), meaning(p.Pinned)) {
 		return registration{err: &guard.Error{
 			Code:    guard.CodeInvalidRegistration,
 			Message: fmt.Sprintf("tool %q: its executable or a granted path leads elsewhere than when it was registered", entry.ToolName),
-			Meta:    guard.Meta{"toolName": entry.ToolName, "registered": meaning(pinned), "now": meaning(now)},
+			Meta:    guard.Meta{"toolName": entry.ToolName, "registered": meaning(p.Pinned), "now": meaning(now)},
 		}}
 	}
 	return registration{registry: registry}

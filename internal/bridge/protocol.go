@@ -14,28 +14,43 @@ import (
 
 // A request is one JSON object from the client. npm/src/protocol.ts is the other side.
 type request struct {
-	// Op is "run", "cancel", "status", "trust", "replay", "entry", "window" or "forget".
+	// Op is "check", "run", "cancel", "status", "trust", "hash", "entry" or "forget".
 	Op string `json:"op"`
-	// ID names a request in its reply frames. The last three operations have no reply; their ID is that of the thing.
+	// ID names a request in its reply frames. The last two operations have no reply; their ID is that of the entry.
 	ID uint32 `json:"id"`
 	// Environment is the client's, where it differs from the last one sent.
 	Environment map[string]string `json:"environment"`
 	// Dir is the client's working directory.
 	Dir string `json:"dir"`
 
-	Entry  guard.Entry `json:"entry"`
-	Pinned guard.Entry `json:"pinned"`
-	Window windowSpec  `json:"window"`
-
-	EntryID      uint32   `json:"entryId"`
-	WindowID     uint32   `json:"windowId"`
-	Roots        []string `json:"roots"`
-	Unconfined   bool     `json:"unconfined"`
-	CgroupParent string   `json:"cgroupParent"`
-	Call         call     `json:"call"`
+	Entry   pinnedEntry `json:"entry"`
+	EntryID uint32      `json:"entryId"`
+	settings
+	Call call `json:"call"`
+	// LastSeenAtMs is set if the client's replay window holds the call's hash.
+	LastSeenAtMs *float64 `json:"lastSeenAtMs"`
 	// Stdout and Stderr ask for the output as well as its hashes.
 	Stdout bool `json:"stdout"`
 	Stderr bool `json:"stderr"`
+}
+
+type settings struct {
+	Roots        []string `json:"roots"`
+	Unconfined   bool     `json:"unconfined"`
+	CgroupParent string   `json:"cgroupParent"`
+	// Replay says that the client records calls. It holds the hashes, so that they outlast this process.
+	Replay bool `json:"replay"`
+}
+
+func (s settings) newGuard(registry *guard.Registry) (*guard.Guard, error) {
+	return guard.New(registry, guard.Options{Roots: s.Roots, NoReplay: !s.Replay, Unconfined: s.Unconfined, CgroupParent: s.CgroupParent})
+}
+
+// decodeStrictly refuses a setting that it doesn't understand, which might be a restriction.
+func decodeStrictly(in io.Reader, into any) error {
+	decoder := json.NewDecoder(in)
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(into)
 }
 
 type call struct {
@@ -56,11 +71,10 @@ func milliseconds(ms float64) time.Duration {
 // A reply frame is a kind, the request's id, the payload's length (both 32 bits, big-endian) and the payload. Output
 // travels as it is: escaped as JSON, a profile's 100 MB could pass the longest string that Node can hold.
 const (
-	frameResult   byte = iota // JSON; the request's last frame
-	frameError                // JSON; the request's last frame
-	frameStdout               // bytes
-	frameStderr               // bytes
-	frameRecorded             // the hash that the replay window took
+	frameResult byte = iota // JSON; the request's last frame
+	frameError              // JSON; the request's last frame
+	frameStdout             // bytes
+	frameStderr             // bytes
 )
 
 type frameWriter struct {

@@ -7,6 +7,8 @@ export const repository = fileURLToPath(new URL("../..", import.meta.url));
 export const systems = { linux: "linux", darwin: "darwin", win32: "windows" };
 export const processors = { x64: "amd64", arm64: "arm64" };
 
+export const programFile = process.platform === "win32" ? "shellguard.exe" : "shellguard";
+
 /**
  * Builds a static shellguard into a folder.
  * @param {string} folder

@@ -4,7 +4,7 @@ import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writ
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { buildShellguard, go, processors, repository, systems } from "./go.mjs";
+import { buildShellguard, go, processors, programFile, repository, systems } from "./go.mjs";
 
 const source = join(repository, "npm");
 
@@ -77,7 +77,10 @@ try {
 
   const main = join(stage, manifest.name);
   npm(source, "ci", "--ignore-scripts", "--no-audit", "--no-fund", "--include=dev");
-  npm(source, "run", "--silent", "build", "--", "--outDir", join(main, "lib"));
+  npm(source, "exec", "--no", "--", "tsc", "--outDir", join(main, "lib"));
+  buildShellguard(stage, version);
+  const env = { ...process.env, SHELLGUARD_BINARY: join(stage, programFile) };
+  execFileSync(process.execPath, [join(source, "scripts", "catalog.mjs"), join(main, "lib")], { env, stdio: "inherit" });
   cpSync(join(source, "README.md"), join(main, "README.md"));
   cpSync(join(repository, "docs", "node.md"), join(main, "API.md"));
   pack(main, { ...manifest, version, files: [...manifest.files, "API.md"], optionalDependencies });

@@ -17,9 +17,9 @@ function findBinary(): string {
     return require.resolve(`${platformPackage}/bin/${file}`);
   } catch {
     throw new ShellguardError(
+      "SHELLGUARD_START_FAILED",
       `the package ${platformPackage}, which holds the shellguard program, is not installed. Install it beside ` +
         "mcp-shellguard, without --omit=optional, or set SHELLGUARD_BINARY to a shellguard of the same version",
-      "SHELLGUARD_START_FAILED",
       { package: platformPackage },
     );
   }

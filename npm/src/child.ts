@@ -4,16 +4,17 @@ import { binaryPath } from "./binary";
 import { errorFrom, ShellguardError, type ErrorJSON } from "./errors";
 import { Frame, frameReader } from "./protocol";
 
-/** An entry or a replay window: something that a child keeps, and that each new child must be told of. */
+/** An entry, which a child keeps and each new child must be told of. */
 export interface Resident {
-  describe(): { request: object; environment?: string };
+  entry: object;
+  /** The variables when it was registered. */
+  environment: string;
 }
 
 export interface Listeners {
   signal?: AbortSignal | undefined;
   onStdout?: ((chunk: Buffer) => void) | undefined;
   onStderr?: ((chunk: Buffer) => void) | undefined;
-  onRecorded?: ((hash: string) => void) | undefined;
 }
 
 interface Pending extends Listeners {
@@ -30,7 +31,7 @@ export function child(): Child {
   return (current ??= new Child());
 }
 
-/** The variables as they are now, in the form that `Resident.describe` gives. */
+/** The variables as they are now, as JSON. */
 export function environmentNow(): string {
   return JSON.stringify(process.env);
 }
@@ -49,7 +50,7 @@ export class Child {
     // In a session of its own, Ctrl-C is Node's to act on. The child goes when its stdin closes, however Node ends.
     this.#process = spawn(binaryPath(), ["bridge"], { detached: process.platform !== "win32", windowsHide: true });
     this.#process.on("error", (error) => {
-      this.#end(new ShellguardError(`the guard's process did not start: ${error.message}`, "SHELLGUARD_START_FAILED"));
+      this.#end(new ShellguardError("SHELLGUARD_START_FAILED", `the guard's process did not start: ${error.message}`));
     });
     // Out of descriptors, Node makes no pipes and reports an error.
     if (!this.#process.stdin) return;
@@ -61,7 +62,7 @@ export class Child {
     this.#process.stdin.on("error", () => {});
     this.#process.on("close", (exitCode, signal) => {
       const message = `the guard's process ended (${signal ?? `exit code ${exitCode}`}) during the call. ${stderr}`;
-      this.#end(new ShellguardError(message.trim(), "SHELLGUARD_INTERRUPTED", { exitCode, signal }));
+      this.#end(new ShellguardError("SHELLGUARD_INTERRUPTED", message.trim(), { exitCode, signal }));
     });
     this.#keepNodeAlive(false);
   }
@@ -72,21 +73,20 @@ export class Child {
     let id = this.#residents.get(resident);
     if (id === undefined) {
       id = ++this.#lastId;
-      const { request, environment } = resident.describe();
-      this.#send({ ...request, id }, environment);
+      this.#send({ op: "entry", id, entry: resident.entry }, resident.environment);
       this.#residents.set(resident, id);
       this.#collected.register(resident, id);
     }
     return id;
   }
 
-  async ask<Result>(request: object, listeners: Listeners = {}): Promise<Result> {
+  async ask<Result>(request: object, environment: string, listeners: Listeners = {}): Promise<Result> {
     const id = ++this.#lastId;
     const { signal } = listeners;
     const abort = () => this.#cancel(id, signal?.reason);
     signal?.addEventListener("abort", abort);
     try {
-      this.#send({ ...request, id }, environmentNow());
+      this.#send({ ...request, id }, environment);
       return await new Promise<Result>((resolve, reject) => {
         this.#pending.set(id, { ...listeners, resolve, reject });
         this.#keepNodeAlive(true);
@@ -113,7 +113,6 @@ export class Child {
   #receive(kind: Frame, id: number, payload: Buffer): void {
     const call = this.#pending.get(id);
     if (!call) return;
-    if (kind === Frame.Recorded) return call.onRecorded?.(payload.toString());
     if (kind === Frame.Stdout || kind === Frame.Stderr) {
       try {
         if (!call.cancelled) (kind === Frame.Stdout ? call.onStdout : call.onStderr)?.(payload);

@@ -1,8 +1,8 @@
-import { child, type Listeners } from "./child";
+import { child, environmentNow, type Listeners } from "./child";
 import { ShellguardDenied, ShellguardError } from "./errors";
 import { AllowlistRegistry } from "./registry";
 import { ReplayWindow } from "./replay";
-import { callback, checked, count, duration, flag, invocationShape, misuse, mustBe, optional, text, texts, type Shape } from "./shape";
+import { abortSignal, callback, checked, count, duration, flag, invocationShape, misuse, mustBe, optional, text, texts, type Shape } from "./shape";
 import type { Call, ExecCall, ExecResult, SandboxStatus, SpawnCall, SpawnResult, Trust } from "./types";
 
 export interface GuardOptions {
@@ -34,7 +34,7 @@ const optionsShape: Shape<GuardOptions> = {
   roots: optional(texts),
   unconfined: optional(flag),
   cgroupParent: optional(text),
-  signal: optional(mustBe("an AbortSignal", (value) => value instanceof AbortSignal)),
+  signal: optional(abortSignal),
 };
 const spawnOptionsShape: Shape<SpawnOptions> = { ...optionsShape, onStdout: optional(callback), onStderr: optional(callback) };
 
@@ -53,26 +53,34 @@ const spawnShape: Shape<SpawnCall> = {
   shell: (value) => (value === undefined || value === false ? undefined : "a shell is never involved: leave out shell"),
 };
 
-const denied = (problem: string) => new ShellguardDenied(problem, "SHELLGUARD_DENIED");
+const denied = (problem: string) => new ShellguardDenied(problem);
 
-function ask<Result>(op: string, call: Partial<ExecCall>, options: GuardOptions, listeners: Listeners = {}): Promise<Result> {
-  const { registry, replay, roots, unconfined, cgroupParent, signal } = options;
-  if (call.blockOnReplay && !replay) throw denied("blockOnReplay needs a replay window among the options");
-  signal?.throwIfAborted();
-  const guard = child();
-  const request = {
-    op,
-    call,
-    roots,
-    unconfined,
-    cgroupParent,
-    dir: process.cwd(),
-    entryId: guard.idOf(registry.registrations.get(call.toolName ?? "")),
-    windowId: guard.idOf(replay),
-    stdout: listeners.onStdout !== undefined,
-    stderr: listeners.onStderr !== undefined,
+/** Gives a function that asks about a call, under the entry, working directory and variables of this moment. */
+function asker(call: Partial<ExecCall>, { registry, replay, roots, unconfined, cgroupParent, signal }: GuardOptions) {
+  const registration = registry.registrations.get(call.toolName ?? "");
+  const request = { call: JSON.parse(JSON.stringify(call)) as object, roots, unconfined, cgroupParent, replay: replay !== undefined, dir: process.cwd() };
+  const environment = environmentNow();
+  return <Result>(operation: object, listeners: Listeners = {}): Promise<Result> => {
+    signal?.throwIfAborted();
+    const guard = child();
+    return guard.ask({ ...request, ...operation, entryId: guard.idOf(registration) }, environment, { ...listeners, signal });
   };
-  return guard.ask(request, { ...listeners, signal, onRecorded: (hash) => replay?.noteRecorded(hash) });
+}
+
+async function run(call: Partial<ExecCall>, options: GuardOptions, listeners: Listeners): Promise<SpawnResult> {
+  const { replay, signal } = options;
+  if (call.blockOnReplay && !replay) throw denied("blockOnReplay needs a replay window among the options");
+  const ask = asker(call, options);
+  let lastSeenAtMs: number | undefined;
+  if (replay) {
+    const hash = await ask<string>({ op: "check" });
+    signal?.throwIfAborted();
+    const seen = replay.peek(hash);
+    // The guard will refuse this call, and a refused call is not recorded.
+    if (!(seen.isReplay && call.blockOnReplay)) replay.record(hash);
+    lastSeenAtMs = seen.lastSeenAtMs;
+  }
+  return ask({ op: "run", lastSeenAtMs, stdout: listeners.onStdout !== undefined, stderr: listeners.onStderr !== undefined }, listeners);
 }
 
 /**
@@ -84,8 +92,7 @@ export async function guardExec(call: ExecCall, options: GuardOptions): Promise<
   const stderr: Buffer[] = [];
   const output = () => ({ stdout: Buffer.concat(stdout).toString(), stderr: Buffer.concat(stderr).toString() });
   try {
-    const { pid, fdBudget, stdoutHash, stderrHash, ...outcome } = await ask<SpawnResult>(
-      "run",
+    const { pid, fdBudget, stdoutHash, stderrHash, ...outcome } = await run(
       checked(call, "a call", execShape, denied),
       checked(options, "options", optionsShape, misuse),
       { onStdout: (chunk) => stdout.push(chunk), onStderr: (chunk) => stderr.push(chunk) },
@@ -105,11 +112,11 @@ export async function guardExec(call: ExecCall, options: GuardOptions): Promise<
 export async function guardSpawn(call: SpawnCall, options: SpawnOptions): Promise<SpawnResult> {
   const { file, shell, ...rest } = checked(call, "a call", spawnShape, denied);
   const { onStdout, onStderr, ...guardOptions } = checked(options, "options", spawnOptionsShape, misuse);
-  return ask("run", { ...rest, command: file }, guardOptions, { onStdout, onStderr });
+  return run({ ...rest, command: file }, guardOptions, { onStdout, onStderr });
 }
 
 async function describe<Result>(op: string, toolName: string, options: GuardOptions): Promise<Result> {
-  return ask(op, checked({ toolName }, "a call", { toolName: text }, misuse), checked(options, "options", optionsShape, misuse));
+  return asker(checked({ toolName }, "a call", { toolName: text }, misuse), checked(options, "options", optionsShape, misuse))({ op });
 }
 
 /** Says which limits and layers a tool's commands would run under, on this machine and with these options. */

@@ -5,7 +5,6 @@ export enum Frame {
   Error,
   Stdout,
   Stderr,
-  Recorded,
 }
 
 const headerBytes = 9;

@@ -25,6 +25,11 @@ export const flag = mustBe("a boolean", (value) => typeof value === "boolean");
 export const count = mustBe("a whole number above 0", (value) => Number.isSafeInteger(value) && (value as number) > 0);
 export const duration = mustBe("a finite number above 0", (value) => Number.isFinite(value) && (value as number) > 0);
 export const callback = mustBe("a function", (value) => typeof value === "function");
+export const abortSignal = mustBe("an AbortSignal", (value) => value instanceof AbortSignal);
+
+export function oneOf(values: string[]): Check {
+  return (value, name) => text(value, name) ?? (values.includes(value as string) ? undefined : `${name} must be one of ${values.join(", ")}`);
+}
 
 const list = mustBe("an array of strings", Array.isArray);
 const record = mustBe("an object", (value) => Object.prototype.toString.call(value) === "[object Object]");

@@ -57,8 +57,8 @@ export interface ExecCall extends Call {
 export interface SpawnCall extends Call {
   /** The entry's executable, as it was registered or as its absolute path. */
   file: string;
-  /** No shell is ever involved: any other value is denied. */
-  shell?: false | undefined;
+  /** No shell is ever involved: true is denied. */
+  shell?: boolean | undefined;
 }
 
 /** How a command ended. A non-zero exit is a result, not an error. */
@@ -98,6 +98,15 @@ export interface ReplayStatus {
   windowSize: number;
 }
 
+/** They hold for a command and all that it starts, together. */
+export interface CgroupLimits {
+  memoryMaxBytes: number;
+  cpus: number;
+  /** `cpus`, as microseconds in each 100 ms. */
+  cpuMaxQuota: number;
+  maxTasks: number;
+}
+
 /** What a tool's commands really run under on this machine. */
 export interface SandboxStatus {
   profile: SandboxProfile;
@@ -109,7 +118,7 @@ export interface SandboxStatus {
   landlockAbi?: number;
   layers: string[];
   cgroupActive: boolean;
-  cgroupLimits?: { memoryMaxBytes: number; cpus: number; maxTasks: number };
+  cgroupLimits?: CgroupLimits;
   /** Why a layer is missing. */
   notes: string[];
 }

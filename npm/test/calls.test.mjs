@@ -13,7 +13,7 @@ import { confined, shellTool } from "./shell.mjs";
 
 const sha256 = (/** @type {string | Uint8Array} */ data) => createHash("sha256").update(data).digest("hex");
 
-/** @param {Promise<unknown>} call @param {typeof ShellguardError} kind @param {string} code */
+/** @param {Promise<unknown>} call @param {Function} kind @param {string} code */
 async function rejection(call, kind, code) {
   const error = await call.then(() => assert.fail("the call went through"), (error) => error);
   assert.ok(error instanceof kind && error instanceof ShellguardError, String(error));

@@ -20,8 +20,8 @@ test("each launcher is its own program", () => {
   assert.match(run([process.execPath, script("mcp-shellguard-audit"), "scan", "--help"]).stdout, /default "markdown"/);
 });
 
-test("the demo is an MCP server on stdio", async () => {
-  const server = spawn(process.execPath, [script("mcp-stdio-shellguard-demo")], { cwd: folderWith() });
+for (const name of ["mcp-stdio-shellguard", "mcp-stdio-shellguard-demo"]) test(`${name} is an MCP server on stdio`, async () => {
+  const server = spawn(process.execPath, [script(name)], { cwd: folderWith() });
   const exit = once(server, "exit");
   const params = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "test", version: "1" } };
   server.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "initialize", params })}\n`);

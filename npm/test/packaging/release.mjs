@@ -8,7 +8,7 @@ import { folderWith, run } from "../helpers.mjs";
 export { repository };
 export const version = run(["git", "describe", "--tags", "--exact-match"], { cwd: repository }).stdout.trim().slice(1);
 export const allTargets = Boolean(process.env.ALL_TARGETS);
-export const programs = ["mcp-shellguard-audit", "mcp-stdio-shellguard-demo", "shellguard"];
+export const programs = ["mcp-shellguard-audit", "mcp-stdio-shellguard", "mcp-stdio-shellguard-demo", "shellguard"];
 export const vulnerableServer = readFileSync(join(repository, "examples/vulnerable-server/server.js"), "utf8");
 export const goEnv = (/** @type {string} */ name) => run(["go", "env", name]).stdout.trim();
 
@@ -19,7 +19,7 @@ export function repositoryWith(files) {
   return cwd;
 }
 
-/** Checks the three programs in a folder, outside the checkout. @param {string} bin */
+/** Checks the programs in a folder, outside the checkout. @param {string} bin */
 export function checkPrograms(bin, env = process.env) {
   const options = { cwd: folderWith({ "bad/server.js": vulnerableServer, "good/server.js": "export const a = 1;\n" }), env };
   for (const name of ["shellguard", "mcp-shellguard-audit"]) {
@@ -28,5 +28,5 @@ export function checkPrograms(bin, env = process.env) {
     run([program, "scan", "good"], options);
     assert.match(run([program, "scan", "bad"], { ...options, status: 1 }).stdout, /git_log/);
   }
-  assert.match(run([join(bin, "mcp-stdio-shellguard-demo"), "--help"], options).stdout, /--allow-register/);
+  for (const name of ["mcp-stdio-shellguard", "mcp-stdio-shellguard-demo"]) assert.match(run([join(bin, name), "--help"], options).stdout, /--allow-register/);
 }
