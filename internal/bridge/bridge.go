@@ -5,15 +5,15 @@
 package bridge
 
 import (
+	"bufio"
+	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/mcp-shellguard/shellguard/guard"
 )
@@ -23,8 +23,8 @@ type server struct {
 	entries map[uint32]registration
 
 	running sync.WaitGroup
-	// cancels holds a context.CancelFunc for the id of each running call.
-	cancels sync.Map
+	// commands holds a *command for the id of each call that is under way.
+	commands sync.Map
 }
 
 // Serve answers requests until they end or ctx does. It then ends every running command, and returns once they are gone.
@@ -51,12 +51,10 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 }
 
 func readRequests(ctx context.Context, in io.Reader, requests chan<- *request) error {
-	decoder := json.NewDecoder(in)
-	// A setting that is not understood might be a restriction.
-	decoder.DisallowUnknownFields()
+	reader := bufio.NewReader(in)
 	for {
-		r := &request{}
-		if err := decoder.Decode(r); err != nil {
+		r, err := readRequest(reader)
+		if err != nil {
 			return fmt.Errorf("reading a request: %w", err)
 		}
 		select {
@@ -67,23 +65,37 @@ func readRequests(ctx context.Context, in io.Reader, requests chan<- *request) e
 	}
 }
 
+func readRequest(reader *bufio.Reader) (*request, error) {
+	line, err := reader.ReadBytes('\n')
+	if err != nil {
+		return nil, err
+	}
+	r := &request{}
+	if err := decodeStrictly(bytes.NewReader(line), r); err != nil {
+		return nil, err
+	}
+	r.payload = make([]byte, r.PayloadBytes)
+	_, err = io.ReadFull(reader, r.payload)
+	return r, err
+}
+
 func (s *server) handle(ctx context.Context, r *request) {
 	if r.Environment != nil {
 		adoptEnvironment(r.Environment)
 	}
 	switch r.Op {
 	case "entry":
-		s.entries[r.ID] = r.Entry.restore()
+		s.entries[r.ID] = restore(r.Pin)
 	case "forget":
 		delete(s.entries, r.ID)
-	case "cancel":
-		if cancel, ok := s.cancels.Load(r.ID); ok {
-			cancel.(context.CancelFunc)()
+	case "cancel", "input", "kill", "read", "close":
+		if c, ok := s.commands.Load(r.ID); ok {
+			c.(*command).steer(r)
 		}
 	case "hash":
 		s.frames.reply(r.ID, r.Call.Hash(), nil)
-	case "run":
-		if err := s.start(ctx, r); err != nil {
+	case "run", "start":
+		if err := s.begin(ctx, r); err != nil {
 			s.frames.reply(r.ID, nil, err)
 		}
 	default:
@@ -106,14 +118,10 @@ func adoptEnvironment(environment map[string]string) {
 }
 
 func (s *server) guardFor(r *request) (*guard.Guard, error) {
-	entry := s.entries[r.EntryID]
-	if entry.err != nil {
-		return nil, entry.err
-	}
 	if err := os.Chdir(r.Dir); err != nil {
 		return nil, fmt.Errorf("the working directory: %w", err)
 	}
-	return r.newGuard(entry.registry)
+	return s.entries[r.EntryID].newGuard(r.settings)
 }
 
 func (s *server) describe(r *request) (any, error) {
@@ -133,61 +141,4 @@ func (s *server) describe(r *request) (any, error) {
 		return g.Trust(r.Call.ToolName), nil
 	}
 	return nil, fmt.Errorf("unknown operation %q", r.Op)
-}
-
-// start returns once the call is decided. Calls are thus decided in the order in which they were made, each under its
-// own working directory and environment, and then run side by side.
-func (s *server) start(ctx context.Context, r *request) error {
-	g, err := s.guardFor(r)
-	if err != nil {
-		return err
-	}
-	call := r.Call.toGuard()
-	if call.BlockOnReplay && r.LastSeenAtMs != nil {
-		return refuseReplay(g, call, *r.LastSeenAtMs)
-	}
-
-	callCtx, cancel := context.WithCancel(ctx)
-	s.cancels.Store(r.ID, cancel)
-	decided := make(chan struct{})
-	watched := admissionContext{callCtx, sync.OnceFunc(func() { close(decided) })}
-	s.running.Go(func() {
-		defer cancel()
-		defer s.cancels.Delete(r.ID)
-		result, err := g.Spawn(watched, call, s.frames.stream(r.Stdout, frameStdout, r.ID), s.frames.stream(r.Stderr, frameStderr, r.ID))
-		watched.decided()
-		if ctx.Err() != nil {
-			// This process is ending. Learning that first, the client sends its next call to a new one.
-			return
-		}
-		if err == nil {
-			result.IsReplay = r.LastSeenAtMs != nil
-		}
-		s.frames.reply(r.ID, result, err)
-	})
-	<-decided
-	return nil
-}
-
-func refuseReplay(g *guard.Guard, call guard.Call, lastSeenAtMs float64) error {
-	plan, err := g.Check(call)
-	if err != nil {
-		return err
-	}
-	return &guard.Error{
-		Code: guard.CodeDenied, Message: call.ToolName + ": the call is a replay",
-		Meta: guard.Meta{"toolName": call.ToolName, "canonicalHash": plan.CanonicalHash, "isReplay": true, "lastSeenAtMs": lastSeenAtMs},
-	}
-}
-
-// An admissionContext tells when the guard has admitted a call: it then starts the command's clock, and a context with
-// a timeout asks its parent for a deadline.
-type admissionContext struct {
-	context.Context
-	decided func()
-}
-
-func (c admissionContext) Deadline() (time.Time, bool) {
-	c.decided()
-	return c.Context.Deadline()
 }

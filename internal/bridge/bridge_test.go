@@ -12,11 +12,11 @@ import (
 
 func TestServeStopsAtARequestThatItDoesNotUnderstand(t *testing.T) {
 	for input, want := range map[string]string{
-		`{"op":"entry","id":1,"entry":{"given":{"denyPatterns":["x"]}}}`: "denyPatterns",
-		`{"op":"run","id":1,"call":{"args":[1]}}`:                        "cannot unmarshal number",
+		`{"op":"run","id":1,"denyPatterns":["x"]}`: "denyPatterns",
+		`{"op":"run","id":1,"call":{"args":[1]}}`:  "cannot unmarshal number",
 		`hello`: "invalid character",
 	} {
-		if err := Serve(t.Context(), strings.NewReader(input), io.Discard); err == nil || !strings.Contains(err.Error(), want) {
+		if err := Serve(t.Context(), strings.NewReader(input+"\n"), io.Discard); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want an error with %q", input, err, want)
 		}
 	}

@@ -6,25 +6,28 @@ import (
 	"errors"
 	"io"
 	"math"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/mcp-shellguard/shellguard/guard"
 )
 
-// A request is one JSON object from the client. npm/src/protocol.ts is the other side.
+// A request is one line of JSON from the client, which PayloadBytes follow. npm/src/child.ts is the other side.
 type request struct {
-	// Op is "check", "run", "cancel", "status", "trust", "hash", "entry" or "forget".
+	// Op is one of:
+	//   - "entry" and "forget", whose ID is an entry's;
+	//   - "run", "start", "check", "status", "trust" and "hash", whose ID names them in the frames of their reply;
+	//   - "cancel", "input", "kill", "read" and "close", whose ID is that of a "run" or a "start".
 	Op string `json:"op"`
-	// ID names a request in its reply frames. The last two operations have no reply; their ID is that of the entry.
 	ID uint32 `json:"id"`
 	// Environment is the client's, where it differs from the last one sent.
 	Environment map[string]string `json:"environment"`
 	// Dir is the client's working directory.
 	Dir string `json:"dir"`
 
-	Entry   pinnedEntry `json:"entry"`
-	EntryID uint32      `json:"entryId"`
+	Pin     string `json:"pin"`
+	EntryID uint32 `json:"entryId"`
 	settings
 	Call call `json:"call"`
 	// LastSeenAtMs is set if the client's replay window holds the call's hash.
@@ -32,34 +35,45 @@ type request struct {
 	// Stdout and Stderr ask for the output as well as its hashes.
 	Stdout bool `json:"stdout"`
 	Stderr bool `json:"stderr"`
+
+	// Signal is a number, or zero to end every process of the command.
+	Signal int `json:"signal"`
+	// Stream is the kind of frame that "read" and "close" are about.
+	Stream       byte   `json:"stream"`
+	PayloadBytes uint32 `json:"payloadBytes"`
+	payload      []byte
 }
 
 type settings struct {
 	Roots        []string `json:"roots"`
 	Unconfined   bool     `json:"unconfined"`
 	CgroupParent string   `json:"cgroupParent"`
+	DenyRead     []string `json:"denyRead"`
+	DenyWrite    []string `json:"denyWrite"`
+	Policies     []string `json:"policies"`
 	// Replay says that the client records calls. It holds the hashes, so that they outlast this process.
 	Replay bool `json:"replay"`
-}
-
-func (s settings) newGuard(registry *guard.Registry) (*guard.Guard, error) {
-	return guard.New(registry, guard.Options{Roots: s.Roots, NoReplay: !s.Replay, Unconfined: s.Unconfined, CgroupParent: s.CgroupParent})
 }
 
 // decodeStrictly refuses a setting that it doesn't understand, which might be a restriction.
 func decodeStrictly(in io.Reader, into any) error {
 	decoder := json.NewDecoder(in)
 	decoder.DisallowUnknownFields()
+	decoder.UseNumber()
 	return decoder.Decode(into)
 }
 
 type call struct {
 	guard.Call
 	TimeoutMs float64 `json:"timeoutMs"`
+	HasStdin  bool    `json:"hasStdin"`
 }
 
 func (c call) toGuard() guard.Call {
 	c.Timeout = milliseconds(c.TimeoutMs)
+	if c.HasStdin {
+		c.Stdin = strings.NewReader("") // enough for a check
+	}
 	return c.Call
 }
 
@@ -71,10 +85,12 @@ func milliseconds(ms float64) time.Duration {
 // A reply frame is a kind, the request's id, the payload's length (both 32 bits, big-endian) and the payload. Output
 // travels as it is: escaped as JSON, a profile's 100 MB could pass the longest string that Node can hold.
 const (
-	frameResult byte = iota // JSON; the request's last frame
-	frameError              // JSON; the request's last frame
-	frameStdout             // bytes
-	frameStderr             // bytes
+	frameResult     byte = iota // JSON; the request's last frame
+	frameError                  // JSON; the request's last frame
+	frameStdout                 // bytes; none at the end of a long-running command's stream
+	frameStderr                 // the same
+	frameStarted                // a long-running command's process id
+	frameWantsInput             // nothing; it asks for one "input"
 )
 
 type frameWriter struct {

@@ -11,11 +11,12 @@ import (
 // A question is what Node's synchronous functions ask. They can wait for a whole process, but not for one reply from
 // [Serve].
 type question struct {
-	// Op is "pin", "match" or "trust".
-	Op string `json:"op"`
-	// Entry is nil for a tool that is not registered.
-	Entry *pinnedEntry `json:"entry"`
-	Call  call         `json:"call"`
+	// Op is "pin", for Entry; "load", for Policy; or "match" or "trust", for the rest.
+	Op     string      `json:"op"`
+	Entry  guard.Entry `json:"entry"`
+	Policy string      `json:"policy"`
+	Pin    string      `json:"pin"`
+	Call   call        `json:"call"`
 	settings
 }
 
@@ -34,27 +35,32 @@ func Answer(in io.Reader, out io.Writer) error {
 }
 
 func (q *question) answer() (any, error) {
-	if q.Op == "pin" && q.Entry != nil {
-		return pin(q.Entry.Given)
-	}
-	registry := &guard.Registry{}
-	if q.Entry != nil {
-		restored := q.Entry.restore()
-		if restored.err != nil {
-			return nil, restored.err
-		}
-		registry = restored.registry
-	}
 	switch q.Op {
+	case "pin":
+		return pinEntry(q.Entry)
+	case "load":
+		return pinPolicy(q.Policy)
 	case "match":
-		_, err := registry.Match(q.Call.Command, q.Call.Args, q.Call.Cwd)
-		return nil, err
+		return nil, q.match(restore(q.Pin))
 	case "trust":
-		g, err := q.newGuard(registry)
+		g, err := restore(q.Pin).newGuard(q.settings)
 		if err != nil {
 			return nil, err
 		}
 		return g.Trust(q.Call.ToolName), nil
 	}
 	return nil, fmt.Errorf("unknown operation %q", q.Op)
+}
+
+// match asks about the entry, and not about this machine or a call's roots. Only a template's paths need those.
+func (q *question) match(r registration) error {
+	s := settings{Unconfined: true}
+	if r.registry != nil && r.roots == nil && q.Call.Cwd != "" && !r.registry.Entries()[0].IsTemplate() {
+		s.Roots = []string{q.Call.Cwd}
+	}
+	g, err := r.newGuard(s)
+	if err == nil {
+		_, err = g.Check(q.Call.toGuard())
+	}
+	return err
 }

@@ -6,7 +6,8 @@ import { Frame, frameReader } from "./protocol";
 
 /** An entry, which a child keeps and each new child must be told of. */
 export interface Resident {
-  entry: object;
+  /** The entry as Go resolved it, for Go alone to read. */
+  pin: string;
   /** The variables when it was registered. */
   environment: string;
 }
@@ -15,6 +16,10 @@ export interface Listeners {
   signal?: AbortSignal | undefined;
   onStdout?: ((chunk: Buffer) => void) | undefined;
   onStderr?: ((chunk: Buffer) => void) | undefined;
+  /** Gives the next piece of stdin, or an empty one at its end. */
+  nextInput?: (() => Promise<Uint8Array>) | undefined;
+  /** Gets a long-running command's id, and a function that sends a request about it. */
+  onStarted?: ((pid: number, tell: (request: object) => void) => void) | undefined;
 }
 
 interface Pending extends Listeners {
@@ -73,7 +78,7 @@ export class Child {
     let id = this.#residents.get(resident);
     if (id === undefined) {
       id = ++this.#lastId;
-      this.#send({ op: "entry", id, entry: resident.entry }, resident.environment);
+      this.#send({ op: "entry", id, pin: resident.pin }, resident.environment);
       this.#residents.set(resident, id);
       this.#collected.register(resident, id);
     }
@@ -100,7 +105,7 @@ export class Child {
     let text = JSON.stringify(request);
     if (environment !== this.#environment) text = `{"environment":${environment},${text.slice(1)}`;
     this.#environment = environment;
-    this.#process.stdin?.write(text);
+    this.#process.stdin?.write(`${text}\n`);
   }
 
   #cancel(id: number, reason: unknown): void {
@@ -113,6 +118,8 @@ export class Child {
   #receive(kind: Frame, id: number, payload: Buffer): void {
     const call = this.#pending.get(id);
     if (!call) return;
+    if (kind === Frame.Started) return call.onStarted?.(Number(payload), (request) => this.#pending.has(id) && this.#send({ ...request, id }));
+    if (kind === Frame.WantsInput) return void this.#feed(id, call);
     if (kind === Frame.Stdout || kind === Frame.Stderr) {
       try {
         if (!call.cancelled) (kind === Frame.Stdout ? call.onStdout : call.onStderr)?.(payload);
@@ -127,6 +134,19 @@ export class Child {
     if (call.cancelled) call.reject(call.cancelled.reason);
     else if (kind === Frame.Error) call.reject(errorFrom(reply as ErrorJSON));
     else call.resolve(reply);
+  }
+
+  async #feed(id: number, call: Pending): Promise<void> {
+    try {
+      const piece = await call.nextInput?.();
+      if (!piece || !this.#pending.has(id)) return;
+      this.#send({ op: "input", id, payloadBytes: piece.length });
+      // The child asks for more only once it has read all of this, so its source can't change it meanwhile.
+      this.#process.stdin.write(piece);
+    } catch (error) {
+      // The command gets no end of input, so that it can't take a part for the whole.
+      this.#cancel(id, error);
+    }
   }
 
   #keepNodeAlive(busy: boolean): void {

@@ -1,10 +1,12 @@
-// Requests are JSON objects, and replies are frames. internal/bridge/protocol.go is the other side.
+// Requests are lines of JSON, and replies are frames. internal/bridge/protocol.go is the other side.
 
 export enum Frame {
   Result,
   Error,
   Stdout,
   Stderr,
+  Started,
+  WantsInput,
 }
 
 const headerBytes = 9;

@@ -31,18 +31,43 @@ export function oneOf(values: string[]): Check {
   return (value, name) => text(value, name) ?? (values.includes(value as string) ? undefined : `${name} must be one of ${values.join(", ")}`);
 }
 
-const list = mustBe("an array of strings", Array.isArray);
+const isScalar = (value: unknown) => typeof value === "string" || typeof value === "boolean" || Number.isFinite(value);
+
+/** Whether it suits its parameter is for Go to say. */
+export const paramValue = mustBe(
+  "a string, a finite number, a boolean or an array of them",
+  (value) => value === undefined || value === null || (Array.isArray(value) ? Array.from(value).every(isScalar) : isScalar(value)),
+);
+
 const record = mustBe("an object", (value) => Object.prototype.toString.call(value) === "[object Object]");
 
-function eachText(items: Iterable<[number | string, unknown]>, name: string): string | undefined {
+function each(items: Iterable<[number | string, unknown]>, name: string, check: Check): string | undefined {
   for (const [key, item] of items) {
-    if (typeof item !== "string") return text(item, `${name}[${quote(key)}]`);
+    if (check(item, name)) return check(item, `${name}[${quote(key)}]`);
   }
   return undefined;
 }
 
-export const texts: Check = (value, name) => list(value, name) ?? eachText((value as unknown[]).entries(), name);
-export const textsByName: Check = (value, name) => record(value, name) ?? eachText(Object.entries(value as object), name);
+export function listOf(check: Check, expected: string): Check {
+  return (value, name) => mustBe(expected, Array.isArray)(value, name) ?? each((value as unknown[]).entries(), name, check);
+}
+
+export function byName(check: Check): Check {
+  return (value, name) => record(value, name) ?? each(Object.entries(value as object), name, check);
+}
+
+/** Checks an object that lies inside another. */
+export function shaped<T extends object>(shape: Shape<T>): Check {
+  return (value, name) => {
+    try {
+      return void checked(value as T, "it", shape, misuse);
+    } catch (error) {
+      return `${name}: ${(error as Error).message}`;
+    }
+  };
+}
+
+export const texts = listOf(text, "an array of strings");
 
 /** Makes a caller's key safe for a terminal and short enough for a message. */
 function quote(key: number | string): string {
@@ -71,4 +96,4 @@ export function checked<T extends object>(value: T, name: string, shape: Shape<T
 
 export const misuse = (problem: string) => new TypeError(problem);
 
-export const invocationShape = { args: optional(texts), cwd: optional(text), env: optional(textsByName) };
+export const invocationShape = { args: optional(texts), cwd: optional(text), env: optional(byName(text)) };

@@ -13,8 +13,8 @@ export interface TrustTierContext {
 /** The synchronous form of `trustTier`. */
 export function deriveTrustTier(registry: AllowlistRegistry, toolName: string, context: TrustTierContext): Trust {
   const { sandboxActive, replayActive } = checked(context, "a context", { sandboxActive: flag, replayActive: flag }, misuse);
-  const { entry, environment } = registry.registrations.get(toolName) ?? {};
-  return askNow({ op: "trust", entry, call: { toolName }, unconfined: !sandboxActive, replay: replayActive }, environment);
+  const { pin, environment } = registry.registrations.get(toolName) ?? {};
+  return askNow({ op: "trust", pin, call: { toolName }, unconfined: !sandboxActive, replay: replayActive }, environment);
 }
 
 export interface CgroupProbeResult {

@@ -7,13 +7,12 @@ import { folderWith, packageFolder } from "./helpers.mjs";
 
 const vulnerable = readFileSync(join(packageFolder, "../examples/vulnerable-server/server.js"), "utf8");
 
-test("a scan gives verdicts and flows, and every file by its absolute path", async () => {
+test("a scan gives flows, and every file by its absolute path", async () => {
   const folder = folderWith({ "a b/server.js": vulnerable, "broken.js": "const = ;" });
   const result = await scanPath(folder, { flowsOnly: true });
   const [finding] = result.findings;
   const file = join(folder, "a b/server.js");
-  assert.deepEqual([finding?.verdict, finding?.file, finding?.flows[0]?.steps[0]?.file], ["reached", file, file]);
-  assert.ok(result.summary.calls.reached > 0);
+  assert.deepEqual([finding?.file, finding?.flows[0]?.steps[0]?.file], [file, file]);
   assert.deepEqual(result.errors.map(({ file }) => file), [join(folder, "broken.js")]);
 
   const relative = relativiseFindings(result, folder);

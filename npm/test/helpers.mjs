@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -20,6 +20,16 @@ export function folderWith(files = {}) {
   }
   return folder;
 }
+
+/** Makes a project that has this package and Node's types, and these files. @param {Record<string, string>} files */
+export function projectWith(files) {
+  const folder = folderWith({ ...files, "node_modules/.keep": "" });
+  symlinkSync(packageFolder, join(folder, "node_modules/mcp-shellguard"));
+  symlinkSync(join(packageFolder, "node_modules/@types"), join(folder, "node_modules/@types"));
+  return folder;
+}
+
+export const tsc = [join(packageFolder, "node_modules/.bin/tsc"), "--strict", "--module", "node20", "--types", "node"];
 
 /**
  * Runs a program to its end, checks its exit code, and gives its stdout and stderr.
@@ -45,6 +55,11 @@ export function isGone(pid) {
   } catch {
     return true;
   }
+}
+
+/** The most memory that a process has held, in MB. @param {number} pid */
+export function peakMemory(pid) {
+  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
 }
 
 export const exampleHash = "c22d0217b3d73c91c9d6967b67f5b9efccdb408b2c27bcc6b9cb7f18f3bdc4bf";

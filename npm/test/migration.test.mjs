@@ -1,26 +1,23 @@
 import assert from "node:assert/strict";
-import { readFileSync, symlinkSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import fc from "fast-check";
 import * as api from "mcp-shellguard";
-import { folderWith, packageFolder, run } from "./helpers.mjs";
+import { packageFolder, projectWith, run, tsc } from "./helpers.mjs";
 import { confined, shellTool } from "./shell.mjs";
 
 const program = readFileSync(join(packageFolder, "test/fixtures/old-program.mts"), "utf8");
 
 test("a program for mcp-stdio-shellguard compiles and runs with only its import changed", confined, () => {
   const source = 'import { exec } from "node:child_process";\nexport const list = (folder) => exec(`ls ${folder}`);\n';
-  const cwd = folderWith({
+  const cwd = projectWith({
     "program.mts": program.replace('from "mcp-stdio-shellguard"', 'from "mcp-shellguard"'),
     "src/server.js": source,
     "src/skipped/other.js": source,
-    "node_modules/.keep": "",
   });
-  symlinkSync(packageFolder, join(cwd, "node_modules/mcp-shellguard"));
-  symlinkSync(join(packageFolder, "node_modules/@types"), join(cwd, "node_modules/@types"));
   // An import that the program doesn't use is an error.
-  run([join(packageFolder, "node_modules/.bin/tsc"), "--strict", "--noUnusedLocals", "--module", "node20", "--types", "node", "program.mts"], { cwd });
+  run([...tsc, "--noUnusedLocals", "program.mts"], { cwd });
   assert.equal(run([process.execPath, "program.mjs"], { cwd }).stdout, "done\n");
 });
 

@@ -1,4 +1,4 @@
-import { AllowlistRegistry, guardExec, guardSpawn, ReplayWindow, sandboxStatus } from "mcp-shellguard";
+import { AllowlistRegistry, guardExec, guardSpawn, guardStart, ReplayWindow, sandboxStatus } from "mcp-shellguard";
 
 /** @typedef {import("mcp-shellguard").Call} Call @typedef {import("mcp-shellguard").SpawnOptions} SpawnOptions */
 
@@ -13,6 +13,8 @@ export function shellTool(entry = {}) {
       guardExec({ toolName: "sh", command: "/bin/sh", args: ["-c", script], ...call }, { ...options, ...more }),
     /** @param {string} script @param {Partial<SpawnOptions>} more */
     spawn: (script, more = {}) => guardSpawn({ toolName: "sh", file: "/bin/sh", args: ["-c", script] }, { ...options, ...more }),
+    /** @param {string} script @param {Partial<Call>} call @param {Partial<SpawnOptions>} more */
+    start: (script, call = {}, more = {}) => guardStart({ toolName: "sh", args: ["-c", script], ...call }, { ...options, ...more }),
     /**
      * Starts a command that sleeps, and gives the ids of its parent, itself and its child once all three run.
      * @param {Partial<SpawnOptions>} more

@@ -52,6 +52,6 @@ test("tsc --strict accepts the example, and refuses a wrong call", () => {
   writeFileSync(join(cwd, "types.cts"), 'import api = require("mcp-shellguard");\nnew api.AllowlistRegistry().has("a");\n');
   run([...tsc, "example.mts"], options);
   run([...tsc, "--module", "node16", "example.mts", "types.cts"], options);
-  writeFileSync(join(cwd, "wrong.mts"), example.replace('"10"]', "10]"));
-  assert.match(run([...tsc, "wrong.mts"], { ...options, status: 2 }).stdout, /'number' is not assignable to type 'string'/);
+  writeFileSync(join(cwd, "wrong.mts"), example.replace("count: 10", 'count: "10"'));
+  assert.match(run([...tsc, "wrong.mts"], { ...options, status: 2 }).stdout, /'string' is not assignable to type 'number'/);
 });
