@@ -37,7 +37,7 @@ func cgroupGuards(t *testing.T) (strict, standard *guard.Guard) {
 	guard.StretchTimeout(t, guard.Standard)
 	strict = actorGuard(t, guard.Entry{Profile: guard.Strict}, options)
 	status := must(strict.Status("actor"))
-	if !status.CgroupActive || *status.CgroupLimits != (guard.CgroupLimits{MemoryMaxBytes: 256 << 20, CPUs: 0.5, MaxTasks: 128}) {
+	if !status.CgroupActive || *status.CgroupLimits != (guard.CgroupLimits{MemoryMaxBytes: 256 << 20, CPUs: 0.5, MaxTasks: 128, CPUMaxQuota: 50_000}) {
 		t.Fatalf("status %+v", status)
 	}
 	return strict, actorGuard(t, guard.Entry{}, options)

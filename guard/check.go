@@ -156,6 +156,7 @@ func (g *Guard) admit(call Call, why purpose) (*admission, error) {
 	}
 	maps.Copy(a.spec.Env, call.Env)
 	a.spec.Grants.Read = slices.Concat(g.roots, t.grants.Read)
+	a.spec.Grants.Write = t.writableIn(g.roots)
 	a.spec.Grants.DenyRead = slices.Concat(t.grants.DenyRead, g.shared.DenyRead)
 	a.spec.Grants.DenyWrite = slices.Concat(t.grants.DenyWrite, g.shared.DenyWrite)
 	a.spec.Grants.Policies = g.shared.Policies

@@ -56,6 +56,9 @@ type Entry struct {
 	// times.
 	Read  []string `json:"read,omitempty"`
 	Write []string `json:"write,omitempty"`
+	// WriteInRoots are paths to write inside each root, such as ".git" or ".", for an entry that doesn't know the roots.
+	// One that is missing at the time of a call, or has a link in it, is not granted.
+	WriteInRoots []string `json:"writeInRoots,omitempty"`
 	// Exec are further programs that the command may start: names, paths, or paths of folders.
 	Exec []string `json:"exec,omitempty"`
 	// Network allows TCP and UDP, to and from any address.
@@ -79,23 +82,23 @@ func (e Entry) IsTemplate() bool { return e.Argv != nil }
 // AdmitsAnyArgs reports whether the entry has neither a template nor patterns.
 func (e Entry) AdmitsAnyArgs() bool { return !e.IsTemplate() && len(e.ArgsPatterns) == 0 }
 
-// Usage spells a template's arguments as a manual would: log -n {count} [--stat] [{paths}...]. It is empty for an entry
+// Usage spells a template as a manual would: git log -n {count} [--stat] [{paths}...]. It is empty for an entry
 // that is no valid template.
 func (e Entry) Usage() string {
 	if t, _ := newTemplate(e); t != nil {
-		return t.usage()
+		return t.usage(e.Executable)
 	}
 	return ""
 }
 
 // holdsGrants reports whether the entry asks for more than the roots and a profile.
 func (e Entry) holdsGrants() bool {
-	return e.Network || e.LongRunning || len(slices.Concat(e.Read, e.Write, e.Exec, e.Env, e.Hosts, e.Sockets)) > 0
+	return e.Network || e.LongRunning || len(slices.Concat(e.Read, e.Write, e.WriteInRoots, e.Exec, e.Env, e.Hosts, e.Sockets)) > 0
 }
 
 func (e Entry) clone() Entry {
 	e.ArgsPatterns = append([]string{}, e.ArgsPatterns...)
-	for _, list := range []*[]string{&e.Read, &e.Write, &e.Exec, &e.Env, &e.Hosts, &e.Sockets, &e.DenyRead, &e.DenyWrite} {
+	for _, list := range []*[]string{&e.Read, &e.Write, &e.WriteInRoots, &e.Exec, &e.Env, &e.Hosts, &e.Sockets, &e.DenyRead, &e.DenyWrite} {
 		*list = slices.Clone(*list)
 	}
 	e.Argv, e.Params = slices.Clone(e.Argv), maps.Clone(e.Params)
@@ -206,6 +209,7 @@ func (t *tool) resolveGrants() *fieldError {
 	}{
 		{"read", t.Read, paths.AllowRead},
 		{"write", t.Write, paths.AllowWrite},
+		{"write_in_roots", t.WriteInRoots, checkLocal},
 		{"exec", t.Exec, t.grants.AllowExec},
 		{"env", t.Env, sandbox.CheckEnvNames},
 		{"hosts", t.Hosts, t.grants.AllowHosts},
@@ -224,16 +228,43 @@ func (t *tool) resolveGrants() *fieldError {
 	return nil
 }
 
+func checkLocal(paths ...string) error {
+	for _, path := range paths {
+		if !filepath.IsLocal(path) {
+			return fmt.Errorf(`%s is not a path inside a root, such as ".git" or "."`, quote(path))
+		}
+	}
+	return nil
+}
+
+// writableIn gives all that the tool may write under these roots.
+func (t *tool) writableIn(roots []string) []string {
+	writable := slices.Clone(t.Write)
+	for _, root := range roots {
+		for _, inside := range t.WriteInRoots {
+			if resolved, _ := sandbox.RealPath(filepath.Join(root, inside)); resolved == filepath.Join(root, inside) {
+				writable = append(writable, resolved)
+			}
+		}
+	}
+	return writable
+}
+
 var globSyntax = regexp.MustCompile(`[*?\[\]{}\\]`)
 
-// anchorGlobs makes the globs that begin with "./" or "../" absolute, so that they don't depend on where a call is made.
+// anchorGlobs makes the globs that begin with "./", "../" or "~/" absolute, so that they mean the same for every call.
 func anchorGlobs(globs []string, folder string) []string {
 	anchored := slices.Clone(globs)
 	for i, glob := range globs {
-		if !strings.HasPrefix(glob, "./") && !strings.HasPrefix(glob, "../") {
+		start := folder
+		switch first, rest, _ := strings.Cut(glob, "/"); first {
+		case "~":
+			start, glob = sandbox.ExpandHome("~"), rest
+		case ".", "..":
+		default:
 			continue
 		}
-		if start, err := sandbox.RealPath(folder); err == nil {
+		if start, err := sandbox.RealPath(start); err == nil {
 			anchored[i] = path.Join(globSyntax.ReplaceAllString(filepath.ToSlash(start), `\$0`), glob)
 		}
 	}
@@ -277,7 +308,7 @@ func (t *tool) invoke(args []string, params map[string]any, within *scope) (invo
 		which += ", " + quote(args[at]) + ","
 	}
 	return invocation{}, t.deny(Meta{"argIndex": at, "reason": reason}, "argument %s %s; the form is: %s", which, reason,
-		sandbox.Printable(strings.TrimSpace(filepath.Base(t.Executable)+" "+t.template.usage())))
+		t.template.usage(t.Executable))
 }
 
 func (t *tool) checkPatterns(args []string) *Error {

@@ -17,10 +17,10 @@ func Example() {
 
 	var registry guard.Registry
 	err := registry.Register(guard.Entry{
-		ToolName:     "git-log",
-		Executable:   "git",
-		ArgsPatterns: []string{`^log$`, `^--oneline$`, `^-n$`, `^\d+$`},
-		Profile:      guard.Strict,
+		ToolName:   "git_log",
+		Executable: "git",
+		Argv:       []any{"log", "--oneline", "-n", "10", "--end-of-options", "{ref}"},
+		Params:     map[string]guard.Param{"ref": {Type: guard.Word, Default: "HEAD"}},
 	})
 	if err != nil {
 		log.Panic(err)
@@ -31,17 +31,17 @@ func Example() {
 	}
 
 	ctx := context.Background()
-	result, err := g.Exec(ctx, guard.Call{ToolName: "git-log", Args: []string{"log", "--oneline", "-n", "10"}})
+	result, err := g.Exec(ctx, guard.Call{ToolName: "git_log"})
 	if err != nil {
 		log.Panic(err)
 	}
 	fmt.Print(result.Stdout[len("abcdef0 "):])
 	fmt.Println(result.TrustTier)
 
-	_, err = g.Exec(ctx, guard.Call{ToolName: "git-log", Args: []string{"log", "--output=notes.txt"}})
+	_, err = g.Exec(ctx, guard.Call{ToolName: "git_log", Params: map[string]any{"ref": "--output=x"}})
 	fmt.Println(errors.Is(err, guard.CodeDenied), err)
 	// Output:
 	// Add the notes
 	// CRITICAL
-	// true git-log: argument 2, "--output=notes.txt", matches none of the patterns
+	// true git_log: parameter "ref" must be a word (a string with no leading dash, white space or control character), not "--output=x"
 }

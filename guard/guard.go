@@ -3,15 +3,15 @@
 //
 //	var registry guard.Registry
 //	err := registry.Register(guard.Entry{
-//		ToolName:     "git-log",
-//		Executable:   "git",
-//		ArgsPatterns: []string{`^log$`, `^--oneline$`, `^-n$`, `^\d+$`},
-//		Profile:      guard.Strict,
+//		ToolName:   "git_log",
+//		Executable: "git",
+//		Argv:       []any{"log", "--oneline", "-n", "10", "--end-of-options", "{ref}"},
+//		Params:     map[string]guard.Param{"ref": {Type: guard.Word, Default: "HEAD"}},
 //	})
 //	...
 //	g, err := guard.New(&registry, guard.Options{})
 //	...
-//	result, err := g.Exec(ctx, guard.Call{ToolName: "git-log", Args: []string{"log", "--oneline", "-n", "10"}})
+//	result, err := g.Exec(ctx, guard.Call{ToolName: "git_log", Params: map[string]any{"ref": "main"}})
 //
 // A call is denied unless an [Entry] admits it, and no shell is involved. Unless its entry grants more, a command can
 // read the roots and the system's libraries, write a private temporary folder, start no other program and open no

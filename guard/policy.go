@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -17,6 +18,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/mcp-shellguard/shellguard/internal/sandbox"
+	"github.com/mcp-shellguard/shellguard/policies"
 )
 
 // A Policy is a loaded policy file. Use it as New(policy.Registry, Options{Roots: policy.Roots}).
@@ -24,13 +26,14 @@ type Policy struct {
 	Registry *Registry
 	// Roots are real paths, and nil if the file doesn't set them.
 	Roots []string
-	// Path is the file's real path, and empty where it has none, as for a pipe.
+	// Path is the file's real path, and empty where it has none, as for a pipe or a shipped policy.
 	Path string
 }
 
 const (
 	policyVersion  = 1
 	maxPolicyBytes = 1 << 20
+	builtinPrefix  = "builtin:"
 )
 
 type policyFile struct {
@@ -48,6 +51,7 @@ type policyTool struct {
 	Profile      string           `toml:"profile"`
 	Read         []string         `toml:"read"`
 	Write        []string         `toml:"write"`
+	WriteInRoots []string         `toml:"write_in_roots"`
 	Exec         []string         `toml:"exec"`
 	Network      bool             `toml:"network"`
 	Env          []string         `toml:"env"`
@@ -70,7 +74,8 @@ type policyTool struct {
 type examples []any
 
 // LoadPolicy reads a TOML policy file, registers its tools and checks their examples. Paths in it are relative to the
-// file. The error is a [CodeInvalidRegistration] that names the file and the line.
+// file. The error is a [CodeInvalidRegistration] that names the file and the line. The path "builtin:NAME" stands for
+// one of the shipped policies: git-read, git-commit, search or jq.
 func LoadPolicy(path string) (*Policy, error) {
 	loader := &policyLoader{path: path}
 	if err := loader.read(); err != nil {
@@ -85,6 +90,9 @@ type policyLoader struct {
 }
 
 func (l *policyLoader) read() error {
+	if name, ok := strings.CutPrefix(l.path, builtinPrefix); ok {
+		return l.readBuiltin(name)
+	}
 	file, err := os.Open(l.path)
 	if err != nil {
 		return err
@@ -99,6 +107,15 @@ func (l *policyLoader) read() error {
 	}
 	folder, _ := filepath.Split(l.path)
 	l.folder, err = sandbox.RealPath(folder + ".")
+	return err
+}
+
+func (l *policyLoader) readBuiltin(name string) (err error) {
+	if l.text, err = policies.Files.ReadFile(name + ".toml"); err != nil {
+		names, _ := fs.Glob(policies.Files, "*.toml") // the pattern is valid
+		return fmt.Errorf("%s is not built in; the choices are %s", quote(name), strings.ReplaceAll(strings.Join(names, ", "), ".toml", ""))
+	}
+	l.folder, err = sandbox.WorkingDirectory()
 	return err
 }
 
@@ -171,9 +188,9 @@ func (l *policyLoader) newTool(name string, spec policyTool) (*tool, *fieldError
 		Params: spec.Params, RunsInput: spec.RunsInput, ArgsPatterns: spec.ArgsPatterns,
 		LongRunning: spec.LongRunning, MaxBytes: spec.MaxBytes,
 		CwdPattern: sandbox.ExpandHome(spec.CwdPattern), Profile: Profile(spec.Profile),
-		Read: l.locate(spec.Read), Write: l.locate(spec.Write), Exec: l.locatePrograms(spec.Exec),
+		Read: l.locate(spec.Read), Write: l.locate(spec.Write), WriteInRoots: spec.WriteInRoots, Exec: l.locatePrograms(spec.Exec),
 		Network: spec.Network, Hosts: spec.Hosts, Sockets: l.locate(spec.Sockets),
-		DenyRead: l.locateGlobs(spec.DenyRead), DenyWrite: l.locateGlobs(spec.DenyWrite), Env: spec.Env,
+		DenyRead: anchorGlobs(spec.DenyRead, l.folder), DenyWrite: anchorGlobs(spec.DenyWrite, l.folder), Env: spec.Env,
 	}
 	if spec.Argv != nil {
 		entry.Argv = append([]any{}, *spec.Argv...)
@@ -249,14 +266,6 @@ func (l *policyLoader) locate(paths []string) []string {
 			path = l.folder + string(filepath.Separator) + path
 		}
 		located = append(located, path)
-	}
-	return located
-}
-
-func (l *policyLoader) locateGlobs(globs []string) []string {
-	located := anchorGlobs(globs, l.folder)
-	for i, glob := range located {
-		located[i] = sandbox.ExpandHome(glob)
 	}
 	return located
 }

@@ -38,7 +38,7 @@ func (g *Guard) Status(toolName string) (*Status, error) {
 		if err != nil {
 			return nil, err
 		}
-		profile, l, writes = t.Profile, g.limitsOf(t), len(t.Write) > 0
+		profile, l, writes = t.Profile, g.limitsOf(t), len(t.Write)+len(t.WriteInRoots) > 0
 	}
 	status := &Status{
 		Limits: l.public(profile), Notes: []string{},

@@ -4,9 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mcp-shellguard/shellguard/internal/sandbox"
 )
 
 // A template is an entry's Argv, Params and StdinFrom made ready.
@@ -53,6 +56,8 @@ func newTemplate(entry Entry) (*template, *fieldError) {
 		return nil, &fieldError{key: "args_patterns", err: errors.New("an entry has argv or args_patterns, not both")}
 	case entry.Stdin && entry.StdinFrom != "":
 		return nil, &fieldError{key: "stdin", err: errors.New("stdin comes from the call or from a parameter, not both")}
+	case entry.Stdin && entry.Params["stdin"].Type != "":
+		return nil, paramError("stdin", "", errors.New("with stdin = true, that is the name of the call's input"))
 	case !templateName.MatchString(entry.ToolName):
 		return nil, &fieldError{err: errors.New("a template's name is that of an MCP tool: letters, digits, _, - and .")}
 	}
@@ -276,9 +281,9 @@ func (t *template) renderStdin(bound values) *string {
 	return new(t.stdin.render(bound, 0))
 }
 
-// usage spells the template as a manual would: log -n {count} [--stat] [{paths}...].
-func (t *template) usage() string {
-	var words []string
+// usage spells the template as a manual would: git log -n {count} [--stat] [{paths}...].
+func (t *template) usage(executable string) string {
+	words := []string{filepath.Base(executable)}
 	for _, g := range t.groups {
 		var args []string
 		for _, arg := range g.arguments {
@@ -293,7 +298,7 @@ func (t *template) usage() string {
 		}
 		words = append(words, text)
 	}
-	return strings.Join(words, " ")
+	return sandbox.Printable(strings.Join(words, " "))
 }
 
 func (a argument) usage() string {

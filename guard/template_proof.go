@@ -137,6 +137,11 @@ func (p *proof) partsFor(param *parameter, item int) []argv.Part {
 		hole.Empty = param.pattern == nil || param.pattern.MatchString("")
 	}
 	p.owners[hole] = holeOwner{param, "argv", item}
+	// With nothing in it, "-e{text}" takes the next argument for its value, and shifts the rest.
+	attached := func(arg argument) bool { return len(arg) > 1 && slices.Contains(arg.params(), param) }
+	if hole.Empty && slices.ContainsFunc(p.template.groups[item].arguments, attached) {
+		return []argv.Part{{Hole: hole}, {}}
+	}
 	return []argv.Part{{Hole: hole}}
 }
 

@@ -30,11 +30,11 @@ type logArgs struct {
 func newServer() (*mcp.Server, error) {
 	var registry guard.Registry
 	err := registry.Register(guard.Entry{
-		ToolName:   "git-log",
+		ToolName:   "git_log",
 		Executable: "git",
-		// The last pattern is for the ref. It admits no option, as it doesn't spell a leading dash.
-		ArgsPatterns: []string{`log`, `--oneline`, `-n20`, `--`, `[\w./~^-]+`},
-		Profile:      guard.Strict,
+		Argv:       []any{"log", "--oneline", "-n20", "--end-of-options", "{ref}", "--"},
+		Params:     map[string]guard.Param{"ref": {Type: guard.Word}},
+		Profile:    guard.Strict,
 	})
 	if err != nil {
 		return nil, err
@@ -49,7 +49,7 @@ func newServer() (*mcp.Server, error) {
 	tool := &mcp.Tool{Name: "git_log", Description: "List the last 20 commits of a ref."}
 	mcp.AddTool(server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, args logArgs) (*mcp.CallToolResult, any, error) {
 		// Cancelling the request cancels ctx, which ends git.
-		result, err := g.Exec(ctx, guard.Call{ToolName: "git-log", Args: []string{"log", "--oneline", "-n20", args.Ref, "--"}})
+		result, err := g.Exec(ctx, guard.Call{ToolName: "git_log", Params: map[string]any{"ref": args.Ref}})
 		if err != nil {
 			return nil, nil, err
 		}

@@ -36,7 +36,7 @@ func TestGitLog(t *testing.T) {
 	defer session.Close()
 
 	for ref, want := range map[string]string{
-		"HEAD": " Start", "missing": "git failed", "--output": "starts with a dash", "HEAD; touch marker": "matches none",
+		"HEAD": " Start", "missing": "git failed", "--output": "no leading dash", "HEAD; touch marker": "must be a word",
 	} {
 		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "git_log", Arguments: logArgs{ref}})
 		if err != nil {
