@@ -205,10 +205,10 @@ func (p *process) read() object {
 }
 
 // rawServer is for what no SDK would send, and for seeing every line of stdout.
-func rawServer(t *testing.T, dir string) *process {
+func rawServer(t *testing.T, dir string, flags ...string) *process {
 	t.Helper()
 	needSandbox(t)
-	p := start(t, dir, shellguard, "serve")
+	p := start(t, dir, append([]string{shellguard, "serve"}, flags...)...)
 	p.write(request(0, "initialize", object{"protocolVersion": oldest, "capabilities": object{}, "clientInfo": object{"name": "raw", "version": "1"}}))
 	want(t, p.read(), object{"result.protocolVersion": oldest})
 	p.write(object{"jsonrpc": "2.0", "method": "notifications/initialized"})

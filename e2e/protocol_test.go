@@ -28,6 +28,11 @@ func TestBadLinesGetAnErrorAndTheServerGoesOn(t *testing.T) {
 		{`null`, nil, -32600},
 		{`{"id":2,"method":"ping"}`, 2, -32600},
 		{`{"jsonrpc":"2.0","id":3}`, 3, -32600},
+		{`{"jsonrpc":"2.0","id":1.5,"method":"ping"}`, nil, -32600},
+		{`{"jsonrpc":"2.0","id":null,"method":"ping"}`, nil, -32600},
+		{`{"jsonrpc":"2.0","id":9223372036854775808,"method":"ping"}`, nil, -32600},
+		{`{"jsonrpc":"2.0","id":9,"method":"ping","params":{"a":[` + strings.Repeat("0,", 4<<20) + `0]}}`, 9, -32600},
+		{`{"jsonrpc":"2.0","method":"notifications/initialized","params":{"a":"` + strings.Repeat("x", 1<<20) + `"}}`, nil, -32600},
 		{`{"jsonrpc":"2.0","id":{},"method":"ping"}`, nil, -32600},
 		{`{"jsonrpc":"2.0","id":4,"method":"tools/call","params":{"name":"trust_tier","arguments":{"toolName":"a","tool\u004eame":"b"}}}`, 4, -32600},
 		{`{"jsonrpc":"2.0","id":5,"method":"nothing"}`, 5, -32601},
@@ -36,7 +41,11 @@ func TestBadLinesGetAnErrorAndTheServerGoesOn(t *testing.T) {
 		{`{"method":"tools/call",` + huge + `,"jsonrpc":"2.0","id":"last"}`, "last", -32600},
 	} {
 		p.write(c.line)
-		want(t, p.read(), object{"id": c.id, "error.code": c.code})
+		reply := p.read()
+		want(t, reply, object{"id": c.id, "error.code": c.code})
+		if _, hasID := reply["id"]; hasID && c.id == nil {
+			t.Errorf("%.80s: the error has a null id", c.line)
+		}
 		p.stillServes()
 	}
 	for _, arguments := range []any{
@@ -50,9 +59,16 @@ func TestBadLinesGetAnErrorAndTheServerGoesOn(t *testing.T) {
 		wantText(t, fmt.Sprint(at(reply, "result.content.0.text")), "invalid arguments")
 	}
 	p.write("")
+	p.write(`{"jsonrpc":"2.0","error":{"code":-32600,"message":"an error is never answered"}}`)
 	p.write(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":7}`)
 	p.write("\ufeff" + `{"jsonrpc":"2.0","id":8,"method":"tools/call","params":{"name":"sandbox_status","arguments":{"toolName":null}}}` + "\r")
 	want(t, p.read(), object{"id": 8, "result.structuredContent.profile": "standard"})
+}
+
+func TestTheRevisionWithBatchesIsNotOffered(t *testing.T) {
+	p := start(t, t.TempDir(), shellguard, "serve")
+	p.write(request(0, "initialize", object{"protocolVersion": "2025-03-26", "capabilities": object{}, "clientInfo": object{"name": "raw", "version": "1"}}))
+	want(t, p.read(), object{"result.protocolVersion": "2025-11-25"})
 }
 
 // startFamily runs a command that has a child, both of which wait for ever, and gives the text that marks them.

@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -94,6 +95,10 @@ func useGuardTools(t *testing.T, c *client, dir string) {
 	want(t, c.call("guard_exec", with(run("cat", "note.txt"), "timeoutMs", 1e30)),
 		object{"stdout": "a<b>&é\n", "stderr": "", "exitCode": 0, "signal": nil, "isReplay": false, "canonicalHash": hash})
 	want(t, c.call("replay_check", replay), object{"isReplay": true, "windowSize": 1})
+	recorded := object{"executable": "cat", "args": []string{"other.txt"}, "record": true}
+	want(t, c.call("replay_check", recorded), object{"isReplay": false, "windowSize": 2})
+	c.fails("guard_exec", with(run("cat", "other.txt"), "blockOnReplay", true), "DENIED", "replay")
+	c.fails("guard_exec", with(run("cat", "note.txt"), "stdin", "text"), "DENIED", "stdin = true")
 	c.fails("guard_exec", with(run("cat", "note.txt"), "blockOnReplay", true), "DENIED", "replay")
 	c.fails("guard_exec", run("cat", "note.txt; id"), "DENIED", "matches none")
 	want(t, c.call("guard_exec", run("cat", "missing.txt")), object{"exitCode": 1})
@@ -130,20 +135,24 @@ func useAuditTools(t *testing.T, c *client) {
 }
 
 func TestInspectorHasNoComplaint(t *testing.T) {
-	inspector := nodeModule(t, ".bin/mcp-inspector")
 	for _, era := range []string{"legacy", "modern"} {
-		dir := t.TempDir()
-		cmd := command(dir, inspector, "--cli", shellguard, "serve", "--method", "tools/list", "--strict", "--protocol-era", era)
-		var complaints bytes.Buffer
-		cmd.Stderr, cmd.Env = &complaints, append(os.Environ(), "MCP_CATALOG_PATH="+filepath.Join(dir, "catalog.json"), "NODE_NO_WARNINGS=1")
-		out, err := cmd.Output()
-		if err != nil || complaints.Len() > 0 {
-			t.Fatalf("%s: %v: %s", era, err, &complaints)
-		}
 		var listed mcp.ListToolsResult
-		must(t, json.Unmarshal(out, &listed))
+		inspect(t, &listed, t.TempDir(), nil, "--method", "tools/list", "--strict", "--protocol-era", era)
 		checkListing(t, listed.Tools)
 	}
+}
+
+// inspect has the Inspector make one request of a server with these flags, and wants no complaint.
+func inspect(t *testing.T, reply any, dir string, flags []string, request ...string) {
+	t.Helper()
+	cmd := command(dir, slices.Concat([]string{nodeModule(t, ".bin/mcp-inspector"), "--cli", shellguard, "serve"}, flags, []string{"--"}, request)...)
+	var complaints bytes.Buffer
+	cmd.Stderr, cmd.Env = &complaints, append(os.Environ(), "MCP_CATALOG_PATH="+filepath.Join(t.TempDir(), "catalog.json"), "NODE_NO_WARNINGS=1")
+	out, err := cmd.Output()
+	if err != nil || complaints.Len() > 0 {
+		t.Fatalf("%v: %v: %s", request, err, &complaints)
+	}
+	must(t, json.Unmarshal(out, reply))
 }
 
 func TestTenMegabytesOfBinaryOutputReachTheTypeScriptClients(t *testing.T) {

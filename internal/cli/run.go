@@ -9,11 +9,11 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/mcp-shellguard/shellguard/guard"
 )
@@ -27,38 +27,57 @@ const (
 )
 
 type runFlags struct {
-	policy, cwd              string
-	roots, env               []string
-	timeout                  time.Duration
-	json, dryRun, unconfined bool
+	guardFlags
+	policy, cwd, paramsJSON string
+	env, params             []string
+	timeout                 time.Duration
+	json, dryRun            bool
+}
+
+// A runner is one use of run. Its writers give up on a stalled reader once the call's time is up, or at a signal.
+type runner struct {
+	*runFlags
+	stdout, stderr io.Writer
+	timeIsUp       context.CancelCauseFunc
 }
 
 func runCommand() *cobra.Command {
 	var flags runFlags
 	cmd := &cobra.Command{
-		Use:   "run --policy FILE [flags] TOOL -- ARGS...",
+		Use:   "run --policy FILE [flags] TOOL [--param NAME=VALUE... | -- ARGS...]",
 		Short: "Run one of a policy's tools in the sandbox",
-		Long: `Run one of a policy's tools in the sandbox, and stream its output.
+		Long: `Run one of a policy's tools in the sandbox, and stream its output. Where its entry
+says stdin = true, it gets this program's standard input.
 
 The exit code is the command's own, or 124 on a timeout, 126 on a denial and
 125 on any other error of the guard.`,
-		Example: "  shellguard run --policy shellguard.toml git-log -- log --oneline -n 10",
+		Example: `  shellguard run --policy builtin:git-read git_log --param ref=main --param count=5
+  shellguard run --policy shellguard.toml list -- -l src`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, stop := runUntilSignal(cmd.Context())
 			defer stop()
-			return flags.report(ctx, cmd.OutOrStdout(), flags.run(ctx, cmd, args))
+			patience, timeIsUp := context.WithCancelCause(ctx)
+			defer timeIsUp(nil)
+			r := runner{&flags, &impatientWriter{ctx: patience, to: cmd.OutOrStdout()}, &impatientWriter{ctx: patience, to: cmd.ErrOrStderr()}, timeIsUp}
+			exit := r.report(ctx, r.run(ctx, cmd, args))
+			if exit.err != nil {
+				fmt.Fprintf(r.stderr, "%s: %v\n", cmd.Root().Name(), exit.err)
+			}
+			return &exitError{code: exit.code}
 		},
 	}
 	cmd.SetFlagErrorFunc(guardUsageError)
 	f := cmd.Flags()
-	f.StringVar(&flags.policy, "policy", "", "the policy `FILE` (default $SHELLGUARD_POLICY)")
-	f.StringArrayVar(&flags.roots, "root", nil, "a `DIR` that the command may read, in place of the policy's roots (repeatable)")
+	f.SortFlags = false
+	f.StringVar(&flags.policy, "policy", "", "the policy `FILE`, or builtin:NAME (default $SHELLGUARD_POLICY)")
+	f.StringArrayVar(&flags.params, "param", nil, "a template's parameter, as `NAME=VALUE`; repeat it for a list")
+	f.StringVar(&flags.paramsJSON, "params", "", "all the parameters as a `JSON` object, or - to read that from standard input")
 	f.StringVar(&flags.cwd, "cwd", "", "the command's working `DIR`")
 	f.StringArrayVar(&flags.env, "env", nil, "set a variable that the entry allows, as `K=V` (repeatable)")
 	f.DurationVar(&flags.timeout, "timeout", 0, "lower the profile's timeout, such as 2s")
 	f.BoolVar(&flags.json, "json", false, "print the result or the error as JSON")
 	f.BoolVar(&flags.dryRun, "dry-run", false, "print the decision and the grants, and run nothing")
-	f.BoolVar(&flags.unconfined, "unconfined", false, "run without the sandbox; the allowlist, timeout and output caps remain")
+	flags.register(cmd)
 	return cmd
 }
 
@@ -71,7 +90,7 @@ func guardUsageError(cmd *cobra.Command, err error) error {
 func runUntilSignal(parent context.Context) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(parent)
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGPIPE)
 	go func() {
 		select {
 		case received := <-signals:
@@ -84,85 +103,95 @@ func runUntilSignal(parent context.Context) (context.Context, func()) {
 	return ctx, func() { signal.Stop(signals); cancel(nil) }
 }
 
-func (f *runFlags) run(ctx context.Context, cmd *cobra.Command, args []string) error {
-	call, err := f.call(args, cmd.ArgsLenAtDash())
+func (r *runner) run(ctx context.Context, cmd *cobra.Command, args []string) error {
+	call, err := r.call(args, cmd.ArgsLenAtDash())
 	if err != nil {
 		return guardUsageError(cmd, err)
 	}
-	policy, err := guard.LoadPolicy(f.policy)
+	policy, err := guard.LoadPolicy(r.policy)
 	if err != nil {
 		return err
 	}
-	if f.roots == nil {
-		f.roots = policy.Roots
+	entry, _ := policy.Registry.Lookup(call.ToolName)
+	options, err := r.options(policy.Roots)
+	if err = cmp.Or(err, r.addInput(&call, entry, cmd.InOrStdin())); err != nil {
+		return guardUsageError(cmd, err)
 	}
-	g, err := guard.New(policy.Registry, guard.Options{Roots: f.roots, Unconfined: f.unconfined})
+	g, err := guard.New(policy.Registry, options)
 	if err != nil {
 		return err
 	}
-	switch stdout := cmd.OutOrStdout(); {
-	case f.dryRun:
-		plan, err := g.Check(call)
-		if err != nil {
-			return withToolNames(err, policy.Registry, call.ToolName)
-		}
-		if f.json {
-			return printIndentedJSON(stdout, plan)
-		}
-		return printPlan(stdout, plan)
-	case f.json:
+	plan, err := g.Check(call)
+	if err != nil {
+		return withToolNames(err, policy.Registry, call.ToolName)
+	}
+	if plan.TimeoutMs > 0 {
+		time.AfterFunc(time.Duration(plan.TimeoutMs)*time.Millisecond, func() { r.timeIsUp(guard.CodeTimeout) })
+	}
+	switch {
+	case r.dryRun && r.json:
+		return printIndentedJSON(r.stdout, plan)
+	case r.dryRun:
+		return printPlan(r.stdout, plan)
+	case entry.LongRunning && r.json:
+		return errors.New("--json holds all of a command's output, and a long-running one's has no limit")
+	case entry.LongRunning:
+		return r.follow(ctx, g, call)
+	case r.json:
 		result, err := g.Exec(ctx, call)
 		if err != nil {
 			return err
 		}
-		return cmp.Or(printIndentedJSON(stdout, result), error(&exitError{code: result.ExitCode}))
-	default:
-		result, err := g.Spawn(ctx, call, stdout, cmd.ErrOrStderr())
-		if err != nil {
-			return withToolNames(err, policy.Registry, call.ToolName)
-		}
-		if result.Hint != "" {
-			return &exitError{result.ExitCode, errors.New(result.Hint)}
-		}
-		return &exitError{code: result.ExitCode}
+		return cmp.Or(printIndentedJSON(r.stdout, result), error(&exitError{code: result.ExitCode}))
 	}
+	result, err := g.Spawn(ctx, call, r.stdout, r.stderr)
+	if err != nil {
+		return err
+	}
+	return exitLike(result.Outcome)
 }
 
-func (f *runFlags) call(args []string, beforeDash int) (guard.Call, error) {
-	if f.policy = cmp.Or(f.policy, os.Getenv("SHELLGUARD_POLICY")); f.policy == "" {
-		return guard.Call{}, errors.New("name a policy with --policy or SHELLGUARD_POLICY")
+// follow streams a long-running command until it ends.
+func (r *runner) follow(ctx context.Context, g *guard.Guard, call guard.Call) error {
+	copying, untilOutputFails := errgroup.WithContext(ctx)
+	process, err := g.Start(untilOutputFails, call)
+	if err != nil {
+		return err
 	}
-	if len(args) == 0 || beforeDash == 0 {
-		return guard.Call{}, errors.New("name a tool of the policy, before any --")
+	if process.Stdin != nil {
+		process.Stdin.Close()
 	}
-	if beforeDash > 1 || beforeDash < 0 && len(args) > 1 {
-		return guard.Call{}, errors.New("put -- between the tool's name and its arguments")
+	for from, to := range map[io.ReadCloser]io.Writer{process.Stdout: r.stdout, process.Stderr: r.stderr} {
+		copying.Go(func() error {
+			defer from.Close()
+			_, err := io.Copy(to, from)
+			return err
+		})
 	}
-	call := guard.Call{ToolName: args[0], Args: args[1:], Timeout: f.timeout, Env: map[string]string{}}
-	if f.cwd != "" {
-		// As typed in a shell, it is relative to the working directory even where that is outside the roots.
-		var err error
-		if call.Cwd, err = absoluteAsTyped(f.cwd); err != nil {
-			return guard.Call{}, err
-		}
+	outcome, err := process.Wait()
+	if copyErr := copying.Wait(); err == nil || errors.Is(err, context.Canceled) {
+		err = cmp.Or(copyErr, err)
 	}
-	for _, pair := range f.env {
-		name, value, ok := strings.Cut(pair, "=")
-		if !ok {
-			return guard.Call{}, fmt.Errorf("--env takes K=V, not %q", pair)
-		}
-		call.Env[name] = value
+	if err != nil {
+		return err
 	}
-	return call, nil
+	return exitLike(*outcome)
+}
+
+func exitLike(outcome guard.Outcome) error {
+	if outcome.Hint != "" {
+		return &exitError{outcome.ExitCode, errors.New(outcome.Hint)}
+	}
+	return &exitError{code: outcome.ExitCode}
 }
 
 // report turns run's error into output and an exit code.
-func (f *runFlags) report(ctx context.Context, stdout io.Writer, err error) error {
-	if _, decided := errors.AsType[*exitError](err); decided || err == nil {
-		return err
+func (r *runner) report(ctx context.Context, err error) *exitError {
+	if _, decided := errors.AsType[*exitError](err); !decided && err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
 	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
+	if decided, ok := errors.AsType[*exitError](err); ok || err == nil {
+		return cmp.Or(decided, &exitError{})
 	}
 	exit := &exitError{exitGuardError, err}
 	switch {
@@ -173,10 +202,10 @@ func (f *runFlags) report(ctx context.Context, stdout io.Writer, err error) erro
 	case errors.Is(err, guard.CodeTimeout):
 		exit.code = exitTimedOut
 	}
-	if f.json {
+	if r.json {
 		typed := &guard.Error{Message: err.Error(), Code: guard.CodeStartFailed, Meta: guard.Meta{}}
 		errors.As(err, &typed)
-		exit.err = printIndentedJSON(stdout, typed)
+		exit.err = printIndentedJSON(r.stdout, typed)
 	}
 	return exit
 }

@@ -44,6 +44,7 @@ func TestSandboxCommands(t *testing.T) {
 		})
 	})
 	t.Run("run ends on a signal", func(t *testing.T) { testRunEndsOnSignal(t, program) })
+	t.Run("run ends though its reader stalls", func(t *testing.T) { testRunEndsThoughStalled(t, program) })
 	t.Run("wrap", func(t *testing.T) { testWrapLifetime(t, program) })
 }
 
@@ -97,19 +98,41 @@ func (c *startedCommand) requireEnd(t *testing.T, code int, pids string) {
 	}
 }
 
-func testRunEndsOnSignal(t *testing.T, program string) {
+func shellPolicy(t *testing.T) string {
 	policy := filepath.Join(t.TempDir(), "policy.toml")
-	if err := os.WriteFile(policy, []byte("version = 1\ntools.sh = {executable = 'sh', exec = ['sleep']}"), 0o644); err != nil {
+	text := "version = 1\ntools.sh = {executable = 'sh', exec = ['sleep', 'yes']}\ntools.long = {executable = 'sh', exec = ['sleep', 'yes'], long_running = true}"
+	if err := os.WriteFile(policy, []byte(text), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE} {
-		c := startCommand(t, program, "run", "--policy", policy, "sh", "--", "-c", "sleep 600 & while echo $$ $!; do sleep 0.05; done")
-		pids := c.line()
-		if signal == syscall.SIGPIPE {
-			c.stdout.Close()
-		} else if err := c.Process.Signal(signal); err != nil {
+	return policy
+}
+
+func testRunEndsOnSignal(t *testing.T, program string) {
+	for _, tool := range []string{"sh", "long"} {
+		for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGPIPE} {
+			c := startCommand(t, program, "run", "--policy", shellPolicy(t), tool, "--", "-c", "sleep 600 & while echo $$ $!; do sleep 0.05; done")
+			pids := c.line()
+			if signal == syscall.SIGPIPE {
+				c.stdout.Close()
+			} else if err := c.Process.Signal(signal); err != nil {
+				t.Fatal(err)
+			}
+			c.requireEnd(t, 128+int(signal), pids)
+		}
+	}
+}
+
+func testRunEndsThoughStalled(t *testing.T, program string) {
+	for _, tool := range []string{"sh", "long"} {
+		// With stderr in the same pipe, the message about the timeout can't be written either.
+		c := startCommand(t, "sh", "-c", `exec "$@" 2>&1`, "sh", program, "run", "--policy", shellPolicy(t), "--timeout", "2s", tool, "--", "-c", "echo $$; exec yes")
+		c.requireEnd(t, exitTimedOut, c.line())
+
+		c = startCommand(t, program, "run", "--policy", shellPolicy(t), tool, "--", "-c", "echo $$; exec yes")
+		pid := c.line()
+		if err := c.Process.Signal(syscall.SIGTERM); err != nil {
 			t.Fatal(err)
 		}
-		c.requireEnd(t, 128+int(signal), pids)
+		c.requireEnd(t, 128+int(syscall.SIGTERM), pid)
 	}
 }

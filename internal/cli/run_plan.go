@@ -15,9 +15,15 @@ import (
 )
 
 func printPlan(to io.Writer, plan *guard.Plan) error {
-	grants := sandbox.Grants{Read: plan.Read, Write: plan.Write, Exec: plan.Exec, Network: plan.Network}.Explain()
+	grants := sandbox.Grants{
+		Read: plan.Read, Write: plan.Write, Exec: plan.Exec, Network: plan.Network,
+		Hosts: plan.Hosts, Sockets: plan.Sockets, DenyRead: plan.DenyRead, DenyWrite: plan.DenyWrite,
+	}.Explain()
 	limits := fmt.Sprintf("%s: %v, %d KB of stdout, %d KB of stderr", plan.Profile,
 		time.Duration(plan.TimeoutMs)*time.Millisecond, plan.MaxStdoutBytes>>10, plan.MaxStderrBytes>>10)
+	if plan.MaxStdoutBytes == 0 {
+		limits = fmt.Sprintf("%s: long-running", plan.Profile)
+	}
 	if plan.Confined {
 		limits += fmt.Sprintf(", %d open files", plan.FDBudget)
 	} else {

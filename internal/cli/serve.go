@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,9 +19,9 @@ import (
 const scanJobFlag = "scan-job"
 
 type serveFlags struct {
-	policy, log, scanJob      string
-	roots                     []string
-	allowRegister, unconfined bool
+	guardFlags
+	policy, log, scanJob        string
+	allowRegister, builtinTools bool
 }
 
 // Demo runs the mcp-stdio-shellguard-demo program and returns its exit code.
@@ -39,16 +40,19 @@ func serveCommand(name string) *cobra.Command {
 
 With no flags, the client can register programs and run them in the sandbox, where
 they read the working directory, and write, start and connect to nothing. With a
-policy, it can run only the policy's entries.`,
+policy, it can run only the policy's entries, and each template is a tool of its own.
+
+The shipped policies are builtin:git-read, builtin:git-commit, builtin:search and
+builtin:jq.`,
 		Args: cobra.NoArgs,
 		RunE: flags.run,
 	}
 	f := cmd.Flags()
 	f.SortFlags = false
-	f.StringVar(&flags.policy, "policy", "", "offer the entries of the policy `FILE` (default $SHELLGUARD_POLICY)")
-	f.StringArrayVar(&flags.roots, "root", nil, "a `DIR` that commands and audits may read, in place of the policy's roots or the working directory (repeatable)")
+	f.StringVar(&flags.policy, "policy", "", "offer the entries of the policy `FILE`, or of builtin:NAME (default $SHELLGUARD_POLICY)")
+	flags.register(cmd)
+	f.BoolVar(&flags.builtinTools, "builtin-tools", false, "offer guard_exec, audit_source and the rest beside a policy of templates alone")
 	f.BoolVar(&flags.allowRegister, "allow-register", false, "let the client register entries even with --policy or --unconfined")
-	f.BoolVar(&flags.unconfined, "unconfined", false, "run commands without the sandbox; the allowlist, timeout and output caps remain")
 	f.StringVar(&flags.log, "log", "", "append one JSON line for each decision to `FILE`")
 	f.StringVar(&flags.scanJob, scanJobFlag, "", "")
 	f.Lookup(scanJobFlag).Hidden = true
@@ -69,7 +73,16 @@ func (f *serveFlags) run(cmd *cobra.Command, _ []string) error {
 			return fileFlagError("--log", f.log, err)
 		}
 		defer file.Close()
-		config.Log = file
+		// A command must no more rewrite its record than its policy.
+		config.Log, config.Guard.Policies = file, []string{file.Name()}
+	}
+	for _, entry := range config.Registry.Entries() {
+		if entry.LongRunning {
+			fmt.Fprintf(os.Stderr, "%s: %q is not offered: it is long-running, and a tool's call waits for its end\n", cmd.Root().Name(), entry.ToolName)
+		}
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(mcpserver.MemoryLimit)
 	}
 	if term.IsTerminal(int(os.Stdin.Fd())) {
 		fmt.Fprintf(os.Stderr, "%s: waiting for an MCP client on stdin; Ctrl-D ends it\n", cmd.Root().Name())
@@ -91,20 +104,15 @@ func (f *serveFlags) config(cmd *cobra.Command) (mcpserver.Config, error) {
 	command := strings.Fields(cmd.CommandPath())
 	command[0] = self
 	config := mcpserver.Config{
-		Registry: &guard.Registry{}, Guard: guard.Options{Unconfined: f.unconfined},
-		AllowRegister: f.allowRegister || policy == nil && !f.unconfined,
-		ScanCommand:   append(command, "--"+scanJobFlag), Version: programVersion(),
+		Registry: &guard.Registry{}, BuiltinTools: f.builtinTools, AllowRegister: f.allowRegister || policy == nil && !f.unconfined,
+		ScanCommand: append(command, "--"+scanJobFlag), Version: programVersion(),
 	}
+	var policyRoots []string
 	if policy != nil {
-		config.Registry = policy.Registry
-		if f.roots == nil {
-			config.Guard.Roots = policy.Roots
-		}
+		config.Registry, policyRoots = policy.Registry, policy.Roots
 	}
-	for _, root := range f.roots {
-		config.Guard.Roots = append(config.Guard.Roots, sandbox.ExpandHome(root))
-	}
-	return config, nil
+	config.Guard, err = f.options(policyRoots)
+	return config, err
 }
 
 // namedPolicy loads the policy that --policy or the environment names, and gives nil if neither does.

@@ -18,6 +18,7 @@ type scanJob struct {
 	IgnoreGlobs   globList       `json:"ignoreGlobs,omitempty" jsonschema:"Files and folders to skip, such as **/*.test.ts. node_modules and what .gitignore ignores are skipped anyway"`
 	SeverityFloor audit.Severity `json:"severityFloor,omitempty" jsonschema:"Leave out findings below this. The default is LOW"`
 	FlowsOnly     bool           `json:"flowsOnly,omitempty" jsonschema:"Report only the calls that untrusted input is traced to"`
+	MaxBytes      positive       `json:"maxBytes,omitempty" jsonschema:"Keep the report to about this size, by leaving out the least severe findings"`
 }
 
 func (s *server) auditSource(ctx context.Context, request *mcp.CallToolRequest, job scanJob) (audit.Report, error) {
@@ -27,7 +28,11 @@ func (s *server) auditSource(ctx context.Context, request *mcp.CallToolRequest, 
 	}
 	job.Path = nonEmpty(path)
 	token := request.Params.GetProgressToken()
-	result, err := s.scanner.scan(ctx, job, func(done, total int) {
+	if err := s.scanner.slots.take(ctx); err != nil {
+		return audit.Report{}, err
+	}
+	defer s.scanner.slots.release()
+	result, size, err := s.scanner.scan(ctx, job, func(done, total int) {
 		if token != nil {
 			// A client that can't be told will not get the result either.
 			_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{
@@ -38,30 +43,41 @@ func (s *server) auditSource(ctx context.Context, request *mcp.CallToolRequest, 
 	if err != nil {
 		return audit.Report{}, err
 	}
-	return fitReport(*result), nil
+	return *result, s.reserveReply(ctx, 2*size)
 }
 
-// fitReport drops the least severe findings of a report that no reply can hold, and says so among its errors.
-func fitReport(full audit.Report) audit.Report {
-	fitted := full
-	budget := replyBudget / 8
-	fitted.Errors = whatFits(full.Errors, &budget)
-	budget += replyBudget - replyBudget/8
-	fitted.Findings = whatFits(full.Findings, &budget)
-	if findings, errs := len(full.Findings)-len(fitted.Findings), len(full.Errors)-len(fitted.Errors); findings+errs > 0 {
-		fitted.Errors = append(fitted.Errors, audit.Error{File: ".", Message: fmt.Sprintf(
-			"the %d least severe findings and %d errors are left out, since a reply holds %d MiB: narrow the path, or use severityFloor or flowsOnly",
-			findings, errs, maxReplyBytes>>20)})
+// fitReport drops the least severe findings of a report that is too large, and says so among its errors.
+func fitReport(full audit.Report, maxBytes int) audit.Report {
+	budget := budgetFor(maxBytes)
+	if replyCostOf(full) <= budget {
+		return full
 	}
+	const noteCost = 600
+	fitted := audit.Report{Summary: full.Summary}
+	budget -= replyCostOf(fitted) + noteCost
+	forErrors := budget / 8
+	budget -= forErrors
+	fitted.Errors = whatFits(full.Errors, &forErrors)
+	budget += forErrors
+	fitted.Findings = whatFits(full.Findings, &budget)
+	fitted.Undecided = whatFits(full.Undecided, &budget)
+	fitted.Warnings = whatFits(full.Warnings, &budget)
+	fitted.Errors = append(fitted.Errors, audit.Error{File: ".", Message: fmt.Sprintf(
+		"the %d least severe findings and %d errors are left out, to keep the reply to %d bytes: narrow the path, or use severityFloor or flowsOnly",
+		len(full.Findings)+len(full.Undecided)-len(fitted.Findings)-len(fitted.Undecided), len(full.Errors)-len(fitted.Errors), budgetFor(maxBytes)/2)})
 	return fitted
+}
+
+// replyCostOf counts both copies of a part of a report, and the commas after them.
+func replyCostOf(part any) int {
+	structured, _ := json.Marshal(part) // a report's types always encode
+	text, _ := json.Marshal(string(structured))
+	return len(structured) + len(text)
 }
 
 func whatFits[T any](items []T, budget *int) []T {
 	for i, item := range items {
-		// Both copies, and the commas after them. A report's types always encode.
-		structured, _ := json.Marshal(item)
-		text, _ := json.Marshal(string(structured))
-		cost := len(structured) + len(text)
+		cost := replyCostOf(item)
 		if cost > *budget {
 			return items[:i:i]
 		}
@@ -81,7 +97,10 @@ type reportOutput struct {
 	OmittedBytes int    `json:"omittedBytes,omitempty" jsonschema:"How many bytes were cut from the middle of the report to fit the reply"`
 }
 
-func (s *server) auditReport(_ context.Context, _ *mcp.CallToolRequest, in reportInput) (reportOutput, error) {
+func (s *server) auditReport(ctx context.Context, _ *mcp.CallToolRequest, in reportInput) (reportOutput, error) {
+	if err := s.reserveReply(ctx, maxReplyBytes); err != nil {
+		return reportOutput{}, err
+	}
 	data := []byte(in.Findings.RawMessage)
 	// Some clients pass an argument that may have several types as a string.
 	if quoted := ""; json.Unmarshal(data, &quoted) == nil {
@@ -97,7 +116,7 @@ func (s *server) auditReport(_ context.Context, _ *mcp.CallToolRequest, in repor
 	if err != nil {
 		return reportOutput{}, newError(guard.CodeDenied, "%v", err)
 	}
-	text, omitted := (&ends{kept: []byte(text)}).fit(replyBudget)
+	text, omitted := endsOf(text).fit(replyBudget)
 	if omitted > 0 && (in.Format == report.JSON || in.Format == report.SARIF) {
 		return reportOutput{}, newError(guard.CodeDenied,
 			"the report doesn't fit a reply of %d MiB, and %s can't be cut: pass fewer findings, or run `shellguard scan --output FILE`", maxReplyBytes>>20, in.Format)

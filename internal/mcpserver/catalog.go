@@ -10,12 +10,30 @@ import (
 	"github.com/mcp-shellguard/shellguard/guard"
 )
 
-func (s *server) addTools(to *mcp.Server) {
-	online := s.Guard.Unconfined || slices.ContainsFunc(s.operatorEntries, func(e guard.Entry) bool { return e.Network })
+func (s *server) addTools(to *mcp.Server) error {
+	var builtin []string
+	if s.BuiltinTools {
+		builtin = s.addBuiltinTools(to)
+	}
+	for _, entry := range s.operatorEntries {
+		if !entry.IsTemplate() {
+			continue
+		}
+		if slices.Contains(builtin, entry.ToolName) {
+			return fmt.Errorf("the policy's template %s has the name of a built-in tool; rename it", entry.ToolName)
+		}
+		s.addTemplate(to, entry)
+	}
+	return nil
+}
+
+func (s *server) addBuiltinTools(to *mcp.Server) (names []string) {
+	online := s.Guard.Unconfined || slices.ContainsFunc(s.operatorEntries, reachesOut)
 	runs := &mcp.ToolAnnotations{DestructiveHint: new(true), OpenWorldHint: &online}
 	mutates := &mcp.ToolAnnotations{DestructiveHint: new(false), IdempotentHint: true, OpenWorldHint: new(false)}
 	reads := &mcp.ToolAnnotations{ReadOnlyHint: true, DestructiveHint: new(false), IdempotentHint: true, OpenWorldHint: new(false)}
 	tool := func(name, title string, hints *mcp.ToolAnnotations, description ...string) *mcp.Tool {
+		names = append(names, name)
 		return &mcp.Tool{Name: name, Title: title, Annotations: hints, Description: strings.Join(description, " ")}
 	}
 
@@ -32,14 +50,14 @@ func (s *server) addTools(to *mcp.Server) {
 	addTool(s, to, tool("audit_source", "Find command injection in source", reads,
 		"Scan a file or folder of JavaScript, TypeScript, Python or Go for command injection, without running it. Each finding",
 		"has a position, a severity and a suggested fix; its `flows` trace an MCP tool's or HTTP request's input to the call.",
-		"The scan is clean only if both `findings` and `errors` are empty.", s.rootsSentence(),
+		"Its `verdict` is reached, clear, or undecided with a `why`. The scan is clean only if `findings`, `errors` and `undecided` are empty.", s.rootsSentence(),
 	), guard.CodeDenied, s.auditSource)
 	addTool(s, to, tool("audit_report", "Format an audit's findings", reads,
 		"Turn the result of audit_source into Markdown, SARIF 2.1.0, JSON or plain text. It reads and writes no file.",
 	), guard.CodeDenied, s.auditReport)
 	addTool(s, to, tool("replay_check", "Check whether a command has run", reads,
 		"Say whether guard_exec or guard_spawn ran this very call within the last hour, and give its canonical hash. Spell",
-		"the executable, cwd and env as in that call. It runs and records nothing.",
+		"the executable, cwd and env as in that call. It runs nothing, and records the call only if asked to.",
 	), guard.CodeDenied, s.replayCheck)
 	addTool(s, to, tool("sandbox_status", "Show the limits in force", reads,
 		"Show the limits and protection layers that are really in force, the roots, and the names of all entries. With",
@@ -47,11 +65,15 @@ func (s *server) addTools(to *mcp.Server) {
 	), guard.CodeDenied, s.sandboxStatus)
 	addTool(s, to, tool("trust_tier", "Rate how well an entry is guarded", reads,
 		"Rate an entry, with reasons and hints. Higher is safer: LOW is not registered, MEDIUM allows any arguments, HIGH has",
-		"argument patterns but runs unconfined, and CRITICAL has patterns, confinement and replay detection.",
+		"argument patterns or a template but runs unconfined, and CRITICAL has those, confinement and replay detection.",
 	), guard.CodeDenied, s.trustTier)
+	return names
 }
 
 func (s *server) instructions() string {
+	if !s.BuiltinTools {
+		return "Each tool runs one fixed command, with no shell: pass values as they are, unquoted. A non-zero exit is a result. " + s.rootsSentence()
+	}
 	return "shellguard runs allowlisted commands (guard_exec, guard_spawn) and audits source code for command injection " +
 		"(audit_source, then audit_report for Markdown or SARIF). guard_exec's description lists the entries on offer. " + s.rootsSentence()
 }
@@ -90,6 +112,15 @@ func (s *server) offer() string {
 
 func describeEntry(entry guard.Entry) string {
 	clauses := []string{"any arguments"}
+	if entry.IsTemplate() {
+		clauses[0] = "`" + entry.Usage() + "`, which is also a tool of its own"
+	}
+	if entry.Description != "" && !entry.IsTemplate() {
+		clauses = append(clauses, "its purpose is: "+entry.Description)
+	}
+	if entry.Stdin {
+		clauses = append(clauses, "takes stdin")
+	}
 	if len(entry.ArgsPatterns) > 0 {
 		clauses[0] = "each argument must match one of `" + strings.Join(entry.ArgsPatterns, "`, `") + "`"
 	}
@@ -100,7 +131,10 @@ func describeEntry(entry guard.Entry) string {
 	for _, grant := range []struct {
 		verb  string
 		items []string
-	}{{"read", entry.Read}, {"write", entry.Write}, {"start", entry.Exec}, {"be given", entry.Env}} {
+	}{
+		{"read", entry.Read}, {"write", entry.Write}, {"write, in each root,", entry.WriteInRoots}, {"start", entry.Exec},
+		{"connect to", slices.Concat(entry.Hosts, entry.Sockets)}, {"be given", entry.Env},
+	} {
 		if len(grant.items) > 0 {
 			clauses = append(clauses, "may "+grant.verb+" "+strings.Join(grant.items, ", "))
 		}

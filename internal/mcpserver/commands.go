@@ -1,12 +1,14 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -16,25 +18,31 @@ import (
 
 type callInput struct {
 	ToolName      nonEmpty          `json:"toolName" jsonschema:"The name of the allowlist entry"`
-	Args          []string          `json:"args" jsonschema:"The arguments, without the program's name. Each must match one of the entry's patterns"`
+	Args          []string          `json:"args" jsonschema:"The arguments, without the program's name. They must fit the entry's patterns or template"`
 	Cwd           string            `json:"cwd,omitempty" jsonschema:"The working directory, inside a root. By default the server's own, or else the first root"`
 	Env           map[string]string `json:"env,omitempty" jsonschema:"Variables to set: LANG, LC_ALL, TZ and those that the entry names"`
 	TimeoutMs     positive          `json:"timeoutMs,omitempty" jsonschema:"Lowers the profile's timeout, in milliseconds"`
 	FDBudget      positive          `json:"fdBudget,omitempty" jsonschema:"Lowers the profile's limit on open files"`
 	BlockOnReplay bool              `json:"blockOnReplay,omitempty" jsonschema:"Deny the call if the same one ran within the last hour"`
+	Stdin         string            `json:"stdin,omitempty" jsonschema:"The command's standard input, where the entry allows one"`
 }
 
 func (in callInput) call(command nonEmpty) guard.Call {
-	return guard.Call{
+	call := guard.Call{
 		ToolName: string(in.ToolName), Command: string(command), Args: in.Args, Cwd: in.Cwd, Env: in.Env, BlockOnReplay: in.BlockOnReplay,
 		Timeout:  time.Duration(min(in.TimeoutMs, math.MaxInt32)) * time.Millisecond,
 		FDBudget: int(min(in.FDBudget, math.MaxInt32)),
 	}
+	if in.Stdin != "" {
+		call.Stdin = strings.NewReader(in.Stdin)
+	}
+	return call
 }
 
 type execInput struct {
 	callInput
-	Command nonEmpty `json:"command" jsonschema:"The entry's executable, as registered or as its absolute path. Not a command line"`
+	Command  nonEmpty `json:"command" jsonschema:"The entry's executable, as registered or as its absolute path. Not a command line"`
+	MaxBytes positive `json:"maxBytes,omitempty" jsonschema:"Return at most this much output: its beginning and its end"`
 }
 
 type execOutput struct {
@@ -43,18 +51,23 @@ type execOutput struct {
 }
 
 func (s *server) exec(ctx context.Context, request *mcp.CallToolRequest, in execInput) (execOutput, error) {
+	entry, _ := s.Registry.Lookup(string(in.ToolName))
+	return s.runForOutput(ctx, request.Params.Name, in.call(in.Command), cmp.Or(int(min(in.MaxBytes, maxReplyBytes)), entry.MaxBytes))
+}
+
+func (s *server) runForOutput(ctx context.Context, tool string, call guard.Call, maxBytes int) (execOutput, error) {
 	// Guard.Exec would hold up to 100 MB for each call, of which a reply takes the two ends.
-	stdout, stderr := &ends{keep: keptOutputBytes}, &ends{keep: keptOutputBytes}
-	result, err := s.run(ctx, request.Params.Name, in.call(in.Command), stdout, stderr)
+	kept := &capture{budget: budgetFor(maxBytes)}
+	result, err := s.run(ctx, tool, call, kept)
 	if failure, ok := errors.AsType[*guard.Error](err); ok && failure.Meta["stdoutHash"] != nil {
-		soFar := fitOutput(stdout, stderr)
+		soFar := kept.fit()
 		failure.Meta["stdout"], failure.Meta["stdoutOmittedBytes"] = soFar.Stdout, soFar.StdoutOmittedBytes
 		failure.Meta["stderr"], failure.Meta["stderrOmittedBytes"] = soFar.Stderr, soFar.StderrOmittedBytes
 	}
 	if err != nil {
 		return execOutput{}, err
 	}
-	return execOutput{fitOutput(stdout, stderr), result.Outcome}, nil
+	return execOutput{kept.fit(), result.Outcome}, nil
 }
 
 type spawnInput struct {
@@ -70,35 +83,61 @@ func (s *server) spawn(ctx context.Context, request *mcp.CallToolRequest, in spa
 		denial.Meta["toolName"] = call.ToolName
 		return guard.SpawnResult{}, s.log.record(decisionOn(request.Params.Name, call), denial)
 	}
-	result, err := s.run(ctx, request.Params.Name, call, nil, nil)
+	result, err := s.run(ctx, request.Params.Name, call, nil)
 	if err != nil {
 		return guard.SpawnResult{}, err
 	}
 	return *result, nil
 }
 
-// run logs its decision first, so that no command runs that the log doesn't show.
-func (s *server) run(ctx context.Context, tool string, call guard.Call, stdout, stderr io.Writer) (*guard.SpawnResult, error) {
-	_, err := s.guard.Check(call)
-	if err := s.log.record(decisionOn(tool, call), err); err != nil {
+// run logs its decision first, so that no command runs that the log doesn't show. With a nil capture, output is dropped.
+func (s *server) run(ctx context.Context, tool string, call guard.Call, kept *capture) (*guard.SpawnResult, error) {
+	if err := s.decide(ctx, tool, call); err != nil {
 		return nil, err
 	}
 	if err := s.commandSlots.take(ctx); err != nil {
 		return nil, err
 	}
+	// The slot stands for the output too, so it is kept until there is room for the reply.
 	defer s.commandSlots.release()
+	var stdout, stderr io.Writer
+	if kept != nil {
+		stdout, stderr = kept.writerFor(&kept.stdout), kept.writerFor(&kept.stderr)
+	}
 	result, err := s.guard.Spawn(ctx, call, stdout, stderr)
 	if errors.Is(err, guard.CodeDenied) { // since the check, a twin has run or the entry has changed
 		return nil, s.log.record(decisionOn(tool, call), err)
 	}
+	if kept != nil {
+		err = cmp.Or(s.reserveReply(ctx, kept.replyBytes()), err)
+	}
 	return result, err
 }
 
-func decisionOn(tool string, call guard.Call) decision {
-	return decision{
-		Tool: tool, ToolName: call.ToolName, Executable: call.Command, Args: call.Args, Cwd: call.Cwd,
-		Env: slices.Sorted(maps.Keys(call.Env)), CanonicalHash: call.Hash(),
+func (s *server) decide(ctx context.Context, tool string, call guard.Call) error {
+	if err := s.checkSlots.take(ctx); err != nil {
+		return err
 	}
+	defer s.checkSlots.release()
+	plan, err := s.guard.Check(call)
+	if s.Log == nil {
+		return err
+	}
+	line := decisionOn(tool, call)
+	if err == nil {
+		line.Executable, line.Args, line.CanonicalHash = cmp.Or(call.Command, plan.Executable), plan.Args, plan.CanonicalHash
+	}
+	return s.log.record(line, err)
+}
+
+func decisionOn(tool string, call guard.Call) decision {
+	line := decision{
+		Tool: tool, ToolName: call.ToolName, Executable: call.Command, Args: call.Args, Cwd: call.Cwd, Env: slices.Sorted(maps.Keys(call.Env)),
+	}
+	if call.Command != "" { // a template's own tool has arguments only once it is admitted
+		line.CanonicalHash = call.Hash()
+	}
+	return line
 }
 
 type replayInput struct {
@@ -106,10 +145,15 @@ type replayInput struct {
 	Args       []string          `json:"args" jsonschema:"The call's arguments"`
 	Cwd        string            `json:"cwd,omitempty" jsonschema:"The call's cwd, if it named one"`
 	Env        map[string]string `json:"env,omitempty" jsonschema:"The call's env, if it set any"`
+	Record     bool              `json:"record,omitempty" jsonschema:"Also remember the call, as if it had run"`
 }
 
 func (s *server) replayCheck(_ context.Context, _ *mcp.CallToolRequest, in replayInput) (guard.ReplayStatus, error) {
-	return s.guard.Replay().Check(guard.Call{Command: string(in.Executable), Args: in.Args, Cwd: in.Cwd, Env: in.Env}), nil
+	call := guard.Call{Command: string(in.Executable), Args: in.Args, Cwd: in.Cwd, Env: in.Env}
+	if in.Record {
+		return s.guard.Replay().Record(call), nil
+	}
+	return s.guard.Replay().Check(call), nil
 }
 
 type statusInput struct {
@@ -123,7 +167,10 @@ type statusOutput struct {
 	Entry     *guard.Entry `json:"entry,omitempty"`
 }
 
-func (s *server) sandboxStatus(_ context.Context, _ *mcp.CallToolRequest, in statusInput) (statusOutput, error) {
+func (s *server) sandboxStatus(ctx context.Context, _ *mcp.CallToolRequest, in statusInput) (statusOutput, error) {
+	if err := s.reserveReply(ctx, descriptiveReplyBytes); err != nil {
+		return statusOutput{}, err
+	}
 	status, err := s.guard.Status(in.ToolName)
 	if err != nil {
 		return statusOutput{}, err

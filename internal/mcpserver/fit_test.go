@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -51,18 +52,22 @@ func TestFitKeepsBothEndsWithinItsBudget(t *testing.T) {
 
 func TestEachStreamGetsWhatTheOtherLeaves(t *testing.T) {
 	const mib = 1 << 20
-	filled := func(size int) *ends {
-		stream := &ends{keep: keptOutputBytes}
-		stream.add(bytes.Repeat([]byte("x"), size))
-		return stream
-	}
 	for _, c := range []struct {
 		stdout, stderr       int
 		cutStdout, cutStderr bool
 	}{
 		{3 * mib, 100, false, false}, {100, 3 * mib, false, false}, {20 * mib, 100, true, false}, {100, 10 * mib, false, true}, {10 * mib, 10 * mib, true, true},
 	} {
-		o := fitOutput(filled(c.stdout), filled(c.stderr))
+		kept := &capture{budget: replyBudget}
+		for stream, size := range map[*ends]int{&kept.stdout: c.stdout, &kept.stderr: c.stderr} {
+			for chunk := range slices.Chunk(bytes.Repeat([]byte("x"), size), 50_000) {
+				_, _ = kept.writerFor(stream).Write(chunk)
+			}
+		}
+		if held := len(kept.stdout.kept()) + len(kept.stderr.kept()); held > maxReplyBytes/2 {
+			t.Errorf("%+v: holds %d bytes", c, held)
+		}
+		o := kept.fit()
 		if o.StdoutOmittedBytes > 0 != c.cutStdout || o.StderrOmittedBytes > 0 != c.cutStderr || spent(t, o.Stdout+o.Stderr) >= maxReplyBytes {
 			t.Errorf("%+v: kept %d and %d bytes", c, len(o.Stdout), len(o.Stderr))
 		}

@@ -32,32 +32,53 @@ func (s *server) register(_ context.Context, request *mcp.CallToolRequest, in re
 	}
 	s.registering.Lock()
 	defer s.registering.Unlock()
+	cost := costOf(entry.ArgsPatterns)
 	line := decision{Tool: request.Params.Name, ToolName: entry.ToolName, Executable: entry.Executable, ArgsPatterns: entry.ArgsPatterns}
-	if err := s.log.record(line, s.checkRegistration(entry)); err != nil {
+	if err := s.log.record(line, s.checkRegistration(entry, cost)); err != nil {
 		return registerOutput{}, err
 	}
 	if err := s.guard.RegisterUntrusted(entry); err != nil {
 		return registerOutput{}, err
 	}
-	s.callerTools[entry.ToolName] = true
+	s.callerTools[entry.ToolName] = cost.total
 	entry, _ = s.Registry.Lookup(entry.ToolName)
 	return registerOutput{true, entry.ToolName, entry.Executable, len(entry.ArgsPatterns), entry.Profile, s.guard.Trust(entry.ToolName).Tier}, nil
 }
 
-func (s *server) checkRegistration(entry guard.Entry) error {
+type entryCost struct{ total, dearest int }
+
+// costOf stops counting at the budget.
+func costOf(patterns []string) (cost entryCost) {
+	for i := 0; i < len(patterns) && cost.total <= patternBudget; i++ {
+		one := patternCost(patterns[i])
+		cost = entryCost{cost.total + one, max(cost.dearest, one)}
+	}
+	return cost
+}
+
+func (s *server) checkRegistration(entry guard.Entry, cost entryCost) error {
 	refuse := func(format string, args ...any) error {
 		refusal := newError(guard.CodeDenied, format, args...)
 		refusal.Meta["toolName"] = entry.ToolName
 		return refusal
 	}
 	_, taken := s.Registry.Lookup(entry.ToolName)
+	replaced, own := s.callerTools[entry.ToolName]
+	spent := -replaced
+	for _, other := range s.callerTools {
+		spent += other
+	}
 	switch {
 	case !s.AllowRegister:
 		return refuse("register_allowlist is off under --policy and --unconfined; the operator can turn it on with --allow-register")
-	case taken && !s.callerTools[entry.ToolName]:
+	case taken && !own:
 		return refuse("%q is the operator's entry and can't be replaced; choose another name", entry.ToolName)
 	case !taken && len(s.callerTools) >= maxRegistrations:
 		return refuse("%d entries are registered, which is the limit; reuse the name of one of them", maxRegistrations)
+	case cost.dearest > maxPatternCost:
+		return refuse("a pattern would compile to more than the limit of %d MiB; write + or * in place of a count such as {1000}", maxPatternCost>>20)
+	case spent+cost.total > patternBudget:
+		return refuse("compiled, your entries' patterns would pass the limit of %d MiB; use fewer or simpler ones, or replace an entry that you no longer need", patternBudget>>20)
 	}
 	return s.guard.CheckUntrusted(entry)
 }

@@ -38,12 +38,13 @@ type boundedJob struct {
 	Roots []string `json:"roots"`
 }
 
-func newScanner(command, roots []string) (*scanner, error) {
+func newScanner(config Config, roots []string) (*scanner, error) {
+	command := config.ScanCommand
 	var registry guard.Registry
 	if err := registry.Register(guard.Entry{ToolName: scanTool, Executable: command[0], Profile: guard.Permissive}); err != nil {
 		return nil, err
 	}
-	options := guard.Options{Roots: roots, NoReplay: true}
+	options := guard.Options{Roots: roots, NoReplay: true, DenyRead: config.Guard.DenyRead}
 	g, err := guard.New(&registry, options)
 	if err != nil {
 		return nil, err
@@ -57,28 +58,25 @@ func newScanner(command, roots []string) (*scanner, error) {
 	return &scanner{g, command[1:], make(slots, maxScans)}, err
 }
 
-func (s *scanner) scan(ctx context.Context, job scanJob, progress func(done, total int)) (*audit.Report, error) {
+// scan gives a report that fits a reply, and its size.
+func (s *scanner) scan(ctx context.Context, job scanJob, progress func(done, total int)) (*audit.Report, int, error) {
 	argument, err := marshal(boundedJob{job, s.guard.Roots()})
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	if err := s.slots.take(ctx); err != nil {
-		return nil, err
-	}
-	defer s.slots.release()
 	var stdout bytes.Buffer
 	stderr := &progressReader{progress: progress}
 	result, err := s.guard.Spawn(ctx, guard.Call{ToolName: scanTool, Args: append(slices.Clip(s.args), string(argument))}, &stdout, stderr)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	var report audit.Report
 	if result.ExitCode != 0 || json.Unmarshal(stdout.Bytes(), &report) != nil {
 		failure := newError(codeScanFailed, "the scan of %s ended with code %d: %s", job.Path, result.ExitCode, cmp.Or(stderr.complaint, "it gave no report"))
 		failure.Meta["exitCode"], failure.Meta["signal"] = result.ExitCode, result.Signal
-		return nil, failure
+		return nil, 0, failure
 	}
-	return &report, nil
+	return &report, stdout.Len(), nil
 }
 
 // progressReader takes the scanning process's stderr.
@@ -127,5 +125,5 @@ func RunScanJob(ctx context.Context, argument string, stdout, stderr io.Writer) 
 	if err != nil {
 		return err
 	}
-	return json.NewEncoder(stdout).Encode(result)
+	return json.NewEncoder(stdout).Encode(fitReport(*result, int(min(job.MaxBytes, maxReplyBytes))))
 }

@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/sync/semaphore"
 )
 
 // lastRepliesGrace lets the quick calls of "echo REQUEST | shellguard serve" finish after stdin has closed.
@@ -26,22 +28,35 @@ type stream struct {
 	outgoing chan outgoingLine
 	life     context.Context
 	end      context.CancelFunc
+	// failure holds the error that ended writing.
+	failure atomic.Value
+
+	requests requestBudget
 
 	mutex sync.Mutex
-	// open holds the requests that await a reply, and whether the client still wants it.
-	open      map[jsonrpc.ID]bool
+	// open holds the requests that await a reply.
+	open map[jsonrpc.ID]*openRequest
+	// unwritten counts those, and the replies that the client hasn't read.
+	unwritten atomic.Int64
 	unreplied sync.WaitGroup
+}
+
+type openRequest struct {
+	cancelled bool
+	// close gives back all that the request holds.
+	close func()
 }
 
 type outgoingLine struct {
 	data    []byte
-	written chan error
+	written func()
 }
 
 func newStream(ctx context.Context, in io.Reader, out io.Writer) *stream {
 	s := &stream{
-		in: bufio.NewReaderSize(in, 64<<10), out: out, open: map[jsonrpc.ID]bool{},
-		incoming: make(chan jsonrpc.Message), outgoing: make(chan outgoingLine),
+		in: bufio.NewReaderSize(in, 64<<10), out: out, open: map[jsonrpc.ID]*openRequest{},
+		incoming: make(chan jsonrpc.Message), outgoing: make(chan outgoingLine, 2*maxOpenRequests),
+		requests: requestBudget{room: semaphore.NewWeighted(requestShare)},
 	}
 	s.life, s.end = context.WithCancel(ctx)
 	return s
@@ -73,9 +88,12 @@ func (s *stream) Read(context.Context) (jsonrpc.Message, error) {
 func (s *stream) readLines() {
 	defer s.end()
 	for {
-		message, err := readMessage(s.in)
+		message, cost, err := readMessage(s.in)
+		if err == nil && message == nil {
+			continue
+		}
 		if err == nil {
-			err = s.admit(message)
+			err = s.admit(message, cost)
 		}
 		if refused, ok := errors.AsType[*refusal](err); ok {
 			s.refuse(refused)
@@ -94,22 +112,34 @@ func (s *stream) readLines() {
 	}
 }
 
-func (s *stream) admit(message jsonrpc.Message) error {
+func (s *stream) admit(message jsonrpc.Message, cost int64) error {
 	request, ok := message.(*jsonrpc.Request)
 	if !ok || !request.IsCall() {
 		return nil
 	}
 	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if _, taken := s.open[request.ID]; taken {
+	_, taken := s.open[request.ID]
+	s.mutex.Unlock()
+	if taken {
 		// With the id, the error would pass for the answer to the earlier request.
 		return invalidRequest(nil, "the id belongs to a request that is still open")
 	}
-	if len(s.open) >= maxOpenRequests {
+	if s.unwritten.Load() >= maxOpenRequests {
 		return invalidRequest(request.ID.Raw(), "%d requests are open, which is the limit", maxOpenRequests)
 	}
-	s.open[request.ID] = true
+	release, ok := s.requests.take(s.life, cost)
+	if !ok {
+		return invalidRequest(request.ID.Raw(), "the open requests leave no room for one of this size; send it again once they are answered")
+	}
+	s.unwritten.Add(1)
 	s.unreplied.Add(1)
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.open[request.ID] = &openRequest{close: func() {
+		release()
+		s.unwritten.Add(-1)
+		s.unreplied.Done()
+	}}
 	return nil
 }
 
@@ -117,22 +147,24 @@ func (s *stream) admit(message jsonrpc.Message) error {
 func (s *stream) DropResponse(id jsonrpc.ID) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.open[id] {
-		s.open[id] = false
+	if request := s.open[id]; request != nil {
+		request.cancelled = true
 	}
 }
 
 func (s *stream) Write(_ context.Context, message jsonrpc.Message) error {
+	written := func() {}
 	response, isResponse := message.(*jsonrpc.Response)
 	if isResponse {
 		s.mutex.Lock()
-		wanted, wasOpen := s.open[response.ID]
+		request := s.open[response.ID]
 		delete(s.open, response.ID)
 		s.mutex.Unlock()
-		if wasOpen {
-			defer s.unreplied.Done()
+		if request == nil {
+			return nil
 		}
-		if !wanted {
+		if written = request.close; request.cancelled {
+			written()
 			return nil
 		}
 	}
@@ -143,31 +175,38 @@ func (s *stream) Write(_ context.Context, message jsonrpc.Message) error {
 		}})
 	}
 	if err != nil {
+		written()
 		return err
 	}
-	return s.send(data)
+	s.send(data, written)
+	return nil
 }
 
-// refuse spells the error itself, since the SDK would leave out an id that is null.
+// refuse leaves out an id that it doesn't know, since MCP allows no null there.
 func (s *stream) refuse(r *refusal) {
-	data, err := json.Marshal(map[string]any{"jsonrpc": "2.0", "id": r.id, "error": &jsonrpc.Error{Code: r.code, Message: r.message}})
-	if err != nil || s.send(data) != nil {
-		s.end()
-	}
+	data, _ := json.Marshal(struct { // an id is valid JSON
+		Version string         `json:"jsonrpc"`
+		ID      any            `json:"id,omitempty"`
+		Error   *jsonrpc.Error `json:"error"`
+	}{"2.0", r.id, &jsonrpc.Error{Code: r.code, Message: r.message}})
+	s.unreplied.Add(1)
+	s.send(data, s.unreplied.Done)
 }
 
-func (s *stream) send(data []byte) error {
-	line := outgoingLine{append(data, '\n'), make(chan error, 1)}
+// send queues a short line, so that a client that isn't reading can still cancel. It waits for a long one to be
+// written, for until then its handler's reservation must stand.
+func (s *stream) send(data []byte, written func()) {
+	const short = 16 << 10
+	done := make(chan struct{})
 	select {
-	case s.outgoing <- line:
+	case s.outgoing <- outgoingLine{append(data, '\n'), func() { written(); close(done) }}:
 	case <-s.life.Done():
-		return nil
 	}
-	select {
-	case err := <-line.written:
-		return err
-	case <-s.life.Done():
-		return nil
+	if len(data) > short {
+		select {
+		case <-done:
+		case <-s.life.Done():
+		}
 	}
 }
 
@@ -175,10 +214,12 @@ func (s *stream) writeLines() {
 	for {
 		select {
 		case line := <-s.outgoing:
-			_, err := s.out.Write(line.data)
-			if line.written <- err; err != nil {
+			if _, err := s.out.Write(line.data); err != nil {
+				s.failure.Store(err)
 				s.end()
+				return
 			}
+			line.written()
 		case <-s.life.Done():
 			return
 		}

@@ -34,13 +34,16 @@ func addTool[In, Out any](s *server, to *mcp.Server, tool *mcp.Tool, invalid gua
 			_ = s.log.record(decision{Tool: tool.Name}, newError(invalid, "invalid arguments"))
 			return errorResult(newError(invalid, "invalid arguments: %v", err))
 		}
-		out, err := handle(ctx, request, in)
-		if err != nil {
-			return errorResult(err)
-		}
-		data, err := marshal(out)
-		return &mcp.CallToolResult{StructuredContent: data, Content: []mcp.Content{&mcp.TextContent{Text: string(data)}}}, err
+		return toolResult(handle(ctx, request, in))
 	})
+}
+
+func toolResult[Out any](out Out, err error) (*mcp.CallToolResult, error) {
+	if err != nil {
+		return errorResult(err)
+	}
+	data, err := marshal(out)
+	return &mcp.CallToolResult{StructuredContent: data, Content: []mcp.Content{&mcp.TextContent{Text: string(data)}}}, err
 }
 
 func decodeArguments(raw json.RawMessage, schema *jsonschema.Resolved, into any) error {
@@ -107,9 +110,18 @@ var constraints = map[reflect.Type]*jsonschema.Schema{
 	reflect.TypeFor[guard.Tier]():     oneOf(guard.TierLow, guard.TierMedium, guard.TierHigh, guard.TierCritical),
 	reflect.TypeFor[audit.Severity](): oneOf(audit.Low, audit.Medium, audit.High, audit.Critical),
 	reflect.TypeFor[report.Format]():  oneOf(report.Markdown, report.SARIF, report.JSON, report.Text),
+	// A template's argv, and a parameter's default.
+	reflect.TypeFor[[]any](): {Type: "array", Items: &jsonschema.Schema{AnyOf: []*jsonschema.Schema{
+		{Type: "string"}, {Type: "array", Items: &jsonschema.Schema{Type: "string"}},
+	}}},
+	reflect.TypeFor[any](): {AnyOf: append(scalars(), &jsonschema.Schema{Type: "array", Items: &jsonschema.Schema{AnyOf: scalars()}})},
 	reflect.TypeFor[reportJSON](): {AnyOf: []*jsonschema.Schema{
 		{Type: "object"}, {Type: "array", Items: &jsonschema.Schema{Type: "object"}}, {Type: "string"},
 	}},
+}
+
+func scalars() []*jsonschema.Schema {
+	return []*jsonschema.Schema{{Type: "string"}, {Type: "integer"}, {Type: "boolean"}}
 }
 
 func oneOf[T ~string](values ...T) *jsonschema.Schema {
@@ -143,6 +155,7 @@ func singleTypes(schema *jsonschema.Schema) {
 		}
 	}
 	singleTypes(schema.Items)
+	singleTypes(schema.AdditionalProperties)
 	for _, property := range schema.Properties {
 		singleTypes(property)
 	}
