@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"runtime"
 	"slices"
 	"sync"
@@ -23,7 +24,9 @@ import (
 type analyser struct {
 	files     *files
 	frontEnds map[source.Language]lang.FrontEnd
-	// guests holds a func() (*ir.Module, []lang.Error) for each module that was imported from outside its package.
+	// manifests is the set of their paths.
+	manifests map[string]bool
+	// guests holds a func() *lowered for each module that was imported from outside its package.
 	guests sync.Map
 
 	progress     func(done, total int)
@@ -33,13 +36,12 @@ type analyser struct {
 
 // packResult is what was found in one package.
 type packResult struct {
-	calls  map[ir.Place]*rules.Call
-	errors []lang.Error
-	limits []limit
-	// failed counts the files that could not be read or parsed.
-	failed, skipped, handlers int
-	// hasNamedFile is set where a file was scanned by name, so that what it imports matters too.
-	hasNamedFile bool
+	calls             map[ir.Place]*rules.Call
+	errors            []lang.Error
+	limits            []limit
+	skipped, handlers int
+	// adopted holds the files that were analysed as the package's own because it imports them.
+	adopted map[string]bool
 }
 
 type limit struct {
@@ -48,11 +50,14 @@ type limit struct {
 }
 
 func analyse(ctx context.Context, tree *source.Tree, opts Options) (analysis, error) {
-	files := newFiles(tree)
-	a := &analyser{files: files, progress: opts.Progress, frontEnds: map[source.Language]lang.FrontEnd{
+	files := newFiles(tree, opts)
+	a := &analyser{files: files, manifests: map[string]bool{}, progress: opts.Progress, frontEnds: map[source.Language]lang.FrontEnd{
 		source.JavaScript: js.New(files), source.Python: python.New(files), source.Go: golang.New(files),
 	}}
-	packs := packsOf(tree)
+	for _, manifest := range tree.Manifests {
+		a.manifests[manifest.Path] = true
+	}
+	packs := packsOf(tree.Files, a.manifests)
 	results := make([]packResult, len(packs))
 	// The largest go first, so that no core is left waiting for one at the end.
 	order := make([]int, len(packs))
@@ -68,7 +73,7 @@ func analyse(ctx context.Context, tree *source.Tree, opts Options) (analysis, er
 	if err := ctx.Err(); err != nil {
 		return analysis{}, err
 	}
-	return a.combine(results, opts), nil
+	return a.combine(results), nil
 }
 
 func inParallel(ctx context.Context, count int, do func(i int)) {
@@ -133,29 +138,56 @@ func (a *analyser) worthParsing(p *pack, front lang.Screener) (files []source.En
 	return files
 }
 
+// analyseFiles runs the engine until the files import nothing more that the package must adopt. It reports
+// whether the package's other files may matter.
 func (a *analyser) analyseFiles(ctx context.Context, p *pack, files []source.Entry, result *packResult) (reachesFurther bool) {
 	front := a.frontEnds[p.language]
-	own := a.lowerFiles(ctx, files, front, result)
-	result.hasNamedFile = slices.ContainsFunc(files, func(file source.Entry) bool { return file.Named })
-	var modules []*ir.Module
-	byPath := map[string]*ir.Module{}
-	for _, lowered := range own {
-		if byPath[lowered.path] = lowered.module; lowered.module != nil {
-			modules = append(modules, lowered.module)
-		}
-	}
-	resolve := func(from *ir.Module, specifier string) (*ir.Module, string) {
+	job := engineJob{language: p.language, front: front}
+	own, guests := map[string]*ir.Module{}, map[string]*lowered{}
+	job.resolve = func(from *ir.Module, specifier string) (*ir.Module, string) {
 		path, external := front.Resolve(from.Path, specifier)
-		if module, isOwn := byPath[path]; isOwn || path == "" || len(files) < len(p.files) {
+		path = a.files.canonical(path)
+		if module, isOwn := own[path]; isOwn || path == "" || len(files) < len(p.files) {
 			return module, external
 		}
-		module, errors := a.guest(front, path)
-		if result.hasNamedFile {
-			result.errors = append(result.errors, errors...)
-		}
-		return module, ""
+		guests[path] = a.guest(front, path)
+		return guests[path].module, ""
 	}
-	return runEngine(ctx, engineJob{language: p.language, front: front, modules: modules, resolve: resolve}, result)
+	var failures []lang.Error
+	adoptedFiles := map[string]bool{}
+	for added := a.lowerFiles(ctx, files, front); len(added) > 0 && ctx.Err() == nil; {
+		for _, l := range added {
+			if own[l.path], failures = l.module, append(failures, l.errors...); l.module != nil {
+				job.modules = append(job.modules, l.module)
+			}
+		}
+		*result = packResult{errors: failures, adopted: adoptedFiles}
+		clear(guests)
+		reachesFurther = runEngine(ctx, job, result)
+		added = nil
+		for _, path := range slices.Sorted(maps.Keys(guests)) {
+			result.errors = append(result.errors, guests[path].errors...)
+			if a.adopts(front, path, adoptedFiles) {
+				added = append(added, guests[path])
+			}
+		}
+	}
+	return reachesFurther
+}
+
+// adopts reports whether an imported module is to be analysed in full, and if so notes its files.
+func (a *analyser) adopts(front lang.FrontEnd, module string, adoptedFiles map[string]bool) bool {
+	members := []string{module}
+	if front.ModuleOf(module) != module { // a folder
+		members = slices.DeleteFunc(a.files.In(module), func(path string) bool { return source.LanguageOf(path) != source.Go })
+	}
+	if slices.ContainsFunc(members, func(path string) bool { return a.files.standingOf(path) != adopted }) {
+		return false
+	}
+	for _, path := range members {
+		adoptedFiles[path] = true
+	}
+	return true
 }
 
 type lowered struct {
@@ -165,7 +197,7 @@ type lowered struct {
 	errors []lang.Error
 }
 
-func (a *analyser) lowerFiles(ctx context.Context, files []source.Entry, front lang.FrontEnd, result *packResult) []*lowered {
+func (a *analyser) lowerFiles(ctx context.Context, files []source.Entry, front lang.FrontEnd) []*lowered {
 	var modules []*lowered
 	byPath := map[string]*lowered{}
 	for _, file := range files {
@@ -182,19 +214,16 @@ func (a *analyser) lowerFiles(ctx context.Context, files []source.Entry, front l
 		defer reportPanic(l.path, &l.errors)
 		l.module, l.errors = front.Lower(l.path)
 	})
-	for _, l := range modules {
-		for _, failure := range l.errors {
-			if _, scanned := a.files.entries[failure.File]; scanned || failure.File == l.path {
-				result.errors = append(result.errors, failure)
-				result.failed++
-			}
-		}
-	}
 	return modules
 }
 
 // guest lowers a module for packages other than its own.
-func (a *analyser) guest(front lang.FrontEnd, path string) (*ir.Module, []lang.Error) {
-	lower, _ := a.guests.LoadOrStore(path, sync.OnceValues(func() (*ir.Module, []lang.Error) { return front.Lower(path) }))
-	return lower.(func() (*ir.Module, []lang.Error))()
+func (a *analyser) guest(front lang.FrontEnd, path string) *lowered {
+	lower, _ := a.guests.LoadOrStore(path, sync.OnceValue(func() (l *lowered) {
+		l = &lowered{path: path}
+		defer reportPanic(path, &l.errors)
+		l.module, l.errors = front.Lower(path)
+		return l
+	}))
+	return lower.(func() *lowered)()
 }

@@ -19,7 +19,8 @@ func TestScanOfOneFileFollowsItsImports(t *testing.T) {
 		"no input":        {project{"a.js": strings.Replace(tool, "run(p)", "run(process.argv[2])", 1), "run.js": run}, "a.js", ""},
 		"under a pragma":  {project{"a.js": tool, "run.js": run + "// shellguard:ignore-file\n"}, "a.js", ""},
 		"broken import":   {project{"a.js": tool, "run.js": run + "let ("}, "a.js", "error:run.js"},
-		"ignored folder":  {project{"package.json": "{}", "a.js": strings.Replace(tool, "./", "./vendor/", 1), "vendor/run.js": run}, ".", ""},
+		"above the path":  {project{"src/a.js": strings.Replace(tool, "./", "../", 1), "run.js": run}, "src", "run.js"},
+		"imported tool":   {project{"main.js": "import './a.js';", "a.js": tool, "run.js": run}, "main.js", "run.js"},
 		"alias in config": {project{"a.js": strings.Replace(tool, "./", "@/", 1), "run.js": run, "jsconfig.json": `{"compilerOptions": {"paths": {"@/*": ["./*"]}}} // end`}, "a.js", "run.js"},
 		"Python": {project{
 			"a.py":   "from run import run\n@mcp.tool()\ndef t(p: str):\n    run(p)\n",

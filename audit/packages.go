@@ -2,7 +2,7 @@ package audit
 
 import (
 	"path/filepath"
-	"regexp"
+	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/source"
 )
@@ -24,17 +24,11 @@ type packKey struct {
 
 var manifestNames = map[source.Language]string{source.JavaScript: "package.json", source.Python: "pyproject.toml", source.Go: "go.mod"}
 
-var installedPackage = regexp.MustCompile(`^.*/(?:(node_modules)/(?:@[^/]+/)?|site-packages/)[^/]+`)
-
 // packsOf groups the files by their nearest manifest, in the order of the files.
-func packsOf(tree *source.Tree) []*pack {
-	manifests := map[string]bool{}
-	for _, manifest := range tree.Manifests {
-		manifests[manifest.Path] = true
-	}
+func packsOf(files []source.Entry, manifests map[string]bool) []*pack {
 	var packs []*pack
 	byKey, byDir := map[packKey]*pack{}, map[packKey]*pack{}
-	for _, file := range tree.Files {
+	for _, file := range files {
 		folder := packKey{language: file.Language, dir: filepath.Dir(file.Path)}
 		p := byDir[folder]
 		if p == nil {
@@ -51,8 +45,8 @@ func packsOf(tree *source.Tree) []*pack {
 }
 
 func packOf(folder packKey, dependency bool, manifests map[string]bool) packKey {
-	if match := installedPackage.FindStringSubmatch(filepath.ToSlash(folder.dir)); dependency && match != nil {
-		return packKey{folder.language, match[0], match[1] != ""}
+	if dir := source.InstalledPackage(folder.dir); dependency && dir != "" {
+		return packKey{folder.language, dir, strings.Contains(dir, "node_modules")}
 	}
 	for !manifests[filepath.Join(folder.dir, manifestNames[folder.language])] && folder.dir != filepath.Dir(folder.dir) {
 		folder.dir = filepath.Dir(folder.dir)

@@ -1,5 +1,7 @@
 package audit
 
+import "fmt"
+
 // Report is the result of a scan. Its JSON form is the json report format.
 type Report struct {
 	Findings []Finding `json:"findings"`
@@ -9,7 +11,7 @@ type Report struct {
 	// Undecided holds a finding for each undecided call that FlowsOnly left out.
 	// A report with any is not a clean scan either.
 	Undecided []Finding `json:"undecided,omitempty"`
-	// Warnings lists the pragmas that are misspelt or suppress nothing.
+	// Warnings lists the pragmas that are misspelt or suppress nothing, and the ignored calls that input reaches.
 	Warnings []Error `json:"warnings,omitempty"`
 }
 
@@ -40,6 +42,9 @@ type Finding struct {
 	Line int `json:"line"`
 	// Column counts UTF-16 units from 0.
 	Column int `json:"column"`
+	// EndLine and EndColumn are just past the call's closing bracket, or 0 where that wasn't found.
+	EndLine   int `json:"endLine,omitempty"`
+	EndColumn int `json:"endColumn,omitempty"`
 	// Snippet is the call's source line, cut around the call to at most 200 characters.
 	Snippet string `json:"snippet"`
 	// SnippetColumn is the column at which Snippet begins.
@@ -49,15 +54,28 @@ type Finding struct {
 	Message      string `json:"message"`
 	// Fingerprint identifies the finding wherever its line moves.
 	Fingerprint string `json:"fingerprint"`
-	Flows       []Flow `json:"flows"`
+	// CallID stands for the call's file and command, whatever its options and the rest of its line.
+	CallID string `json:"callId,omitempty"`
+	// CopyOf is the Position of the call in the source that this one, in compiled output, repeats.
+	CopyOf string `json:"copyOf,omitempty"`
+	Flows  []Flow `json:"flows"`
+	// Edits mend the call when they are made together. Only PlanFixes sets them, on the call's first finding.
+	Edits []Edit `json:"edits,omitempty"`
+	// WhyNoEdit says why PlanFixes left the call alone.
+	WhyNoEdit string `json:"whyNoEdit,omitempty"`
 }
+
+// Position spells where the call begins as editors take it, with the column counted from 1.
+func (f Finding) Position() string { return fmt.Sprintf("%s:%d:%d", f.File, f.Line, f.Column+1) }
 
 // Flow is a traced path from one parameter of one tool to a finding's call.
 type Flow struct {
-	// Kind is shell, program, code, launch, option or env.
+	// Kind is shell, remote, program, code, launch, option or env.
 	Kind  string `json:"kind"`
 	Tool  string `json:"tool"`
 	Param string `json:"param"`
+	// RunsAnything is set where the parameter is the command or the code itself, and not a part of a fixed one.
+	RunsAnything bool `json:"runsAnything,omitempty"`
 	// Steps begins at the handler and ends at the call.
 	Steps []Step `json:"steps"`
 }
@@ -74,6 +92,10 @@ type Step struct {
 type Summary struct {
 	FilesScanned int `json:"filesScanned"`
 	FilesSkipped int `json:"filesSkipped"`
+	// SkippedFolders names the folders that were not entered. What is imported from them is still read.
+	SkippedFolders []string `json:"skippedFolders,omitempty"`
+	// Config names the project file that was used.
+	Config string `json:"config,omitempty"`
 	// Suppressed counts the findings that pragmas removed.
 	Suppressed int `json:"suppressed"`
 	// Baselined counts the findings that the baseline already held.

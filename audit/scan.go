@@ -28,9 +28,10 @@ import (
 // analysis is what the engine found in a tree.
 type analysis struct {
 	// findings are in any order and lack fingerprints. Pragmas have been applied.
-	findings []Finding
-	errors   []Error
-	calls    CallCounts
+	findings         []Finding
+	errors, warnings []Error
+	skippedFolders   []string
+	calls            CallCounts
 	// skipped counts the files of the tree that needed no parsing.
 	scanned, skipped, suppressed, handlers int
 }
@@ -45,29 +46,25 @@ func Scan(ctx context.Context, paths []string, opts Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	opts.SeverityFloor = floor
+	opts.SeverityFloor, opts.NoPragmas = floor, opts.NoPragmas || opts.Foreign
+	opts.Roots = slices.Clone(opts.Roots)
+	for i, root := range opts.Roots {
+		opts.Roots[i] = source.RealPath(root)
+	}
 	tree, err := source.Walk(ctx, paths, source.Options{
-		Dir: opts.Dir, Ignore: opts.Ignore, NoIgnore: opts.NoIgnore, Overlay: opts.Overlay,
+		Dir: opts.Dir, Ignore: opts.Ignore, NoIgnore: opts.NoIgnore, Foreign: opts.Foreign, MaxFileSize: opts.MaxFileSize, Overlay: opts.Overlay,
 	})
 	if err != nil {
 		return nil, err
 	}
-	// An import can lead only below a manifest, or beside a file that is named.
-	tree.Manifests = slices.DeleteFunc(tree.Manifests, func(manifest source.Entry) bool {
-		return opts.Roots != nil && !slices.ContainsFunc(opts.Roots, func(root string) bool {
-			below, err := filepath.Rel(root, manifest.Path)
-			return err == nil && filepath.IsLocal(below)
-		})
-	})
 	result, err := analyse(ctx, tree, opts)
 	if err != nil {
 		return nil, err
 	}
-	result.skipped += tree.Skipped
+	result.skipped, result.skippedFolders = result.skipped+tree.Skipped, tree.SkippedFolders
 	for _, failure := range tree.Errors {
 		result.errors = append(result.errors, Error{File: failure.Name, Message: failure.Message})
 	}
-	result.errors = append(result.errors, brokenAliases(tree)...)
 	if len(tree.Files) == 0 && len(tree.Errors) == 0 {
 		result.errors = append(result.errors, noSource(paths))
 	}
@@ -87,53 +84,48 @@ func noSource(paths []string) Error {
 
 func newReport(result analysis, opts Options) *Report {
 	findings := result.findings
-	for i := range findings {
-		orderFlows(&findings[i])
-	}
 	// Fingerprints come before the filters, so that no option changes them.
 	slices.SortStableFunc(findings, compareFindings)
 	addFingerprints(findings)
-	var undecided []Finding
-	if opts.FlowsOnly {
-		undecided = undecidedCalls(withoutBaseline(findings, opts.Baseline), opts.SeverityFloor)
-	}
-	total := len(findings)
-	findings = slices.DeleteFunc(findings, func(f Finding) bool { return !opts.reports(f) })
-	fresh := withoutBaseline(findings, opts.Baseline)
-
-	slices.SortFunc(result.errors, func(a, b Error) int {
-		return cmp.Or(strings.Compare(a.File, b.File), strings.Compare(a.Message, b.Message))
-	})
 	report := &Report{
-		Findings:  fresh,
-		Undecided: undecided,
-		Errors:    slices.Compact(result.errors),
+		Errors: inOrder(result.errors), Warnings: inOrder(result.warnings),
 		Summary: Summary{
-			FilesScanned: result.scanned,
-			FilesSkipped: result.skipped,
-			Suppressed:   result.suppressed,
-			Baselined:    len(findings) - len(fresh),
-			Filtered:     total - len(findings),
-			Calls:        result.calls,
-			Handlers:     result.handlers,
+			FilesScanned: result.scanned, FilesSkipped: result.skipped, SkippedFolders: result.skippedFolders,
+			Suppressed: result.suppressed, Handlers: result.handlers, Calls: result.calls,
 		},
+	}
+	var kept []Finding
+	named := map[string]bool{}
+	for _, f := range findings {
+		switch {
+		case opts.reports(f):
+			kept = append(kept, f)
+		// A call's first finding is its most severe.
+		case opts.FlowsOnly && f.Verdict == Undecided && f.actionable() && f.CopyOf == "" && !named[f.Position()]:
+			kept, named[f.Position()] = append(kept, f), true
+		default:
+			report.Summary.Filtered++
+		}
+	}
+	fresh := withoutBaseline(kept, opts.Baseline)
+	report.Summary.Baselined = len(kept) - len(fresh)
+	for _, f := range fresh {
+		if opts.reports(f) {
+			report.Findings = append(report.Findings, f)
+		} else {
+			report.Undecided = append(report.Undecided, f)
+		}
 	}
 	report.complete()
 	return report
 }
 
-// undecidedCalls keeps the first finding of each undecided call, which is its most severe.
-func undecidedCalls(findings []Finding, floor Severity) (calls []Finding) {
-	seen := map[Step]bool{}
-	for _, f := range findings {
-		if at := f.place(); f.Verdict == Undecided && f.actionable() && f.Severity.AtLeast(floor) && !seen[at] {
-			seen[at], calls = true, append(calls, f)
-		}
-	}
-	return calls
+func inOrder(errors []Error) []Error {
+	slices.SortFunc(errors, func(a, b Error) int {
+		return cmp.Or(strings.Compare(a.File, b.File), strings.Compare(a.Message, b.Message))
+	})
+	return slices.Compact(errors)
 }
-
-func (f Finding) place() Step { return Step{File: f.File, Line: f.Line, Column: f.Column} }
 
 func compareFindings(a, b Finding) int {
 	return cmp.Or(

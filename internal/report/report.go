@@ -79,5 +79,5 @@ func renderJSON(value any) (string, error) {
 	if err := encoder.Encode(value); err != nil {
 		return "", err
 	}
-	return escapeHiddenInJSON(out.String()), nil
+	return InertJSON(out.String()), nil
 }

@@ -27,9 +27,9 @@ func Visible(s string) string {
 	return out.String()
 }
 
-// escapeHiddenInJSON escapes what encoding/json lets through, such as the one-character CSI
+// InertJSON escapes what encoding/json lets through, such as the one-character CSI
 // and bidi controls. They can stand only inside strings, whose values stay the same.
-func escapeHiddenInJSON(document string) string {
+func InertJSON(document string) string {
 	var out strings.Builder
 	out.Grow(len(document))
 	for _, r := range document {

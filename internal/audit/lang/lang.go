@@ -18,6 +18,8 @@ type FrontEnd interface {
 	Lower(module string) (*ir.Module, []Error)
 	// Resolve gives the module that an import names, or else an external path, or else nothing.
 	Resolve(from, specifier string) (module, external string)
+	// ManifestErrors lists the manifests that say where scanned files' imports lead, but can't be read.
+	ManifestErrors() []Error
 	// Comments finds at least the comments that hold a pragma.
 	Comments(file, text string) []source.Span
 }
@@ -31,14 +33,20 @@ type Screener interface {
 
 // Files is the tree as a front end sees it. Paths are absolute.
 type Files interface {
-	// Exists reports whether path is a source file that may be read. An import may
-	// lead to one that is not being scanned.
+	// Exists reports whether path is a file of the project, of any name. An import may lead to one
+	// that the walk passed over, or through a link.
 	Exists(path string) bool
 	// In lists the source files directly in a folder.
 	In(dir string) []string
 	Read(path string) (string, error)
-	// Manifests lists the manifests of this name or, with a "*", pattern.
+	// Sources lists the scanned files of a language, apart from those of dependencies.
+	Sources(language source.Language) []string
+	// Manifests lists the project's manifests of this name or, with a "*", pattern.
 	Manifests(name string) []string
+	// FollowsDependencies reports whether imports may lead into installed packages.
+	FollowsDependencies() bool
+	// Follow gives the real path of an installed package if that is worth reading, and then counts it to the project.
+	Follow(installed string) string
 }
 
 // Error says why a file could not be lowered.

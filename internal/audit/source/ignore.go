@@ -31,6 +31,31 @@ func parseGlobs(patterns []string) (globs, error) {
 	return parsed, nil
 }
 
+// GlobIn returns a glob that matches as pattern would from dir, whatever is scanned.
+func GlobIn(dir, pattern string) string {
+	if !strings.Contains(strings.TrimSuffix(pattern, "/"), "/") {
+		pattern = "**/" + pattern
+	}
+	// Backslashes would not do, since Windows parts folders with them.
+	return path.Join(globEscaper.Replace(filepath.ToSlash(dir)), pattern)
+}
+
+var globEscaper = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", "{", "[{]", "}", "[}]")
+
+// Ignores reports whether one of the user's globs covers a file that the walk did not find.
+func (t *Tree) Ignores(file string) bool {
+	for ; len(t.ignore) > 0 && !slices.Contains(t.Roots, file) && !Within(file, t.Dir) && file != filepath.Dir(file); file = filepath.Dir(file) {
+		inRoot := filepath.Base(file)
+		if i := slices.IndexFunc(t.Roots, func(root string) bool { return Within(root, file) }); i >= 0 {
+			inRoot = relative(t.Roots[i], file)
+		}
+		if t.ignore.match(file, relative(t.Dir, file), inRoot) {
+			return true
+		}
+	}
+	return false
+}
+
 // match takes a file's absolute path, and its names from the working directory and from the scanned folder.
 func (g globs) match(absolute, name, inRoot string) bool {
 	return slices.ContainsFunc(g, func(glob string) bool {

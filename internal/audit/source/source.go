@@ -38,7 +38,7 @@ const (
 
 // Entry is one file of a Tree.
 type Entry struct {
-	// Path is absolute.
+	// Path is absolute, and passes no link to a folder.
 	Path string
 	// Name is relative to the working directory, with forward slashes.
 	Name     string
@@ -61,14 +61,21 @@ type Error struct {
 type Tree struct {
 	// Files holds the source files, sorted by Name.
 	Files []Entry
-	// Manifests holds the package.json, tsconfig*.json, jsconfig.json, go.mod and pyproject.toml
+	// Manifests holds the package.json, tsconfig*.json, jsconfig.json, deno.json, go.mod and pyproject.toml
 	// files in and above the scanned paths, sorted by Name.
 	Manifests []Entry
 	// Skipped counts the source files that were passed over. A skipped folder is not entered, and adds nothing.
 	Skipped int
-	Errors  []Error
+	// SkippedFolders names the folders that were not entered, in order.
+	SkippedFolders []string
+	Errors         []Error
+	// Roots holds the scanned folders, and Dir the working directory, spelled as an Entry's Path.
+	Roots []string
+	Dir   string
 
 	overlay map[string][]byte
+	maxSize int
+	ignore  globs
 }
 
 // Read returns the file at an absolute path as valid UTF-8 without a byte-order mark.
@@ -81,8 +88,18 @@ func (t *Tree) Read(path string) (string, error) {
 			return "", withoutPath(err)
 		}
 	}
-	if len(data) > MaxFileSize {
+	switch {
+	case len(data) > MaxFileSize:
 		return "", errTooLarge
+	case t.maxSize > 0 && len(data) > t.maxSize && !isManifest(filepath.Base(path)):
+		return "", fmt.Errorf("larger than the limit of %d bytes", t.maxSize)
+	}
+	declared, err := DeclaredEncoding(path, data)
+	if declared != nil {
+		data, err = declared.NewDecoder().Bytes(data)
+	}
+	if err != nil {
+		return "", err
 	}
 	return Decode(data)
 }
@@ -127,12 +144,15 @@ func withoutPath(err error) error {
 
 // LanguageOf returns the language that a file's name stands for, or "" if it is not source.
 func LanguageOf(path string) Language {
+	if strings.HasPrefix(filepath.Base(path), "._") {
+		return "" // macOS keeps a file's attributes there
+	}
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs":
 		if !isDeclaration(path) {
 			return JavaScript
 		}
-	case ".py":
+	case ".py", ".pyw":
 		return Python
 	case ".go":
 		return Go
@@ -144,26 +164,9 @@ func isDeclaration(path string) bool {
 	return strings.HasSuffix(path, ".d.ts") || strings.HasSuffix(path, ".d.mts") || strings.HasSuffix(path, ".d.cts")
 }
 
-// scriptLanguage returns the language of the interpreter that text names after #!.
-func scriptLanguage(text string) Language {
-	line, _, _ := strings.Cut(text, "\n")
-	if !strings.HasPrefix(line, "#!") {
-		return ""
-	}
-	for word := range strings.FieldsSeq(line[2:]) {
-		switch strings.TrimRight(filepath.Base(word), "0123456789.") {
-		case "node", "nodejs", "deno", "bun", "tsx", "ts-node", "zx":
-			return JavaScript
-		case "python", "pypy", "uv":
-			return Python
-		}
-	}
-	return ""
-}
-
 func isManifest(base string) bool {
 	switch base {
-	case "package.json", "jsconfig.json", "go.mod", "pyproject.toml":
+	case "package.json", "jsconfig.json", "deno.json", "deno.jsonc", "go.mod", "pyproject.toml":
 		return true
 	}
 	return strings.HasPrefix(base, "tsconfig") && strings.HasSuffix(base, ".json")

@@ -24,6 +24,10 @@ type Options struct {
 	Ignore []string
 	// NoIgnore also reads what is skipped by default.
 	NoIgnore bool
+	// Foreign skips nothing by default but the packages installed below the paths, and takes no path for a dependency.
+	Foreign bool
+	// MaxFileSize, if set, lowers the limit of that name.
+	MaxFileSize int
 	// Overlay maps absolute paths to contents that stand in for those files, which need not exist.
 	Overlay map[string][]byte
 }
@@ -46,6 +50,7 @@ func Walk(ctx context.Context, paths []string, opts Options) (*Tree, error) {
 		w.follow(w.links[i])
 	}
 	w.addUnsavedFiles()
+	w.addEntryPoints()
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -53,23 +58,26 @@ func Walk(ctx context.Context, paths []string, opts Options) (*Tree, error) {
 }
 
 type walker struct {
-	ctx          context.Context
-	dir, realDir string
-	ignore       globs
-	noIgnore     bool
-	tree         *Tree
+	ctx               context.Context
+	dir, realDir      string
+	ignore            globs
+	noIgnore, foreign bool
+	tree              *Tree
 
 	// These are keyed by paths without links.
 	entries map[string]*Entry
 	skipped map[string]bool
 	entered map[string]bool
-	overlay map[string][]byte
+	// skippedFolders gives each one's name.
+	skippedFolders map[string]string
 
 	// manifestsIn says of each folder that was searched for manifests whether it had any.
 	manifestsIn map[string]bool
 
 	roots []place
 	links []place
+	// packages holds the package.json files in the scanned folders.
+	packages []place
 }
 
 // place is a file or folder, with what it inherits from the folders above it.
@@ -98,13 +106,13 @@ func newWalker(ctx context.Context, opts Options) (*walker, error) {
 		return nil, fmt.Errorf("finding the working directory: %w", err)
 	}
 	w := &walker{
-		ctx: ctx, dir: dir, realDir: resolve(dir), ignore: ignore, noIgnore: opts.NoIgnore,
-		tree: &Tree{overlay: map[string][]byte{}}, manifestsIn: map[string]bool{},
-		entries: map[string]*Entry{}, skipped: map[string]bool{}, entered: map[string]bool{}, overlay: map[string][]byte{},
+		ctx: ctx, dir: dir, realDir: RealPath(dir), ignore: ignore, noIgnore: opts.NoIgnore, foreign: opts.Foreign,
+		manifestsIn: map[string]bool{}, skippedFolders: map[string]string{},
+		entries: map[string]*Entry{}, skipped: map[string]bool{}, entered: map[string]bool{},
 	}
+	w.tree = &Tree{Dir: w.realDir, overlay: map[string][]byte{}, maxSize: opts.MaxFileSize, ignore: ignore}
 	for file, data := range opts.Overlay {
-		file = w.absolute(file)
-		w.tree.overlay[file], w.overlay[resolve(file)] = data, data
+		w.tree.overlay[RealPath(w.absolute(file))] = data
 	}
 	return w, nil
 }
@@ -115,9 +123,12 @@ func (w *walker) walkNamed(named string) {
 		return
 	}
 	file := w.absolute(named)
-	at := place{path: file, real: resolve(file), everything: w.noIgnore}
-	at.dependency = slices.Contains(strings.Split(w.name(file), "/"), "node_modules")
-	if _, ok := w.overlay[at.real]; ok {
+	if folder := w.packageOfProgram(file); folder != "" {
+		file = folder
+	}
+	at := place{path: file, real: RealPath(file), everything: w.noIgnore}
+	at.dependency = !w.foreign && slices.Contains(strings.Split(w.name(file), "/"), "node_modules")
+	if _, ok := w.tree.overlay[at.real]; ok {
 		w.addNamedFile(at, 0)
 		return
 	}
@@ -126,7 +137,7 @@ func (w *walker) walkNamed(named string) {
 		w.fail(file, err)
 	case info.IsDir():
 		at.git = inheritedRules(at.real)
-		w.roots = append(w.roots, at)
+		w.roots, w.tree.Roots = append(w.roots, at), append(w.tree.Roots, at.real)
 		w.walkFolder(at)
 		w.addManifestsFrom(file)
 	case info.Mode().IsRegular():
@@ -137,20 +148,22 @@ func (w *walker) walkNamed(named string) {
 }
 
 func (w *walker) addNamedFile(at place, size int64) {
-	if isDeclaration(at.path) {
+	if isDeclaration(at.path) || strings.HasPrefix(filepath.Base(at.path), "._") {
 		w.skipped[at.real] = true
 		return
 	}
-	language := LanguageOf(at.path)
+	language := cmp.Or(languageOfFile(at.path, w.tree.head(at.real)), LanguageOf(at.real))
 	if language == "" {
-		text, err := w.tree.Read(at.path)
-		if language = scriptLanguage(text); language == "" {
-			w.fail(at.path, cmp.Or(err, errNotSource))
-			return
-		}
+		_, err := w.tree.Read(at.real)
+		w.fail(at.path, cmp.Or(err, errNotSource))
+		return
 	}
-	w.add(at, language, size).Named = true
+	entry := w.add(at, language, size)
+	entry.Named = true
 	w.addManifestsFrom(filepath.Dir(at.path))
+	if dir := filepath.Dir(entry.Path); dir != RealPath(filepath.Dir(at.path)) {
+		w.addManifestsFrom(dir)
+	}
 }
 
 func (w *walker) walkFolder(at place) {
@@ -161,16 +174,17 @@ func (w *walker) walkFolder(at place) {
 	if err != nil {
 		w.fail(at.path, err)
 	}
-	if isDependencyFolder(filepath.Base(at.path)) || isVirtualEnvironment(entries) {
+	if w.holdsDependencies(filepath.Base(at.path)) || isVirtualEnvironment(entries) && !w.foreign {
 		if at.inRoot != "" && !at.everything {
+			w.skipFolder(at)
 			return
 		}
 		// Whoever asks for node_modules means the ones nested in it too.
-		at.dependency, at.everything = true, true
+		at.dependency, at.everything = !w.foreign, true
 	}
 	w.entered[at.real] = true
 	switch {
-	case at.everything:
+	case at.everything || w.foreign:
 		at.git = gitRules{}
 	case holds(entries, ".git"):
 		at.git = newWorkTree()
@@ -189,15 +203,23 @@ func (w *walker) walkFolder(at place) {
 func (w *walker) visit(at place, entry fs.DirEntry) {
 	base := filepath.Base(at.path)
 	if entry.IsDir() {
-		if !w.skipsFolder(at, base) {
+		if w.skipsFolder(at, base) {
+			w.skipFolder(at)
+		} else {
 			at.git = at.git.enter(base)
 			w.walkFolder(at)
 		}
 		return
 	}
 	language := LanguageOf(base)
+	if filepath.Ext(base) == "" && entry.Type().IsRegular() {
+		language = languageOfFile(base, w.tree.head(at.real))
+	}
 	if language == "" && !isManifest(base) {
 		return
+	}
+	if base == "package.json" && w.entered[filepath.Dir(at.real)] {
+		w.packages = append(w.packages, at)
 	}
 	if !entry.Type().IsRegular() || language != "" && w.ignores(at, base, false) {
 		w.skip(at)
@@ -210,18 +232,32 @@ func (w *walker) visit(at place, entry fs.DirEntry) {
 	}
 }
 
+func (w *walker) holdsDependencies(base string) bool {
+	return isDependencyFolder(base) && (!w.foreign || base != "vendor")
+}
+
 func (w *walker) skipsFolder(at place, base string) bool {
-	byDefault := base == ".git" || base == "coverage" || isDependencyFolder(base)
+	byDefault := base == ".git" || base == "coverage" && !w.foreign || w.holdsDependencies(base)
 	return byDefault && !at.everything || w.ignores(at, base, true)
 }
 
+func (w *walker) skipFolder(at place) {
+	if base := filepath.Base(at.path); base != ".git" && base != "__pycache__" && w.skippedFolders[at.real] == "" {
+		w.skippedFolders[at.real] = w.name(at.path)
+	}
+}
+
 func (w *walker) ignores(at place, base string, isDir bool) bool {
-	return at.git.ignores(base, isDir) || len(w.ignore) > 0 && w.ignore.match(at.path, w.name(at.path), at.inRoot)
+	return at.git.ignores(base, isDir) || len(w.ignore) > 0 && (w.ignore.match(at.path, w.name(at.path), at.inRoot) ||
+		at.real != at.path && w.ignore.match(at.real, w.name(at.path), at.inRoot))
 }
 
 func (w *walker) follow(link place) {
 	target, err := filepath.EvalSymlinks(link.path)
-	if err != nil || !slices.ContainsFunc(w.roots, func(root place) bool { return within(root.real, target) }) {
+	if err != nil || !slices.ContainsFunc(w.roots, func(root place) bool { return Within(root.real, target) }) {
+		if info, err := os.Stat(link.path); err == nil && info.IsDir() {
+			w.skipFolder(link)
+		}
 		w.skip(link)
 		return
 	}
@@ -236,13 +272,13 @@ func (w *walker) follow(link place) {
 
 // addUnsavedFiles adds the overlay's files that lie in a scanned folder but not on disk.
 func (w *walker) addUnsavedFiles() {
-	for _, file := range slices.Sorted(maps.Keys(w.overlay)) {
+	for _, file := range slices.Sorted(maps.Keys(w.tree.overlay)) {
 		language := LanguageOf(file)
 		if _, err := os.Lstat(file); err == nil || language == "" && !isManifest(filepath.Base(file)) {
 			continue
 		}
 		for _, root := range w.roots {
-			if within(root.real, file) {
+			if Within(root.real, file) {
 				w.add(root.child(relative(root.real, file)), language, 0)
 			}
 		}
@@ -256,7 +292,7 @@ func (w *walker) addManifestsFrom(dir string) {
 	for found := false; ; {
 		found = w.addManifestsIn(dir) || found
 		parent := filepath.Dir(dir)
-		if dir == top || dir == parent || top == "" && found && (dir == w.dir || !within(w.dir, dir)) {
+		if dir == top || dir == parent || top == "" && found && (dir == w.dir || !Within(w.dir, dir)) {
 			return
 		}
 		dir = parent
@@ -271,7 +307,7 @@ func (w *walker) addManifestsIn(dir string) bool {
 	entries, _ := os.ReadDir(dir) // a folder above the scan need not be readable
 	for _, entry := range entries {
 		if entry.Type().IsRegular() && isManifest(entry.Name()) {
-			w.visit(place{path: dir, real: resolve(dir)}.child(entry.Name()), entry)
+			w.add(place{path: dir, real: RealPath(dir)}.child(entry.Name()), "", 0)
 			found = true
 		}
 	}
@@ -283,10 +319,14 @@ func (w *walker) add(at place, language Language, size int64) *Entry {
 	if entry := w.entries[at.real]; entry != nil {
 		return entry
 	}
-	if data, ok := w.overlay[at.real]; ok {
-		w.tree.overlay[at.path], size = data, int64(len(data))
+	entry := &Entry{Path: at.real, Name: w.name(at.path), Language: language, Size: size, Dependency: at.dependency}
+	if filepath.Ext(at.real) != filepath.Ext(at.path) && LanguageOf(at.real) == "" || language == "" {
+		// The link's name says how to read it.
+		entry.Path = filepath.Join(RealPath(filepath.Dir(at.path)), filepath.Base(at.path))
 	}
-	entry := &Entry{Path: at.path, Name: w.name(at.path), Language: language, Size: size, Dependency: at.dependency}
+	if data, ok := w.tree.overlay[at.real]; ok {
+		w.tree.overlay[entry.Path], entry.Size = data, int64(len(data))
+	}
 	w.entries[at.real] = entry
 	return entry
 }
@@ -312,6 +352,12 @@ func (w *walker) finish() *Tree {
 		}
 	}
 	tree.Skipped = len(w.skipped)
+	for folder, name := range w.skippedFolders {
+		if !w.entered[folder] {
+			tree.SkippedFolders = append(tree.SkippedFolders, name)
+		}
+	}
+	slices.Sort(tree.SkippedFolders)
 	byName := func(a, b Entry) int { return strings.Compare(a.Name, b.Name) }
 	slices.SortFunc(tree.Files, byName)
 	slices.SortFunc(tree.Manifests, byName)
@@ -332,7 +378,7 @@ func (w *walker) absolute(file string) string {
 }
 
 func (w *walker) name(file string) string {
-	if within(w.dir, file) {
+	if Within(w.dir, file) {
 		return relative(w.dir, file)
 	}
 	return relative(w.realDir, file)
@@ -346,18 +392,19 @@ func relative(dir, file string) string {
 	return filepath.ToSlash(file)
 }
 
-func within(dir, file string) bool {
+// Within reports whether file is dir or lies below it.
+func Within(dir, file string) bool {
 	const separator = string(filepath.Separator)
 	return file == dir || strings.HasPrefix(file, strings.TrimSuffix(dir, separator)+separator)
 }
 
-// resolve removes the links from as much of an absolute path as exists.
-func resolve(file string) string {
+// RealPath removes the links from as much of an absolute path as exists.
+func RealPath(file string) string {
 	if target, err := filepath.EvalSymlinks(file); err == nil {
 		return target
 	}
 	if parent := filepath.Dir(file); parent != file {
-		return filepath.Join(resolve(parent), filepath.Base(file))
+		return filepath.Join(RealPath(parent), filepath.Base(file))
 	}
 	return file
 }

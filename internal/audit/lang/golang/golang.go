@@ -29,14 +29,17 @@ type frontEnd struct {
 	names sync.Map
 }
 
-var moduleLine = regexp.MustCompile(`(?m)^\s*module\s+"?([^\s"]+)`)
+var (
+	moduleLine = regexp.MustCompile(`(?m)^\s*module\s+(?:\(\s*)?"?([^\s"]+)`)
+	directive  = regexp.MustCompile(`(?m)^\s*\w`)
+)
 
 // New returns the front end for a tree.
 func New(files lang.Files) lang.FrontEnd {
 	return &frontEnd{files: files, modules: sync.OnceValue(func() map[string]string {
 		modules := map[string]string{}
 		for _, manifest := range files.Manifests("go.mod") {
-			text, _ := files.Read(manifest) // without it, the module's own imports stay unresolved
+			text, _ := files.Read(manifest) // ManifestErrors reports it
 			if match := moduleLine.FindStringSubmatch(text); match != nil {
 				modules[filepath.Dir(manifest)] = match[1]
 			}
@@ -158,6 +161,17 @@ func (*frontEnd) Comments(path, text string) (comments []source.Span) {
 			comments = append(comments, source.Span{Start: start, End: min(start+2+len(body)+len(closer)/2*2, len(text))})
 		}
 	}
+}
+
+func (f *frontEnd) ManifestErrors() (failures []lang.Error) {
+	for _, manifest := range f.files.Manifests("go.mod") {
+		// An empty one only keeps a folder out of the module around it.
+		text, err := f.files.Read(manifest)
+		if f.modules()[filepath.Dir(manifest)] == "" && (err != nil || directive.MatchString(text)) && lang.Governs(f.files, manifest, source.Go) {
+			failures = append(failures, lang.Error{File: manifest, Message: "it names no module, so the module's own imports were not followed"})
+		}
+	}
+	return failures
 }
 
 func (f *frontEnd) Resolve(from, specifier string) (module, external string) {

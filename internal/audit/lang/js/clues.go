@@ -24,7 +24,10 @@ var (
 		addTool req.body req.query req.params request.body request.query request.json c.req ctx.query`)...)
 )
 
-func (*frontEnd) NamesSink(text string) bool {
+func (*frontEnd) NamesSink(text string) bool { return NamesSink(text) }
+
+// NamesSink reports whether a file's text names something that starts a process or runs code.
+func NamesSink(text string) bool {
 	return sinkWords.In(text, func(word string, at int) bool {
 		before := text[max(at-64, 0):at]
 		if word == "Function" {

@@ -15,14 +15,13 @@ var survivor = regexp.MustCompile(`shellguard(\d+)pragma`)
 
 // Comments numbers each would-be pragma and strips the file: those that survive were no comments.
 func (*frontEnd) Comments(path, text string) []source.Span {
-	pieces := strings.Split(blankShebang(text), source.PragmaPrefix)
 	var numbered strings.Builder
-	for i, piece := range pieces {
-		if i > 0 {
-			fmt.Fprintf(&numbered, "shellguard%dpragma", i)
-		}
-		numbered.WriteString(piece)
+	code, candidates, done := blankShebang(text), source.PragmaLike.FindAllStringIndex(text, -1), 0
+	for i, at := range candidates {
+		fmt.Fprintf(&numbered, "%sshellguard%dpragma", code[done:at[0]], i)
+		done = at[0] + len(source.PragmaWord)
 	}
+	numbered.WriteString(code[done:])
 	plain, err := strip(path, numbered.String(), api.SourceMapNone)
 	if err != nil {
 		return nil
@@ -32,12 +31,10 @@ func (*frontEnd) Comments(path, text string) []source.Span {
 		survived[string(match[1])] = true
 	}
 	var comments []source.Span
-	at := len(pieces[0])
-	for i, piece := range pieces[1:] {
-		if comment, ok := commentAround(text, at); ok && !survived[strconv.Itoa(i+1)] {
+	for i, at := range candidates {
+		if comment, ok := commentAround(text, at[0]); ok && !survived[strconv.Itoa(i)] {
 			comments = append(comments, comment)
 		}
-		at += len(source.PragmaPrefix) + len(piece)
 	}
 	return comments
 }

@@ -15,11 +15,15 @@ import (
 type frontEnd struct {
 	files   lang.Files
 	project func() *project
+	// packages caches the *manifest of each folder, and scripts whether a file of another extension is JavaScript.
+	packages, scripts sync.Map
 }
 
 // New returns the front end for a tree.
 func New(files lang.Files) lang.FrontEnd {
-	return &frontEnd{files, sync.OnceValue(func() *project { return readProject(files) })}
+	f := &frontEnd{files: files}
+	f.project = sync.OnceValue(f.readProject)
+	return f
 }
 
 func (*frontEnd) Library() *model.Library { return library() }
@@ -33,7 +37,7 @@ func (f *frontEnd) Lower(path string) (*ir.Module, []lang.Error) {
 		module, err = lowerFile(f.files, path, text)
 	}
 	if err != nil {
-		return nil, []lang.Error{{File: path, Message: err.Error()}}
+		return nil, []lang.Error{{File: path, Message: explain(path, text, err)}}
 	}
 	return module, nil
 }

@@ -118,7 +118,10 @@ func strip(path, text string, maps api.SourceMap) (api.TransformResult, error) {
 		return api.TransformResult{}, err
 	}
 	loader, ok := loaders[strings.ToLower(filepath.Ext(path))]
-	if !ok {
+	switch {
+	case filepath.Ext(path) == "": // a script for Node, Deno or Bun
+		loader = api.LoaderTS
+	case !ok:
 		loader = api.LoaderJSX
 	}
 	// esbuild would map positions on through a map that the file holds. The edit keeps every offset.

@@ -4,9 +4,7 @@ package python
 import (
 	"errors"
 	"maps"
-	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
@@ -22,16 +20,15 @@ type frontEnd struct {
 	projects func() []string
 	// providers caches, for a top-level name, those of the projects that have it.
 	providers sync.Map
+	// searchPath is what the tree shows of other folders that imports may lead to.
+	searchPath func() searchPath
 }
 
 // New returns the front end for a tree.
 func New(files lang.Files) lang.FrontEnd {
-	return &frontEnd{files: files, projects: sync.OnceValue(func() (roots []string) {
-		for _, manifest := range files.Manifests("pyproject.toml") {
-			roots = append(roots, filepath.Join(filepath.Dir(manifest), "src"), filepath.Dir(manifest))
-		}
-		return roots
-	})}
+	f := &frontEnd{files: files}
+	f.projects, f.searchPath = sync.OnceValue(f.projectFolders), sync.OnceValue(f.readSearchPath)
+	return f
 }
 
 func (*frontEnd) Library() *model.Library { return library() }
@@ -85,59 +82,4 @@ func (*frontEnd) Comments(_, text string) (comments []source.Span) {
 		}
 	}
 	return comments
-}
-
-// standard lists the modelled modules that a project's own file of the same name doesn't replace.
-var standard = strings.Fields("os sys re subprocess asyncio shlex pty json typing functools pathlib enum builtins base64 urllib logging")
-
-// Resolve takes a dotted name, which dots may begin.
-func (f *frontEnd) Resolve(from, specifier string) (module, external string) {
-	name := strings.TrimLeft(specifier, ".")
-	relative, dir := filepath.FromSlash(strings.ReplaceAll(name, ".", "/")), filepath.Dir(from)
-	if level := len(specifier) - len(name); level > 0 {
-		return f.fileAt(filepath.Join(dir, strings.Repeat("../", level-1), relative), name == ""), ""
-	}
-	top, _, _ := strings.Cut(name, ".")
-	if slices.Contains(standard, top) {
-		return "", name
-	}
-	var roots []string
-	for at, previous := dir, ""; at != previous; at, previous = filepath.Dir(at), at {
-		// A script sees its own folder, but a package's module named like a library isn't that library.
-		if !slices.Contains(thirdParty, top) || !f.files.Exists(filepath.Join(at, "__init__.py")) {
-			roots = append(roots, at, filepath.Join(at, "src"))
-		}
-	}
-	for _, root := range append(roots, f.providersOf(top)...) {
-		if module := f.fileAt(filepath.Join(root, relative), false); module != "" && module != from && !shadowsSDK(name) {
-			return module, ""
-		}
-	}
-	return "", name
-}
-
-func (f *frontEnd) providersOf(top string) []string {
-	roots, known := f.providers.Load(top)
-	if !known {
-		roots = slices.DeleteFunc(slices.Clone(f.projects()), func(root string) bool { return f.fileAt(filepath.Join(root, top), false) == "" })
-		f.providers.Store(top, roots)
-	}
-	return roots.([]string)
-}
-
-var thirdParty = strings.Fields("mcp fastmcp git pydantic fastapi flask starlette agents")
-
-// shadowsSDK reports whether name is a part of the SDK that projects with a folder named mcp also tend to have.
-func shadowsSDK(name string) bool {
-	return name == "mcp" || name == "mcp.server" || name == "mcp.types"
-}
-
-func (f *frontEnd) fileAt(path string, packageOnly bool) string {
-	if file := filepath.Join(path, "__init__.py"); f.files.Exists(file) {
-		return file
-	}
-	if !packageOnly && f.files.Exists(path+".py") {
-		return path + ".py"
-	}
-	return ""
 }
