@@ -9,8 +9,8 @@ inputs:
     description: Files and folders to scan, one a line
     default: "."
   severity-floor:
-    description: Leave out findings below LOW, MEDIUM, HIGH or CRITICAL
-    default: LOW
+    description: Report everything at or above LOW, MEDIUM, HIGH or CRITICAL, and not only what input reaches or may
+    default: ""
   flows-only:
     description: Report only the calls that input reaches
     default: "false"
@@ -24,8 +24,11 @@ inputs:
     description: Also read node_modules, vendor, what .gitignore ignores, and the like
     default: "false"
   no-pragmas:
-    description: Disregard shellguard:ignore comments
+    description: Disregard shellguard:ignore comments and the checkout's .shellguard.toml
     default: "false"
+  config:
+    description: A project file to use in place of .shellguard.toml
+    default: ""
   sarif-file:
     description: Where to write the SARIF report
     default: shellguard.sarif
@@ -65,5 +68,6 @@ runs:
         INPUT_IGNORE: ${{ inputs.ignore }}
         INPUT_NO_IGNORE: ${{ inputs.no-ignore }}
         INPUT_NO_PRAGMAS: ${{ inputs.no-pragmas }}
+        INPUT_CONFIG: ${{ inputs.config }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
         INPUT_FAIL_ON_FINDINGS: ${{ inputs.fail-on-findings }}

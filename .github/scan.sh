@@ -24,7 +24,9 @@ add_lines() {
   done <<< "${2//$'\r'/}"
 }
 
-args=("--severity-floor=$INPUT_SEVERITY_FLOOR")
+args=()
+if [[ -n $INPUT_SEVERITY_FLOOR ]]; then args+=("--severity-floor=$INPUT_SEVERITY_FLOOR"); fi
+if [[ -n ${INPUT_CONFIG-} ]]; then args+=("--config=$INPUT_CONFIG"); fi
 if is_on flows-only "$INPUT_FLOWS_ONLY"; then args+=(--flows-only); fi
 if is_on no-ignore "$INPUT_NO_IGNORE"; then args+=(--no-ignore); fi
 if is_on no-pragmas "$INPUT_NO_PRAGMAS"; then args+=(--no-pragmas); fi
@@ -64,5 +66,6 @@ mv -f -- "$scratch/report" "$INPUT_SARIF_FILE"
 echo "sarif-file=$INPUT_SARIF_FILE" >> "$GITHUB_OUTPUT"
 
 # Exit code 1 doesn't tell whether the scan was complete, but the report does.
-if ((status > 1)) || grep -Eq '^ *"executionSuccessful": false' -- "$INPUT_SARIF_FILE"; then refuse "the scan was incomplete"; fi
+if grep -Eq '^ *"executionSuccessful": false' -- "$INPUT_SARIF_FILE"; then refuse "the scan was incomplete"; fi
+if ((status > 1)); then refuse "the scan left calls undecided"; fi
 if ((status == 1)); then exit "$exit_on_findings"; fi

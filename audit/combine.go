@@ -14,6 +14,9 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/source"
 )
 
+const confineAdvice = "The tool runs whatever it is given, which no quoting makes safe. If it is meant to, confine it: " +
+	"start the server under `shellguard wrap`, or run the command through the guard."
+
 // document is a file that the report points into.
 type document struct {
 	path, name, text string
@@ -164,11 +167,14 @@ func (c *combiner) finding(finding Finding, found rules.Finding) Finding {
 	finding.ID, finding.Severity = rule.ID, Severity(rule.Severity)
 	finding.Message, finding.SuggestedFix = found.Message, found.Fix
 	for _, traced := range found.Flows {
-		flow := Flow{Kind: string(traced.Kind), Tool: traced.Tool, Param: traced.Param}
+		flow := Flow{Kind: string(traced.Kind), Tool: traced.Tool, Param: traced.Param, RunsAnything: traced.Whole}
 		for _, step := range traced.Steps {
 			flow.Steps = append(flow.Steps, c.step(step.Place, step.Note))
 		}
 		finding.Flows = append(finding.Flows, flow)
+	}
+	if len(finding.Flows) > 0 && !slices.ContainsFunc(finding.Flows, func(flow Flow) bool { return !flow.RunsAnything }) {
+		finding.SuggestedFix = confineAdvice
 	}
 	orderFlows(&finding)
 	return finding

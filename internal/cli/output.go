@@ -23,6 +23,15 @@ func standardStream(path string) *os.File {
 	return nil
 }
 
+// isSaved reports whether a report goes to a file, by --output or by the shell's >.
+func isSaved(stream *os.File) bool {
+	if stream == nil {
+		return true
+	}
+	info, err := stream.Stat()
+	return err == nil && info.Mode().IsRegular()
+}
+
 // checkOutput refuses before a long scan what replaceFile would refuse after it.
 func checkOutput(path string) error {
 	switch info, err := os.Stat(path); {

@@ -58,8 +58,9 @@ func Audit(args []string) int {
 		Short:             "Find command injection in MCP servers",
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(scanCommand(root.Name(), report.Markdown), versionCommand())
-	return execute(root, args)
+	scan := scanCommand(root.Name(), report.Markdown)
+	root.AddCommand(scan, versionCommand())
+	return execute(root, spreadIgnore(scan, args))
 }
 
 func execute(root *cobra.Command, args []string) int {

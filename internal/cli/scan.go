@@ -19,17 +19,23 @@ const (
 	exitIncomplete  = 2
 	exitInterrupted = 130
 
-	// maxErrorsOnStderr bounds the errors that are repeated beside a report that nobody may read.
-	maxErrorsOnStderr = 5
+	// maxNotesOnStderr bounds what is repeated beside a report that nobody may read.
+	maxNotesOnStderr = 10
 )
 
 type scanFlags struct {
-	format, output, floor, baseline string
-	opts                            audit.Options
+	format, output, floor, baseline, ignoreFile string
+	// quiet is set for the program whose default is to report only what needs action.
+	quiet bool
+	opts  audit.Options
 }
 
 func scanCommand(program string, defaultFormat report.Format) *cobra.Command {
-	var f scanFlags
+	f := scanFlags{quiet: defaultFormat == report.Text}
+	floorHelp := "report everything at or above `LEVEL`: LOW, MEDIUM, HIGH or CRITICAL"
+	if f.quiet {
+		floorHelp += " (default: HIGH and above, if input reaches it or may)"
+	}
 	cmd := &cobra.Command{
 		Use:   "scan [PATH...]",
 		Short: "Find command injection in JavaScript, TypeScript, Python and Go source",
@@ -38,11 +44,12 @@ func scanCommand(program string, defaultFormat report.Format) *cobra.Command {
 PATH is a file or a folder, by default the working directory. The code is read, never run.
 
 Exit codes:
-  0  nothing at or above the severity floor
+  0  nothing to report
   1  findings
-  2  bad usage, or no findings in a scan that was incomplete`,
+  2  bad usage, or no findings in a scan that was incomplete or, with --flows-only, left calls undecided`,
 		Example: fmt.Sprintf(`  %[1]s scan
-  %[1]s scan src --flows-only
+  %[1]s scan src --format concise
+  %[1]s scan --severity-floor LOW
   %[1]s scan --format sarif --output shellguard.sarif
   %[1]s scan --format json --output baseline.json
   %[1]s scan --baseline baseline.json`, program),
@@ -50,16 +57,18 @@ Exit codes:
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&f.format, "format", string(defaultFormat), "the report's `FORMAT`: text, markdown, json or sarif")
+	flags.StringVar(&f.format, "format", string(defaultFormat), "the report's `FORMAT`: text, concise, markdown, json, sarif or github")
 	flags.StringVar(&f.output, "output", "", "write the report to `FILE`, atomically")
-	flags.StringVar(&f.floor, "severity-floor", string(audit.Low), "leave out findings below `LEVEL`: LOW, MEDIUM, HIGH or CRITICAL")
+	flags.StringVar(&f.floor, "severity-floor", "", floorHelp)
 	flags.BoolVar(&f.opts.FlowsOnly, "flows-only", false, "report only the calls that input reaches")
 	flags.StringVar(&f.baseline, "baseline", "", "leave out what the earlier json report in `FILE` holds")
 	flags.StringArrayVar(&f.opts.Ignore, "ignore", nil, "skip the files and folders that match `GLOB` (repeatable)")
+	flags.StringVar(&f.ignoreFile, "ignore-file", "", "skip what the globs in `FILE` match, one a line")
 	flags.BoolVar(&f.opts.NoIgnore, "no-ignore", false, "also read node_modules, vendor, what .gitignore ignores, and the like")
 	flags.BoolVar(&f.opts.NoPragmas, "no-pragmas", false, "disregard shellguard:ignore comments, for code that you don't trust")
+	flags.IntVar(&f.opts.MaxFileSize, "max-file-bytes", 0, "make a source file of more than `N` bytes an error (default: 32 MiB, which is also the most)")
 	for name, values := range map[string][]string{
-		"format":         {"text", "markdown", "json", "sarif"},
+		"format":         {"text", "concise", "markdown", "json", "sarif", "github"},
 		"severity-floor": {"LOW", "MEDIUM", "HIGH", "CRITICAL"},
 	} {
 		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
@@ -72,7 +81,9 @@ func (f *scanFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	if f.opts.SeverityFloor, err = audit.ParseSeverity(f.floor); err != nil {
+	if !cmd.Flags().Changed("severity-floor") {
+		f.opts.Actionable = f.quiet && !f.opts.FlowsOnly
+	} else if f.opts.SeverityFloor, err = audit.ParseSeverity(f.floor); err != nil {
 		return err
 	}
 	if err := f.prepareFiles(); err != nil {
@@ -97,13 +108,11 @@ func (f *scanFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 
-	if stream == nil || len(result.Errors) > 0 && (format == report.JSON || format == report.SARIF) {
-		printVerdict(cmd.Root().Name(), result)
-	}
+	f.explain(cmd.Root().Name(), result, format, stream)
 	switch {
 	case len(result.Findings) > 0:
 		return &exitError{code: exitFindings}
-	case len(result.Errors) > 0:
+	case len(result.Errors) > 0 || len(result.Undecided) > 0:
 		return &exitError{code: exitIncomplete}
 	}
 	return nil
@@ -114,6 +123,13 @@ func (f *scanFlags) prepareFiles() error {
 		if err := checkOutput(f.output); err != nil {
 			return fileFlagError("--output", f.output, err)
 		}
+	}
+	if f.ignoreFile != "" {
+		globs, err := readGlobs(f.ignoreFile)
+		if err != nil {
+			return fileFlagError("--ignore-file", f.ignoreFile, err)
+		}
+		f.opts.Ignore = append(f.opts.Ignore, globs...)
 	}
 	if f.baseline == "" {
 		return nil
@@ -159,7 +175,10 @@ func (f *scanFlags) write(result *audit.Report, format report.Format, stream *os
 	if stream != nil {
 		opts = displayOptions(stream)
 	}
-	opts.Version = programVersion()
+	opts.Version, opts.ShowAllFlag = programVersion(), f.showAllFlag()
+	if format == report.JSON && isSaved(stream) {
+		result.Summary.DurationMs = 0 // so that a baseline changes only when the scan's result does
+	}
 	text, _, err := report.Render(result, string(format), opts)
 	if err != nil {
 		return err
@@ -174,12 +193,37 @@ func (f *scanFlags) write(result *audit.Report, format report.Format, stream *os
 	return nil
 }
 
-// printVerdict explains the exit code where the report goes to a file or a program.
-func printVerdict(program string, result *audit.Report) {
-	for _, failure := range result.Errors[:min(len(result.Errors), maxErrorsOnStderr)] {
-		fmt.Fprintf(os.Stderr, "%s: %s\n", program, report.Visible(failure.Error()))
+func (f *scanFlags) showAllFlag() string {
+	if f.opts.FlowsOnly {
+		return ""
 	}
-	fmt.Fprintln(os.Stderr, report.Verdict(result))
+	return "--severity-floor LOW"
+}
+
+// explain tells people what a report that goes to a file or a program would hide from them.
+func (f *scanFlags) explain(program string, result *audit.Report, format report.Format, stream *os.File) {
+	if stream != nil && (format == report.Text || format == report.Markdown) {
+		return
+	}
+	var notes []string
+	if stream == nil || format == report.JSON || format == report.SARIF {
+		for _, failure := range result.Errors {
+			notes = append(notes, failure.Error())
+		}
+		for _, call := range result.Undecided {
+			notes = append(notes, call.Position()+": undecided: "+call.Why)
+		}
+	}
+	doubts := len(notes)
+	for _, warning := range result.Warnings {
+		notes = append(notes, "warning: "+warning.Error())
+	}
+	for _, note := range notes[:min(len(notes), maxNotesOnStderr)] {
+		fmt.Fprintf(os.Stderr, "%s: %s\n", program, report.Visible(note))
+	}
+	if stream == nil || doubts > 0 || format == report.GitHub {
+		fmt.Fprintln(os.Stderr, report.Verdict(result))
+	}
 }
 
 // fileFlagError names the file as the user did, and not a temporary one.

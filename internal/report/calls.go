@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,32 +18,124 @@ const (
 )
 
 // call holds the findings at one position, the most pressing first.
-type call []audit.Finding
+type call struct {
+	findings []audit.Finding
+	// copies holds the positions in compiled output that repeat it.
+	copies []string
+}
 
-// groupByCall returns the calls that get a block of their own, those with a flow
-// first, and the LOW findings of all other calls.
-func groupByCall(findings []audit.Finding) (calls []call, low []audit.Finding) {
-	ordered := slices.Clone(findings)
-	slices.SortStableFunc(ordered, func(a, b audit.Finding) int {
-		return cmp.Or(
-			trueFirst(len(a.Flows) > 0, len(b.Flows) > 0),
-			trueFirst(a.Severity.AtLeast(b.Severity), b.Severity.AtLeast(a.Severity)),
-		)
-	})
+// callsOf groups findings: calls with a flow come first, then undecided ones. A copy is shown with its original.
+func callsOf(findings []audit.Finding) (calls []call) {
+	ordered, copies := withoutCopies(findings)
+	slices.SortStableFunc(ordered, pressingFirst)
 	index := map[string]int{}
 	for _, f := range ordered {
-		at := position(f.File, f.Line, f.Column)
-		switch i, ok := index[at]; {
-		case ok:
-			calls[i] = append(calls[i], f)
-		case f.Severity == audit.Low && len(f.Flows) == 0:
-			low = append(low, f)
-		default:
-			index[at] = len(calls)
-			calls = append(calls, call{f})
+		at := f.Position()
+		if _, ok := index[at]; !ok {
+			index[at], calls = len(calls), append(calls, call{copies: copies[at]})
+		}
+		calls[index[at]].findings = append(calls[index[at]].findings, f)
+	}
+	return calls
+}
+
+// withoutCopies also gives the positions of the copies, by their original's.
+func withoutCopies(findings []audit.Finding) (originals []audit.Finding, copies map[string][]string) {
+	present, copies := map[[2]string]bool{}, map[string][]string{}
+	for _, f := range findings {
+		present[[2]string{f.Position(), f.ID}] = f.CopyOf == ""
+	}
+	for _, f := range findings {
+		if !present[[2]string{f.CopyOf, f.ID}] {
+			originals = append(originals, f)
+		} else if !slices.Contains(copies[f.CopyOf], f.Position()) {
+			copies[f.CopyOf] = append(copies[f.CopyOf], f.Position())
+		}
+	}
+	return originals, copies
+}
+
+func pressingFirst(a, b audit.Finding) int {
+	return cmp.Or(
+		trueFirst(len(a.Flows) > 0, len(b.Flows) > 0),
+		trueFirst(a.Verdict == audit.Undecided, b.Verdict == audit.Undecided),
+		severeFirst(a.Severity, b.Severity),
+	)
+}
+
+func severeFirst(a, b audit.Severity) int { return trueFirst(a.AtLeast(b), b.AtLeast(a)) }
+
+// splitLow parts the calls that get a block of their own from the LOW findings of all others.
+func splitLow(all []call) (calls []call, low []audit.Finding) {
+	for _, c := range all {
+		if first := c.findings[0]; first.Severity == audit.Low && len(first.Flows) == 0 {
+			low = append(low, c.findings...)
+		} else {
+			calls = append(calls, c)
 		}
 	}
 	return calls, low
+}
+
+// notes gives the sentences that stand between a call's flows and its fix.
+func (c call) notes() (notes []string) {
+	if note := verdictNote(c.findings[0]); note != "" {
+		notes = append(notes, note)
+	}
+	if len(c.copies) > 0 {
+		notes = append(notes, "compiled to "+firstOf(c.copies, maxListedNames, "other place"))
+	}
+	return notes
+}
+
+// verdictNote is empty where the flows speak for themselves.
+func verdictNote(f audit.Finding) string {
+	switch {
+	case f.Verdict == audit.Undecided:
+		return "undecided: " + cmp.Or(f.Why, "the analysis can't tell whether input reaches it")
+	case f.Verdict == audit.Clear:
+		return "clear: no input reaches it"
+	case f.Verdict == audit.Reached && len(f.Flows) == 0:
+		return "reached: input gets to it, but another finding has the flow"
+	}
+	return ""
+}
+
+func (c call) whyNoEdit() string {
+	for _, f := range c.findings {
+		if f.WhyNoEdit != "" {
+			return "--fix leaves it alone: " + f.WhyNoEdit
+		}
+	}
+	return ""
+}
+
+// lowMessage is all that a LOW finding on its own line says.
+func lowMessage(f audit.Finding) string {
+	if f.Verdict == "" {
+		return f.Message
+	}
+	return fmt.Sprintf("%s (%s)", f.Message, f.Verdict)
+}
+
+var passing = regexp.MustCompile(`^passed to (.+)$`)
+
+// foldSteps makes one step of each run that only passes the value on, at the place where the run begins.
+func foldSteps(steps []audit.Step) (folded []audit.Step) {
+	var callees []string
+	for _, step := range steps {
+		match := passing.FindStringSubmatch(step.Note)
+		if match == nil {
+			folded, callees = append(folded, step), nil
+			continue
+		}
+		if callees = append(callees, match[1]); len(callees) == 1 {
+			folded = append(folded, step)
+		} else {
+			folded[len(folded)-1].Note = "passed on through " + firstOf(slices.Compact(slices.Clone(callees)), maxListedNames, "other")
+		}
+	}
+	return folded
 }
 
 func trueFirst(a, b bool) int {
@@ -58,7 +151,7 @@ func trueFirst(a, b bool) int {
 // fixes returns the fix of the first finding, and of each flow that needs another.
 func (c call) fixes() []fix {
 	var fixes []fix
-	for i, f := range c {
+	for i, f := range c.findings {
 		sentence, code, _ := strings.Cut(f.SuggestedFix, "\n")
 		next := fix{sentence, strings.Trim(code, "\n")}
 		if (i == 0 || len(f.Flows) > 0) && f.SuggestedFix != "" && !slices.Contains(fixes, next) {
@@ -98,6 +191,7 @@ func pickTraces(flows []audit.Flow) (shown, rest []audit.Flow) {
 
 var flowEffects = map[string]string{
 	"shell":   "reaches a shell",
+	"remote":  "reaches a shell on another host",
 	"program": "chooses the program",
 	"code":    "is run as code",
 	"launch":  "configures a stdio client",
@@ -117,7 +211,11 @@ func describeFlow(flow audit.Flow, name func(string) string) string {
 	case flow.Tool != "":
 		origin = "tool " + name(flow.Tool)
 	}
-	return input + " of " + origin + " " + cmp.Or(flowEffects[flow.Kind], "reaches this call")
+	clause := input + " of " + origin + " " + cmp.Or(flowEffects[flow.Kind], "reaches this call")
+	if flow.RunsAnything {
+		clause += ": it " + runsAnything
+	}
+	return clause
 }
 
 // listFlows names the tools and parameters of flows that get no trace.

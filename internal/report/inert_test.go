@@ -100,9 +100,9 @@ func outline(t tester, document string) (elements, prose string) {
 }
 
 func TestNoMarkupBreaksOut(t *testing.T) {
-	want, _ := outline(t, renderMarkdown(reportWith(func() string { return "a" }, "a")))
+	want, _ := outline(t, renderMarkdown(reportWith(func() string { return "a" }, "a"), Options{}))
 	rapid.Check(t, func(t *rapid.T) {
-		document := renderMarkdown(hostileReport.Draw(t, "report"))
+		document := renderMarkdown(hostileReport.Draw(t, "report"), Options{})
 		got, prose := outline(t, document)
 		if diff := cmp.Diff(want, got); diff != "" || strings.ContainsAny(prose, "@#&<`") {
 			t.Fatalf("%s\n%s", document, diff)

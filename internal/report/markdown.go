@@ -15,19 +15,24 @@ var (
 	backticks  = regexp.MustCompile("`+")
 )
 
-func renderMarkdown(r *audit.Report) string {
+func renderMarkdown(r *audit.Report, opts Options) string {
 	out := &strings.Builder{}
+	calls, low := splitLow(callsOf(r.Findings))
 	fmt.Fprintf(out, "# shellguard report\n\n**%s**\n", Verdict(r))
-	if text := coverage(r.Summary); text != "" {
+	if text := strings.TrimSpace(strings.Join(append(coverage(r.Summary, opts, codeSpan), mendable(calls)), " ")); text != "" {
 		fmt.Fprintf(out, "\n%s\n", text)
 	}
-	if len(r.Errors) > 0 {
-		out.WriteString("\n## Errors\n\n")
+	originals, _ := withoutCopies(r.Findings)
+	if tools := overview(originals); len(tools) > 0 {
+		markdownOverview(out, tools)
 	}
-	for _, failure := range r.Errors {
-		fmt.Fprintf(out, "- %s: %s\n", codeSpan(failure.File), prose(failure.Message))
+	var undecided []audit.Error
+	for _, f := range r.Undecided {
+		undecided = append(undecided, audit.Error{File: f.Position(), Message: f.Why})
 	}
-	calls, low := groupByCall(r.Findings)
+	markdownList(out, "Errors", r.Errors)
+	markdownList(out, "Undecided calls", undecided)
+	markdownList(out, "Warnings", r.Warnings)
 	for _, c := range calls {
 		markdownCall(out, c)
 	}
@@ -35,23 +40,32 @@ func renderMarkdown(r *audit.Report) string {
 		out.WriteString("\n## LOW\n\n")
 	}
 	for _, f := range low {
-		fmt.Fprintf(out, "- %s %s: %s\n", codeSpan(position(f.File, f.Line, f.Column)), codeSpan(f.ID), prose(f.Message))
+		fmt.Fprintf(out, "- %s %s: %s\n", codeSpan(f.Position()), codeSpan(f.ID), prose(lowMessage(f)))
 	}
 	return out.String()
 }
 
+func markdownList(out *strings.Builder, title string, items []audit.Error) {
+	if len(items) > 0 {
+		fmt.Fprintf(out, "\n## %s\n\n", title)
+	}
+	for _, item := range items {
+		fmt.Fprintf(out, "- %s: %s\n", codeSpan(item.File), prose(item.Message))
+	}
+}
+
 func markdownCall(out *strings.Builder, c call) {
-	first := c[0]
-	fmt.Fprintf(out, "\n## %s %s\n\n", prose(string(first.Severity)), codeSpan(position(first.File, first.Line, first.Column)))
+	first := c.findings[0]
+	fmt.Fprintf(out, "\n## %s %s\n\n", prose(string(first.Severity)), codeSpan(first.Position()))
 	if first.Snippet != "" {
 		out.WriteString(codeBlock(Visible(first.Snippet), "") + "\n")
 	}
-	for _, f := range c {
+	for _, f := range c.findings {
 		fmt.Fprintf(out, "- **%s** %s: %s\n", prose(string(f.Severity)), codeSpan(f.ID), prose(f.Message))
 		shown, rest := pickTraces(f.Flows)
 		for _, flow := range shown {
 			fmt.Fprintf(out, "  - Flow: %s\n", describeFlow(flow, codeSpan))
-			for i, step := range flow.Steps {
+			for i, step := range foldSteps(flow.Steps) {
 				fmt.Fprintf(out, "    %d. %s %s\n", i+1, codeSpan(position(step.File, step.Line, step.Column)), prose(step.Note))
 			}
 		}
@@ -59,11 +73,17 @@ func markdownCall(out *strings.Builder, c call) {
 			fmt.Fprintf(out, "  - %s\n", listFlows(rest, codeSpan))
 		}
 	}
+	for _, note := range c.notes() {
+		fmt.Fprintf(out, "- Note: %s\n", prose(note))
+	}
 	for _, fix := range c.fixes() {
 		fmt.Fprintf(out, "\n**Fix:** %s\n", prose(fix.sentence))
 		if fix.code != "" {
 			out.WriteString("\n" + codeBlock(fix.code, ""))
 		}
+	}
+	if why := c.whyNoEdit(); why != "" {
+		fmt.Fprintf(out, "\n**Note:** %s\n", prose(why))
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package report writes an audit's result as text, Markdown, JSON or SARIF.
+// Package report writes an audit's result for people, editors, programs and GitHub.
 //
 // Every string in a report may come from the scanned code, so each format keeps it inert.
 package report
@@ -18,6 +18,8 @@ type Format string
 // The formats.
 const (
 	Text     Format = "text"
+	Concise  Format = "concise"
+	GitHub   Format = "github"
 	Markdown Format = "markdown"
 	JSON     Format = "json"
 	SARIF    Format = "sarif"
@@ -25,6 +27,8 @@ const (
 
 var mimeTypes = map[Format]string{
 	Text:     "text/plain",
+	Concise:  "text/plain",
+	GitHub:   "text/plain",
 	Markdown: "text/markdown",
 	JSON:     "application/json",
 	SARIF:    "application/sarif+json",
@@ -34,7 +38,7 @@ var mimeTypes = map[Format]string{
 func ParseFormat(name string) (Format, error) {
 	format := Format(strings.ToLower(name))
 	if mimeTypes[format] == "" {
-		return "", fmt.Errorf("unknown format %q: use text, markdown, json or sarif", name)
+		return "", fmt.Errorf("unknown format %q: use text, concise, markdown, json, sarif or github", name)
 	}
 	return format, nil
 }
@@ -46,10 +50,12 @@ type Options struct {
 	// Width is the number of columns that text is fitted to, or 0 for any.
 	Width int
 	// Dir is the folder that the report's files are relative to, by default the
-	// working directory. SARIF needs it to find the repository's root.
+	// working directory. SARIF and annotations need it to find the repository's root.
 	Dir string
 	// Version is the program's, for SARIF.
 	Version string
+	// ShowAllFlag is the flag that would show what the filters left out.
+	ShowAllFlag string
 }
 
 // Render writes a report in the named format, and gives that format's MIME type.
@@ -62,7 +68,11 @@ func Render(r *audit.Report, formatName string, opts Options) (text, mimeType st
 	case Text:
 		text = renderText(r, opts)
 	case Markdown:
-		text = renderMarkdown(r)
+		text = renderMarkdown(r, opts)
+	case Concise:
+		text = renderConcise(r, opts)
+	case GitHub:
+		text, err = renderGitHub(r, opts)
 	case JSON:
 		text, err = renderJSON(r)
 	case SARIF:

@@ -43,8 +43,10 @@ func RuleText(rule audit.Rule, opts Options) string {
 		p.line()
 		p.line(span{bold, example.Language + ", "}, span{red, "before"})
 		p.code(example.Before, 4)
-		p.line(span{bold, example.Language + ", "}, span{green, "after"})
-		p.code(example.After, 4)
+		if example.After != "" {
+			p.line(span{bold, example.Language + ", "}, span{green, "after"})
+			p.code(example.After, 4)
+		}
 	}
 	return p.out.String()
 }
@@ -56,6 +58,10 @@ func ruleMarkdown(rule audit.Rule) string {
 		prose(rule.Title), ruleKind(rule), rule.Severity, rule.CWE, prose(rule.Explanation))
 	for _, example := range rule.Examples {
 		language := strings.ToLower(example.Language)
+		if example.After == "" {
+			fmt.Fprintf(out, "\n%s:\n\n%s", example.Language, codeBlock(example.Before, language))
+			continue
+		}
 		fmt.Fprintf(out, "\n%s, before and after:\n\n%s\n%s",
 			example.Language, codeBlock(example.Before, language), codeBlock(example.After, language))
 	}

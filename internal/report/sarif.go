@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf16"
@@ -17,6 +16,10 @@ const (
 	fingerprintKey = "shellguard/v1"
 	// maxSARIFSteps is what GitHub keeps of one result. It refuses a file with ten times as many.
 	maxSARIFSteps = 1000
+	// maxSARIFResults is what GitHub keeps of a run. It refuses a file with five times as many.
+	maxSARIFResults = 5000
+	// maxStepsInRun keeps a file well below the 10 MB that GitHub takes once it is compressed.
+	maxStepsInRun = 200_000
 )
 
 // sarifSeverities puts each score inside GitHub's band of the same name.
@@ -31,14 +34,22 @@ var sarifSeverities = map[audit.Severity]struct{ level, score string }{
 var sarifEscaper = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}")
 
 func renderSARIF(r *audit.Report, opts Options) (string, error) {
-	dir, err := filepath.Abs(opts.Dir)
+	paths, err := newRepositoryPaths(opts.Dir, r.Findings)
 	if err != nil {
 		return "", err
 	}
-	paths := newSARIFPaths(dir, r.Findings)
+	findings, _ := withoutCopies(r.Findings)
+	invocation := paths.invocation(r)
+	if dropped := len(findings) - maxSARIFResults; dropped > 0 {
+		slices.SortStableFunc(findings, pressingFirst)
+		findings = findings[:maxSARIFResults]
+		message := fmt.Sprintf("GitHub keeps %d results, so this leaves out %s. The json format has all.", maxSARIFResults, count(dropped, "lesser finding"))
+		invocation.Notifications = append(invocation.Notifications, sarifNotification{Level: "warning", Message: sarifText(message)})
+	}
 	run := sarifRun{
 		Tool:        sarifTool{sarifDriver{Name: "shellguard", Version: opts.Version}},
-		Invocations: []sarifInvocation{paths.invocation(r.Errors)},
+		Invocations: []sarifInvocation{invocation},
+		Properties:  sarifRunProperties{Calls: r.Summary.Calls},
 		ColumnKind:  "utf16CodeUnits",
 		Results:     []sarifResult{},
 	}
@@ -47,8 +58,8 @@ func renderSARIF(r *audit.Report, opts Options) (string, error) {
 		run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, newSARIFRule(rule))
 		ruleIndex[rule.ID] = &i
 	}
-	for _, f := range r.Findings {
-		result := paths.result(f)
+	for _, f := range findings {
+		result := paths.result(f, min(maxSARIFSteps, maxStepsInRun/len(findings)))
 		result.RuleIndex = ruleIndex[f.ID]
 		run.Results = append(run.Results, result)
 	}
@@ -82,48 +93,17 @@ func sarifText(lines ...string) sarifMessage {
 	return sarifMessage{Text: strings.Join(lines, "\n")}
 }
 
-// sarifPaths turns names that are relative to dir into URIs that are relative to root.
-type sarifPaths struct{ dir, root string }
-
-// newSARIFPaths takes the working directory's repository as the root, unless the findings all lie in another.
-func newSARIFPaths(dir string, findings []audit.Finding) sarifPaths {
-	if target, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = target
-	}
-	own := sarifPaths{dir, audit.WorkTree(dir)}
-	if len(findings) > 0 && !own.holds(findings) {
-		if other := (sarifPaths{dir, audit.WorkTree(filepath.Dir(own.absolute(findings[0].File)))}); other.holds(findings) {
-			return other
-		}
-	}
-	return sarifPaths{dir, cmp.Or(own.root, dir)}
-}
-
-func (p sarifPaths) holds(findings []audit.Finding) bool {
-	return p.root != "" && !slices.ContainsFunc(findings, func(f audit.Finding) bool {
-		name, err := filepath.Rel(p.root, p.absolute(f.File))
-		return err != nil || !filepath.IsLocal(name)
-	})
-}
-
-func (p sarifPaths) absolute(file string) string {
-	if filepath.IsAbs(file) {
-		return file
-	}
-	return filepath.Join(p.dir, file)
-}
-
-func (p sarifPaths) artifact(file string) sarifArtifact {
-	name, err := filepath.Rel(p.root, p.absolute(file))
-	if err != nil { // on another volume
-		return sarifArtifact{URI: (&url.URL{Scheme: "file", Path: "/" + filepath.ToSlash(file)}).String()}
+func (p repositoryPaths) artifact(file string) sarifArtifact {
+	name, relative := p.fromRoot(file)
+	if !relative {
+		return sarifArtifact{URI: (&url.URL{Scheme: "file", Path: "/" + name}).String()}
 	}
 	// A colon would make the first segment a scheme.
-	uri := strings.ReplaceAll((&url.URL{Path: filepath.ToSlash(name)}).EscapedPath(), ":", "%3A")
+	uri := strings.ReplaceAll((&url.URL{Path: name}).EscapedPath(), ":", "%3A")
 	return sarifArtifact{URI: uri, URIBaseID: "%SRCROOT%"}
 }
 
-func (p sarifPaths) location(file string, line, column int) sarifLocation {
+func (p repositoryPaths) location(file string, line, column int) sarifLocation {
 	at := sarifPhysicalLocation{ArtifactLocation: p.artifact(file)}
 	if line > 0 {
 		at.Region = sarifRegion{StartLine: line, StartColumn: max(column+1, 1)}
@@ -131,35 +111,75 @@ func (p sarifPaths) location(file string, line, column int) sarifLocation {
 	return sarifLocation{PhysicalLocation: at}
 }
 
-func (p sarifPaths) invocation(failures []audit.Error) sarifInvocation {
-	invocation := sarifInvocation{ExecutionSuccessful: len(failures) == 0}
-	for _, failure := range failures {
-		notification := sarifNotification{Level: "error", Message: sarifText(failure.Error())}
-		if failure.File != "" {
-			notification.Locations = []sarifLocation{p.location(failure.File, 0, 0)}
+func (p repositoryPaths) invocation(r *audit.Report) sarifInvocation {
+	invocation := sarifInvocation{ExecutionSuccessful: len(r.Errors) == 0}
+	notify := func(level, message, file string, line, column int) {
+		notification := sarifNotification{Level: level, Message: sarifText(message)}
+		if file != "" {
+			notification.Locations = []sarifLocation{p.location(file, line, column)}
 		}
 		invocation.Notifications = append(invocation.Notifications, notification)
+	}
+	for _, failure := range r.Errors {
+		notify("error", failure.Error(), failure.File, 0, 0)
+	}
+	for _, f := range r.Undecided {
+		notify("warning", verdictNote(f), f.File, f.Line, f.Column)
+	}
+	for _, warning := range r.Warnings {
+		notify("warning", warning.Error(), warning.File, 0, 0)
 	}
 	return invocation
 }
 
-func (p sarifPaths) result(f audit.Finding) sarifResult {
-	at := p.location(f.File, f.Line, f.Column)
-	// Without an end, a region runs to the end of its line, which in a bundle is the whole file.
-	_, from := splitAtColumn(f.Snippet, f.Column-f.SnippetColumn)
-	if region := &at.PhysicalLocation.Region; region.StartColumn > 0 && from != "" {
-		region.EndColumn = region.StartColumn + len(utf16.Encode([]rune(from)))
+// callRegion always has an end, since a region otherwise runs to the end of its line, which in a bundle is the whole file.
+func callRegion(f audit.Finding) sarifRegion {
+	if f.Line <= 0 {
+		return sarifRegion{}
 	}
+	if f.EndLine == 0 {
+		_, from := splitAtColumn(f.Snippet, f.Column-f.SnippetColumn)
+		f.EndLine, f.EndColumn = f.Line, f.Column+max(len(utf16.Encode([]rune(from))), 1)
+	}
+	return sarifRegion{StartLine: f.Line, StartColumn: f.Column + 1, EndLine: f.EndLine, EndColumn: f.EndColumn + 1}
+}
+
+func (p repositoryPaths) fixes(f audit.Finding) []sarifFix {
+	if len(f.Edits) == 0 {
+		return nil
+	}
+	sentence, _, _ := strings.Cut(f.SuggestedFix, "\n")
+	fix, index := sarifFix{Description: sarifText(sentence)}, map[string]int{}
+	for _, edit := range f.Edits {
+		if _, ok := index[edit.File]; !ok {
+			index[edit.File], fix.Changes = len(fix.Changes), append(fix.Changes, sarifChange{Artifact: p.artifact(edit.File)})
+		}
+		change := &fix.Changes[index[edit.File]]
+		change.Replacements = append(change.Replacements, sarifReplacement{
+			Deleted:  sarifRegion{StartLine: edit.Line, StartColumn: edit.Column + 1, EndLine: edit.EndLine, EndColumn: edit.EndColumn + 1},
+			Inserted: sarifContent{edit.Text},
+		})
+	}
+	return []sarifFix{fix}
+}
+
+func (p repositoryPaths) result(f audit.Finding, maxSteps int) sarifResult {
+	at := sarifLocation{PhysicalLocation: sarifPhysicalLocation{ArtifactLocation: p.artifact(f.File), Region: callRegion(f)}}
 	lines := []string{cmp.Or(f.Message, f.ID)}
+	if note := verdictNote(f); note != "" {
+		lines = append(lines, "The call is "+note)
+	}
 	if f.SuggestedFix != "" {
 		lines = append(lines, strings.Split("Fix: "+f.SuggestedFix, "\n")...)
 	}
 	result := sarifResult{
-		RuleID:    f.ID,
-		Level:     sarifSeverities[f.Severity].level,
-		Message:   sarifText(lines...),
-		Locations: []sarifLocation{at},
-		CodeFlows: p.codeFlows(f.Flows),
+		RuleID:     f.ID,
+		Level:      sarifSeverities[f.Severity].level,
+		Message:    sarifText(lines...),
+		Locations:  []sarifLocation{at},
+		CodeFlows:  p.codeFlows(f.Flows, maxSteps),
+		Fixes:      p.fixes(f),
+		Properties: sarifResultProperties{Verdict: f.Verdict, Why: f.Why},
 	}
 	if f.Fingerprint != "" {
 		result.PartialFingerprints = map[string]string{fingerprintKey: f.Fingerprint}
@@ -167,9 +187,8 @@ func (p sarifPaths) result(f audit.Finding) sarifResult {
 	return result
 }
 
-func (p sarifPaths) codeFlows(flows []audit.Flow) []sarifCodeFlow {
+func (p repositoryPaths) codeFlows(flows []audit.Flow, room int) []sarifCodeFlow {
 	var codeFlows []sarifCodeFlow
-	room := maxSARIFSteps
 	for _, flow := range flows {
 		if len(flow.Steps) == 0 || len(flow.Steps) > room {
 			continue

@@ -1,5 +1,7 @@
 package report
 
+import "github.com/mcp-shellguard/shellguard/audit"
+
 // The parts of SARIF 2.1.0 that a report uses.
 
 type sarifLog struct {
@@ -9,10 +11,15 @@ type sarifLog struct {
 }
 
 type sarifRun struct {
-	Tool        sarifTool         `json:"tool"`
-	Invocations []sarifInvocation `json:"invocations"`
-	ColumnKind  string            `json:"columnKind"`
-	Results     []sarifResult     `json:"results"`
+	Tool        sarifTool          `json:"tool"`
+	Invocations []sarifInvocation  `json:"invocations"`
+	ColumnKind  string             `json:"columnKind"`
+	Results     []sarifResult      `json:"results"`
+	Properties  sarifRunProperties `json:"properties"`
+}
+
+type sarifRunProperties struct {
+	Calls audit.CallCounts `json:"calls"`
 }
 
 type sarifTool struct {
@@ -61,13 +68,39 @@ type sarifNotification struct {
 }
 
 type sarifResult struct {
-	RuleID              string            `json:"ruleId"`
-	RuleIndex           *int              `json:"ruleIndex,omitempty"`
-	Level               string            `json:"level"`
-	Message             sarifMessage      `json:"message"`
-	Locations           []sarifLocation   `json:"locations"`
-	PartialFingerprints map[string]string `json:"partialFingerprints,omitempty"`
-	CodeFlows           []sarifCodeFlow   `json:"codeFlows,omitempty"`
+	RuleID              string                `json:"ruleId"`
+	RuleIndex           *int                  `json:"ruleIndex,omitempty"`
+	Level               string                `json:"level"`
+	Message             sarifMessage          `json:"message"`
+	Locations           []sarifLocation       `json:"locations"`
+	PartialFingerprints map[string]string     `json:"partialFingerprints,omitempty"`
+	CodeFlows           []sarifCodeFlow       `json:"codeFlows,omitempty"`
+	Fixes               []sarifFix            `json:"fixes,omitempty"`
+	Properties          sarifResultProperties `json:"properties,omitzero"`
+}
+
+type sarifResultProperties struct {
+	Verdict audit.Verdict `json:"verdict"`
+	Why     string        `json:"why,omitempty"`
+}
+
+type sarifFix struct {
+	Description sarifMessage  `json:"description,omitzero"`
+	Changes     []sarifChange `json:"artifactChanges"`
+}
+
+type sarifChange struct {
+	Artifact     sarifArtifact      `json:"artifactLocation"`
+	Replacements []sarifReplacement `json:"replacements"`
+}
+
+type sarifReplacement struct {
+	Deleted  sarifRegion  `json:"deletedRegion"`
+	Inserted sarifContent `json:"insertedContent"`
+}
+
+type sarifContent struct {
+	Text string `json:"text"`
 }
 
 type sarifCodeFlow struct {
@@ -101,5 +134,6 @@ type sarifArtifact struct {
 type sarifRegion struct {
 	StartLine   int `json:"startLine"`
 	StartColumn int `json:"startColumn"`
+	EndLine     int `json:"endLine,omitempty"`
 	EndColumn   int `json:"endColumn,omitempty"`
 }

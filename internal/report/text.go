@@ -18,38 +18,51 @@ var callee = regexp.MustCompile(`^(?:new )?[\pL\pN_$]+(?:\??\.[\pL\pN_$]+)*`)
 
 func renderText(r *audit.Report, opts Options) string {
 	p := &page{Options: opts}
-	calls, low := groupByCall(r.Findings)
+	calls, low := splitLow(callsOf(r.Findings))
 	for _, c := range calls {
 		p.call(c)
 		p.line()
 	}
-	for _, f := range low {
-		p.line(label(f), span{plain, " " + position(f.File, f.Line, f.Column) + ": " + f.Message})
+	start := p.out.Len()
+	endSection := func() {
+		if p.out.Len() > start {
+			p.line()
+			start = p.out.Len()
+		}
 	}
-	if len(low) > 0 {
-		p.line()
+	for _, f := range low {
+		p.line(label(f), span{plain, " " + f.Position() + ": " + lowMessage(f)})
+	}
+	endSection()
+	for _, f := range r.Undecided {
+		p.line(span{yellow, "undecided"}, span{plain, ": " + f.Position() + ": " + f.Why})
+	}
+	for _, warning := range r.Warnings {
+		p.line(span{yellow, "warning"}, span{plain, ": " + warning.Error()})
 	}
 	for _, failure := range r.Errors {
 		p.line(span{red, "error"}, span{plain, ": " + failure.Error()})
 	}
-	if len(r.Errors) > 0 {
-		p.line()
-	}
+	endSection()
 
-	switch {
-	case len(r.Findings) > 0:
-		p.paragraph(nil, span{bold, countFindings(r.Findings)}, 0)
-	case len(r.Errors) == 0:
-		p.line(span{green, Verdict(r)})
-	}
-	if len(r.Errors) > 0 {
-		p.paragraph(nil, span{red, incomplete(r)}, 0)
-	}
-	if text := coverage(r.Summary); text != "" {
-		p.paragraph(nil, span{plain, text}, 0)
+	// A terminal shows the end, so what matters most comes last.
+	for _, line := range coverage(r.Summary, opts, func(name string) string { return name }) {
+		p.paragraph(nil, span{plain, line}, 0)
 	}
 	if len(calls) > 0 {
-		p.line(span{faint, "More on a rule: shellguard rules " + calls[0][0].ID})
+		p.line(span{faint, "More on a rule: shellguard rules " + calls[0].findings[0].ID})
+	}
+	originals, _ := withoutCopies(r.Findings)
+	if tools := overview(originals); len(tools) > 0 {
+		endSection()
+		p.overview(tools)
+		endSection()
+	}
+	for _, sentence := range conclusion(r) {
+		p.paragraph(nil, sentence, 0)
+	}
+	if text := mendable(calls); text != "" {
+		p.paragraph(nil, span{green, text}, 0)
 	}
 	return p.out.String()
 }
@@ -65,13 +78,13 @@ type block struct {
 }
 
 func (p *page) call(c call) {
-	first := c[0]
+	first := c.findings[0]
 	b := block{p, len(strconv.Itoa(first.Line))}
 	b.paragraph([]span{label(first), {bold, ": "}}, span{bold, first.Message}, b.gutter+1)
-	b.line(spaces(b.gutter), span{blue, "--> "}, span{plain, position(first.File, first.Line, first.Column)})
+	b.line(spaces(b.gutter), span{blue, "--> "}, span{plain, first.Position()})
 	b.excerpt(first)
 	b.flows(first.Flows)
-	for _, f := range c[1:] {
+	for _, f := range c.findings[1:] {
 		lead := append(b.key(bold, "also"), label(f), span{plain, ": "})
 		if f.Severity == audit.Low {
 			b.line(append(lead, span{plain, f.Message})...)
@@ -80,9 +93,15 @@ func (p *page) call(c call) {
 		}
 		b.flows(f.Flows)
 	}
+	for _, note := range c.notes() {
+		b.paragraph(b.key(bold, "note"), span{plain, note}, b.hang())
+	}
 	for _, fix := range c.fixes() {
 		b.paragraph(b.key(green, "help"), span{plain, fix.sentence}, b.hang())
 		b.code(fix.code, b.hang()+2)
+	}
+	if why := c.whyNoEdit(); why != "" {
+		b.paragraph(b.key(bold, "note"), span{plain, why}, b.hang())
 	}
 }
 
@@ -136,7 +155,7 @@ func (b block) flows(flows []audit.Flow) {
 	shown, rest := pickTraces(flows)
 	for _, flow := range shown {
 		b.paragraph(b.key(yellow, "flow"), span{bold, describeFlow(flow, backticked)}, b.hang())
-		b.steps(flow.Steps)
+		b.steps(foldSteps(flow.Steps))
 	}
 	if len(rest) > 0 {
 		b.paragraph(b.key(yellow, "flow"), span{plain, listFlows(rest, backticked)}, b.hang())
