@@ -3,6 +3,8 @@ package report
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -34,16 +36,21 @@ var hostileText = rapid.Custom(func(t *rapid.T) string {
 
 // reportWith fills every string that scanned code can influence from next.
 func reportWith(next func() string, fixSentence string) *audit.Report {
+	tools := 0
 	flow := func() audit.Flow {
-		return audit.Flow{Kind: next(), Tool: next(), Param: next(), Steps: []audit.Step{{File: next(), Line: 1, Note: next()}}}
+		tools++
+		return audit.Flow{Kind: next(), Tool: fmt.Sprint(next(), tools), Param: next(), Steps: []audit.Step{{File: next(), Line: 1, Note: next()}}}
 	}
 	finding := func(line int, severity audit.Severity, flows ...audit.Flow) audit.Finding {
 		return audit.Finding{ID: next(), Severity: severity, File: next(), Line: line, Column: 2, Snippet: next(), Message: next(),
-			SuggestedFix: fixSentence + "\n" + next(), Flows: flows}
+			SuggestedFix: fixSentence + "\n" + next(), Flows: flows, Verdict: audit.Undecided, Why: next(), WhyNoEdit: next()}
 	}
 	return &audit.Report{
-		Findings: []audit.Finding{finding(1, audit.High, flow(), flow(), flow(), flow()), finding(2, audit.Low)},
-		Errors:   []audit.Error{{File: next(), Message: next()}},
+		Findings:  []audit.Finding{finding(1, audit.High, flow(), flow(), flow(), flow()), finding(2, audit.Low)},
+		Errors:    []audit.Error{{File: next(), Message: next()}},
+		Warnings:  []audit.Error{{File: next(), Message: next()}},
+		Undecided: []audit.Finding{finding(3, audit.High)},
+		Summary:   audit.Summary{Config: next(), SkippedFolders: []string{next()}},
 	}
 }
 
@@ -69,6 +76,16 @@ func TestScannedTextForgesNoLine(t *testing.T) {
 	if strings.Contains(forged, "\nNo findings.") {
 		t.Errorf("got\n%s", forged)
 	}
+}
+
+func TestScannedTextForgesNoAnnotation(t *testing.T) {
+	command := regexp.MustCompile(`^::(error|warning|notice) (file=[^:,]+,)?((line|endLine|col|endColumn)=\d+,)*title=[^:,]+::`)
+	rapid.Check(t, func(t *rapid.T) {
+		lines := slices.Collect(strings.Lines(render(t, hostileReport.Draw(t, "report"), GitHub, Options{})))
+		if len(lines) != 5 || slices.ContainsFunc(lines, func(line string) bool { return !command.MatchString(line) }) {
+			t.Fatalf("got %q", lines)
+		}
+	})
 }
 
 func TestJSONLosesNothing(t *testing.T) {

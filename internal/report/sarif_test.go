@@ -85,7 +85,22 @@ func TestSARIFMessagesHoldNoLink(t *testing.T) {
 }
 
 func TestSARIFKeepsToGitHubsStepLimit(t *testing.T) {
-	if got := len(renderRun(t, sharedHelper(200, 5), "").Results[0].CodeFlows); got != maxSARIFSteps/3 {
-		t.Errorf("got %d flows of 3 steps", got)
+	if got := len(renderRun(t, sharedHelper(200, 5), "").Results[0].CodeFlows); got != maxSARIFSteps/4 {
+		t.Errorf("got %d flows of 4 steps", got)
+	}
+}
+
+func TestSARIFKeepsToGitHubsResultLimit(t *testing.T) {
+	r := &audit.Report{}
+	for line := range maxSARIFResults + 2 {
+		r.Findings = append(r.Findings, audit.Finding{ID: "a", Severity: audit.Critical, File: "a.js", Line: line + 1})
+	}
+	r.Findings = append(r.Findings, sample().Findings[2])
+	run := renderRun(t, r, "")
+	if len(run.Results) != maxSARIFResults || run.Results[0].RuleID != "option_injection" {
+		t.Errorf("got %d results, the first of %s", len(run.Results), run.Results[0].RuleID)
+	}
+	if notes := run.Invocations[0].Notifications; len(notes) != 1 || !strings.Contains(notes[0].Message.Text, "leaves out 3 ") {
+		t.Errorf("got %+v", notes)
 	}
 }

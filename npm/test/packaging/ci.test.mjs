@@ -61,8 +61,8 @@ test("the action passes on each filter", () => {
   assert.deepEqual(runAction(cwd, everywhere, 1).files, ["flow.js", "pragma.js", "vendor/v.js"]);
   run(["go", "build", "-o", cwd, "./cmd/shellguard"], { cwd: repository });
   run(["./shellguard", "scan", "flow.js", "--format=json", "--output=base line.json"], { cwd, status: 1 });
-  assert.deepEqual(runAction(cwd, { baseline: "base line.json" }, 1).files, ["shape.js"]);
-  assert.deepEqual(runAction(cwd, { baseline: "base line.json", "severity-floor": "high" }, 0).files, []);
+  assert.deepEqual(runAction(cwd, { baseline: "base line.json" }, 0).files, []);
+  assert.deepEqual(runAction(cwd, { baseline: "base line.json", "severity-floor": "medium" }, 1).files, ["shape.js"]);
 });
 
 test("the action fails on bad input or an incomplete scan, whatever fail-on-findings says", () => {
