@@ -87,6 +87,9 @@ func TestFilesThatAreRead(t *testing.T) {
 		"program in .bin":    {files: installed, path: "node_modules/.bin/s", want: "node_modules/s/vendor/run.js"},
 		"shim in .bin":       {files: installed, path: "node_modules/.bin/shim", want: "node_modules/s/vendor/run.js"},
 		"ignored by a glob":  {files: project{"a.js": jsCaller("./lib/run"), "lib/run.js": jsSink}, opts: Options{Ignore: []string{"lib"}}, want: "warning:lib/run.js"},
+		"ignored by git":     {files: project{".git/HEAD": "", ".gitignore": "gen", "a.js": jsCaller("./gen/run"), "gen/run.js": jsSink}, want: "gen/run.js"},
+		"built program":      {files: project{".git/HEAD": "", ".gitignore": "dist", "package.json": `{"bin": "dist/a.js"}`, "dist/a.js": jsServer, "b.js": ""}, want: "dist/a.js"},
+		"stale program":      {files: project{".git/HEAD": "", ".gitignore": "dist", "package.json": `{"bin": "dist/a.js"}`, "dist/a.js": jsServer, "src/a.ts": ""}},
 		"broken and skipped": {files: project{"a.js": jsCaller("./vendor/run"), "vendor/run.js": "("}, want: "error:vendor/run.js"},
 
 		"foreign package": {

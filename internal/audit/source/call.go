@@ -22,7 +22,7 @@ type Call struct {
 var (
 	// optionsOrCallback matches an argument without its white space.
 	optionsOrCallback = regexp.MustCompile(`^(\{|\*\*|\w+=[^=]|(async)?function\b|(async)?(\(.*\)(:[^=]*)?|[\w$]+)=>)`)
-	loadsModule       = regexp.MustCompile(`^(require|import|__import__)$`)
+	loadsModule       = regexp.MustCompile(`^(require|(await)?import|__import__)$`)
 )
 
 // ReadCall reads the call with which text begins.
@@ -36,7 +36,8 @@ func ReadCall(text string, language Language) Call {
 			return s.call(name, []argument{{s.text[start:s.at], s.words.String()}})
 		}
 		if s.text[s.at] != '(' {
-			if strings.IndexByte(";,)]}", s.text[s.at]) >= 0 {
+			// A call may be said to begin inside the brackets of its callee.
+			if c := s.text[s.at]; c == ';' || c == '}' || c == ',' && name != "0" {
 				break
 			}
 			callee.WriteString(s.token())
@@ -46,7 +47,7 @@ func ReadCall(text string, language Language) Call {
 		rest := s.text[s.at:]
 		// As in `(0, cp.exec)(line)`, `require("child_process").exec(line)` and `git().raw(words)`.
 		if name == "" || strings.HasPrefix(rest, "(") ||
-			strings.HasPrefix(strings.TrimSpace(rest), ".") && (len(arguments) == 0 || loadsModule.MatchString(name)) {
+			strings.HasPrefix(strings.TrimLeft(rest, ") \t\r\n"), ".") && (len(arguments) == 0 || loadsModule.MatchString(name)) {
 			callee.WriteString(strings.Join(strings.Fields(s.text[start:s.at]), ""))
 			continue
 		}

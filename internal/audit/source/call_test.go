@@ -16,6 +16,8 @@ func TestReadCall(t *testing.T) {
 		{JavaScript, "exec(`a ${f(`)`, '}')}`, { cwd }, (e) => { g(/\\)'/); })|.then(h)", "exec `a ${f(`)`, \"}\")}`"},
 		{JavaScript, "cp.spawn(\n  'git', // why (\n  [a, b,],\n)|;", `cp.spawn "git" [a,b]`},
 		{JavaScript, "(0, cp.exec)(a, async function () {})|", "(0,cp.exec) a"},
+		{JavaScript, "0, cp.exec)(a)|", "0,cp.exec) a"},
+		{JavaScript, "await import('cp')).exec(a)|", `awaitimport("cp")).exec a`},
 		{JavaScript, "require('cp').exec(a, options)|.on(b)", `require("cp").exec a options`},
 		{JavaScript, "$`ls ${a}`|.text()", "$ `ls ${a}`"},
 		{JavaScript, "new Transport({ command })|", "newTransport {command}"},

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"bytes"
 	"encoding/json"
 	"io"
 	"maps"
@@ -17,12 +16,16 @@ import (
 const maxShebang = 256
 
 // languageOfFile goes by a file's name, or else by its #! line.
-func languageOfFile(path string, head []byte) Language {
-	if language := LanguageOf(path); language != "" || !bytes.HasPrefix(head, []byte("#!")) {
+func languageOfFile(path string, data []byte) Language {
+	if language := LanguageOf(path); language != "" {
 		return language
 	}
-	line, _, _ := bytes.Cut(head[2:min(len(head), maxShebang)], []byte("\n"))
-	for word := range strings.FieldsSeq(string(line)) {
+	line, _, _ := strings.Cut(decodeHead(data), "\n")
+	interpreter, isScript := strings.CutPrefix(line, "#!")
+	if !isScript {
+		return ""
+	}
+	for word := range strings.FieldsSeq(interpreter) {
 		switch strings.TrimRight(filepath.Base(word), "0123456789.") {
 		case "node", "nodejs", "deno", "bun", "tsx", "ts-node", "zx":
 			return JavaScript
@@ -31,6 +34,11 @@ func languageOfFile(path string, head []byte) Language {
 		}
 	}
 	return ""
+}
+
+func decodeHead(data []byte) string {
+	text, _ := Decode(data[:min(len(data), maxShebang)]) // a character that is cut off does no harm
+	return text
 }
 
 // head returns the start of a file, or nothing if it can't be read.
@@ -76,7 +84,7 @@ func (w *walker) addEntryPoint(manifest place, name string) {
 	}
 	head := w.tree.head(at.real)
 	language := languageOfFile(at.real, head)
-	if language == "" && filepath.Ext(name) == "" && !bytes.HasPrefix(head, []byte("#!")) && bytes.IndexByte(head, 0) < 0 {
+	if text := decodeHead(head); language == "" && filepath.Ext(name) == "" && !strings.HasPrefix(text, "#!") && !strings.Contains(text, "\x00") {
 		language = JavaScript // started as `node FILE`
 	}
 	if language == "" || isDeclaration(at.real) {

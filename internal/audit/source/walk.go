@@ -123,11 +123,10 @@ func (w *walker) walkNamed(named string) {
 		return
 	}
 	file := w.absolute(named)
-	if folder := w.packageOfProgram(file); folder != "" {
-		file = folder
-	}
+	program := w.packageOfProgram(file)
+	file = cmp.Or(program, file)
 	at := place{path: file, real: RealPath(file), everything: w.noIgnore}
-	at.dependency = !w.foreign && slices.Contains(strings.Split(w.name(file), "/"), "node_modules")
+	at.dependency = !w.foreign && program == "" && slices.Contains(strings.Split(w.name(file), "/"), "node_modules")
 	if _, ok := w.tree.overlay[at.real]; ok {
 		w.addNamedFile(at, 0)
 		return
