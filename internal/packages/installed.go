@@ -1,0 +1,210 @@
+package packages
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/mcp-shellguard/shellguard/internal/sandbox"
+)
+
+type manifest struct {
+	Name, Version string
+	Bin           any
+	Dependencies  map[string]string
+	Scripts       map[string]string
+}
+
+func readManifest(dir string) (m manifest) {
+	_ = json.Unmarshal([]byte(readText(filepath.Join(dir, "package.json"))), &m) // what is broken stays empty
+	return m
+}
+
+// program gives the file that npx runs for a package: its only program, or the one named after it.
+func (m manifest) program() string {
+	programs, isTable := m.Bin.(map[string]any)
+	if !isTable {
+		programs = map[string]any{path.Base(m.Name): m.Bin}
+	}
+	files := map[string]bool{}
+	for name, file := range programs {
+		text, _ := file.(string)
+		if files[text] = true; name == path.Base(m.Name) {
+			return text
+		}
+	}
+	if len(files) != 1 {
+		return ""
+	}
+	return slices.Collect(maps.Keys(files))[0]
+}
+
+func (i *Install) packageDir() string {
+	return cmp.Or(i.dir, filepath.Join(i.Root, "node_modules", filepath.FromSlash(i.Name)))
+}
+
+func pythonProgram(environment, name string) string {
+	if runtime.GOOS == "windows" {
+		return filepath.Join(environment, "Scripts", name+".exe")
+	}
+	return filepath.Join(environment, "bin", name)
+}
+
+// InProject gives what the launcher would take from the project that it is started in, with no download, or nil.
+func (l Launch) InProject() *Install {
+	r := l.Request
+	if l.Kind == Project {
+		return &Install{Root: filepath.Join(l.ProjectDir, ".venv"), Local: true}
+	}
+	if l.Kind != Fetched || r.Installer != NPM {
+		return nil
+	}
+	if m := readManifest(r.Specs[0]); filepath.IsAbs(r.Specs[0]) && m.Name != "" {
+		return &Install{Root: r.Specs[0], Name: m.Name, Version: m.Version, Local: true, dir: r.Specs[0]}
+	}
+	// With a tag or a range, npx asks the registry.
+	if r.Name() == "" || r.Specs[0] != r.Name() && r.Exact() == "" {
+		return nil
+	}
+	for root := l.Dir; ; root = filepath.Dir(root) {
+		install := r.npmInstallAt(root)
+		if linked := filepath.Join(root, "node_modules", ".bin", r.Name()); install == nil && l.Program == "" && r.Exact() == "" && exists(linked) {
+			install = &Install{Root: root, dir: nearestPackage(realPath(linked))}
+			m := readManifest(install.dir)
+			install.Name, install.Version = m.Name, m.Version
+		}
+		if install != nil {
+			install.Local = true
+			return install
+		}
+		if root == filepath.Dir(root) {
+			return nil
+		}
+	}
+}
+
+// nearestPackage gives the folder of the package that holds a file. A manifest with no name only sets a module type.
+func nearestPackage(file string) string {
+	dir := nearest(filepath.Dir(file), "package.json")
+	if dir != "" && readManifest(dir).Name == "" {
+		return nearestPackage(dir)
+	}
+	return dir
+}
+
+func (r Request) npmInstallAt(root string) *Install {
+	install := &Install{Root: root, Name: r.Name()}
+	if install.Version = readManifest(install.packageDir()).Version; install.Version == "" || !r.admits(install.Version) {
+		return nil
+	}
+	return install
+}
+
+func (r Request) admits(version string) bool { return r.Exact() == "" || r.Exact() == version }
+
+// LeftByLauncher gives the copy that the launcher itself has installed, the newest if there are several, or nil.
+func (r Request) LeftByLauncher() *Install {
+	if r.Name() == "" {
+		return nil
+	}
+	var newest *Install
+	var newestTime int64
+	for _, root := range r.launcherFolders() {
+		install := r.npmInstallAt(root)
+		if r.Installer != NPM {
+			if found := findDistribution(root, r.Name()); found != nil && r.admits(found.version) {
+				install = &Install{Root: root, Name: found.name, Version: found.version}
+			}
+		} else if wanted, listed := readManifest(root).Dependencies[r.Name()]; install != nil && exists(filepath.Join(root, "package.json")) &&
+			(!listed || strings.HasPrefix(wanted, "file:")) {
+			continue // it is another server's dependency
+		}
+		if info, err := os.Stat(root); install != nil && err == nil && info.ModTime().UnixNano() >= newestTime {
+			newest, newestTime = install, info.ModTime().UnixNano()
+		}
+	}
+	return newest
+}
+
+func (r Request) launcherFolders() []string {
+	home, _ := os.UserHomeDir()
+	local := os.Getenv("LOCALAPPDATA")
+	cache := cmp.Or(os.Getenv("XDG_CACHE_HOME"), local, filepath.Join(home, ".cache"))
+	data := cmp.Or(os.Getenv("XDG_DATA_HOME"), os.Getenv("APPDATA"), filepath.Join(home, ".local", "share"))
+	switch r.Installer {
+	case UV:
+		return slices.Concat(
+			glob(cmp.Or(os.Getenv("UV_TOOL_DIR"), filepath.Join(data, "uv")), normalise(r.Name()), "tools/"+normalise(r.Name())),
+			environmentsIn(cmp.Or(os.Getenv("UV_CACHE_DIR"), filepath.Join(cache, "uv")), "archive-v*/*", "cache/archive-v*/*"))
+	case Pip:
+		return slices.Concat(environmentsIn(cache, "pipx/*"), environmentsIn(home, ".local/pipx/.cache/*", "Library/Caches/pipx/*"))
+	}
+	folders := slices.Concat(
+		glob(cmp.Or(os.Getenv("npm_config_cache"), os.Getenv("NPM_CONFIG_CACHE"), filepath.Join(home, ".npm")), "_npx/*"),
+		glob(local, "npm-cache/_npx/*"), glob(data, "npm"),
+		glob(cache, "pnpm/dlx/*/pkg"), glob(home, "Library/Caches/pnpm/dlx/*/pkg"),
+		glob(os.TempDir(), fmt.Sprintf("bunx-%d-%s@*", os.Getuid(), r.Name())))
+	if node, err := exec.LookPath("node"); err == nil {
+		folders = append(folders, glob(cmp.Or(os.Getenv("npm_config_prefix"), filepath.Dir(filepath.Dir(realPath(node)))), "lib")...)
+	}
+	return folders
+}
+
+func environmentsIn(dir string, patterns ...string) (roots []string) {
+	for _, pattern := range patterns {
+		for _, config := range glob(dir, pattern+"/pyvenv.cfg") {
+			roots = append(roots, filepath.Dir(config))
+		}
+	}
+	return roots
+}
+
+// Command gives the command line that starts the server from an install, with no launcher. A Plain launch needs none.
+func (l Launch) Command(install *Install) ([]string, error) {
+	program, err := l.program(install)
+	// The program's place decides what it may read, and an install script can make a link.
+	if err == nil && l.Request.Installer == NPM && !install.Local && program != l.Program && !sandbox.Inside(realPath(install.Root), realPath(program)) {
+		err = fmt.Errorf("the program of %s is a link that leads out of the package", install.Name)
+	}
+	return slices.Concat([]string{program}, l.Args), err
+}
+
+func (l Launch) program(install *Install) (string, error) {
+	switch {
+	case l.Kind == Plain || l.Kind == Container:
+		return l.Program, nil
+	case l.Kind == Project && !exists(install.Root):
+		return "", fmt.Errorf("its project has no environment yet: run `uv sync` in %s", l.ProjectDir)
+	case l.Request.Installer != NPM:
+		if program := pythonProgram(install.Root, l.Program); isFile(program) {
+			return program, nil
+		}
+		if found := findDistribution(install.Root, install.Name); found != nil && len(found.programs()) == 1 && l.Request.Installer == Pip {
+			return pythonProgram(install.Root, found.programs()[0]), nil
+		}
+		if l.Request.environmentOnly {
+			return l.Program, nil
+		}
+		return "", fmt.Errorf("%s has no program of the name that the line gives", install.Name)
+	}
+	if linked := filepath.Join(install.Root, "node_modules", ".bin", cmp.Or(l.Program, l.Request.Name())); isFile(linked) &&
+		(l.Program != "" || install.dir != "") {
+		return linked, nil
+	}
+	if l.Program != "" {
+		return l.Program, nil
+	}
+	file := filepath.FromSlash(readManifest(install.packageDir()).program())
+	if !filepath.IsLocal(file) {
+		return "", fmt.Errorf("%s has no single program to start; name one, as in `npx --package PACKAGE PROGRAM`", install.Name)
+	}
+	return filepath.Join(install.packageDir(), file), nil
+}

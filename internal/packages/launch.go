@@ -1,0 +1,194 @@
+// Package packages reads the command lines that start servers, such as `npx -y PACKAGE`, installs what they name
+// without running any of it, and finds the code and the program that they would run.
+package packages
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A Kind is a way to start a server.
+type Kind int
+
+// The kinds.
+const (
+	// Plain is a program, or an interpreter with its script.
+	Plain Kind = iota
+	// Fetched is a package that a launcher such as npx downloads.
+	Fetched
+	// Project is `uv run` in a project's own environment.
+	Project
+	// Container is Docker or its like.
+	Container
+)
+
+// A Launch is a command line with its launcher's part understood.
+type Launch struct {
+	Kind Kind
+	// Request is what a Fetched server needs installed.
+	Request Request
+	// Program is empty where it is the package's own.
+	Program string
+	Args    []string
+	// Dir is the absolute working directory, and ProjectDir the folder of a Project.
+	Dir, ProjectDir string
+	// Env holds what a leading `env` sets.
+	Env map[string]string
+}
+
+// BaseName gives a program's name without its folder, and without Windows' extensions, on any system.
+func BaseName(program string) string {
+	name := strings.ToLower(path.Base(strings.ReplaceAll(program, `\`, "/")))
+	if extension := path.Ext(name); slices.Contains([]string{".exe", ".cmd", ".bat", ".ps1"}, extension) {
+		return strings.TrimSuffix(name, extension)
+	}
+	return name
+}
+
+// Parse reads a command line that is started in dir. Its errors quote no value from the line.
+func Parse(argv []string, dir string) (Launch, error) {
+	l := Launch{Dir: dir, Env: map[string]string{}}
+	argv = l.skipEnv(argv)
+	if len(argv) == 0 {
+		return l, errors.New("it names no program")
+	}
+	name, args := BaseName(argv[0]), argv[1:]
+	if filepath.IsAbs(argv[0]) {
+		l.Request.beside = filepath.Dir(argv[0])
+	}
+	var err error
+	switch {
+	case name == "npx" || name == "pnpx" || name == "bunx":
+		err = l.parseNpx(name, args)
+	case hasSubcommand(name, args, "pnpm dlx", "yarn dlx", "bun x"):
+		err = l.parseNpx(name, args[1:])
+	case hasSubcommand(name, args, "npm exec", "npm x"):
+		if err = l.parseNpx(name, args[1:]); len(l.Args) > 0 && l.Args[0] == "--" {
+			l.Args = l.Args[1:]
+		}
+	case name == "uvx":
+		err = l.parseUv(name, slices.Concat([]string{"tool", "run"}, args))
+	case name == "uv":
+		err = l.parseUv(name, args)
+	case hasSubcommand(name, args, "pipx run"):
+		err = l.parsePipx(args[1:])
+	case slices.Contains([]string{"docker", "docker-compose", "podman", "nerdctl"}, name):
+		l.Kind, l.Program, l.Args = Container, argv[0], args
+	default:
+		l.Program, l.Args = argv[0], args
+	}
+	return l, err
+}
+
+func hasSubcommand(name string, args []string, commands ...string) bool {
+	return len(args) > 0 && slices.Contains(commands, name+" "+args[0])
+}
+
+// skipEnv takes `env NAME=VALUE...` off the front. With an option, env is a program like any other.
+func (l *Launch) skipEnv(argv []string) []string {
+	if len(argv) < 2 || BaseName(argv[0]) != "env" || strings.HasPrefix(argv[1], "-") {
+		return argv
+	}
+	for argv = argv[1:]; len(argv) > 0 && strings.Contains(argv[0], "="); argv = argv[1:] {
+		name, value, _ := strings.Cut(argv[0], "=")
+		l.Env[name] = value
+	}
+	return argv
+}
+
+// An option is one of a launcher's, under its long name.
+type option struct{ name, value string }
+
+// A grammar lists a launcher's options, each as "--long|-s". One that is missing is refused, since it may take a value
+// or change what runs.
+type grammar struct{ flags, valued string }
+
+func longName(list, spelled string) string {
+	for spellings := range strings.FieldsSeq(list) {
+		if names := strings.Split(spellings, "|"); slices.Contains(names, spelled) {
+			return names[0]
+		}
+	}
+	return ""
+}
+
+// read takes the options before the first operand.
+func (g grammar) read(launcher string, args []string) (options []option, rest []string, err error) {
+	for ; len(args) > 0 && strings.HasPrefix(args[0], "-"); args = args[1:] {
+		if args[0] == "--" {
+			return options, args[1:], nil
+		}
+		spelled, value, joined := strings.Cut(args[0], "=")
+		flag, valued := longName(g.flags, spelled), longName(g.valued, spelled)
+		switch {
+		case flag != "":
+			options = append(options, option{name: flag})
+		case valued == "":
+			return nil, nil, fmt.Errorf("shellguard doesn't know what %s's option %s does", launcher, spelled)
+		case joined:
+			options = append(options, option{valued, value})
+		case len(args) == 1:
+			return nil, nil, fmt.Errorf("%s's option %s lacks its value", launcher, spelled)
+		default:
+			args = args[1:]
+			options = append(options, option{valued, args[0]})
+		}
+	}
+	return options, args, nil
+}
+
+var npxGrammar = grammar{
+	flags: `--yes|-y --no|-n --no-install --quiet|-q --silent|-s --verbose --prefer-online --prefer-offline --offline
+		--ignore-scripts --ignore-existing --no-audit --no-fund --no-update-notifier --no-progress --legacy-peer-deps`,
+	valued: `--package|-p --registry --loglevel --cache --before --node-options`,
+}
+
+func (l *Launch) parseNpx(launcher string, args []string) error {
+	options, args, err := npxGrammar.read(launcher, args)
+	if err != nil {
+		return err
+	}
+	if len(args) == 0 {
+		return fmt.Errorf("%s is given no package", launcher)
+	}
+	r := &l.Request
+	l.Kind, l.Args, r.Installer, r.ProjectOptions = Fetched, args[1:], NPM, projectRegistries(l.Dir)
+	for _, o := range options {
+		switch o.name {
+		case "--package":
+			r.Specs, l.Program = append(r.Specs, l.anchorNpm(o.value)), args[0]
+		case "--registry", "--before":
+			r.Options = append(r.Options, o.name+"="+o.value)
+		case "--offline", "--legacy-peer-deps":
+			r.Options = append(r.Options, o.name)
+		case "--no", "--no-install":
+			r.neverFetch = true
+		case "--node-options":
+			l.Env["NODE_OPTIONS"] = o.value
+		}
+	}
+	if r.Specs == nil {
+		r.Specs = []string{l.anchorNpm(args[0])}
+	}
+	return nil
+}
+
+// anchorNpm makes a spec that is a path absolute, since the installer runs elsewhere.
+func (l *Launch) anchorNpm(spec string) string {
+	file, isFile := strings.CutPrefix(spec, "file:")
+	if isFile || strings.HasPrefix(spec, ".") || isArchive(spec) && !strings.Contains(spec, ":") {
+		return l.absolute(file)
+	}
+	return spec
+}
+
+func (l *Launch) absolute(file string) string {
+	if filepath.IsAbs(file) || strings.Contains(file, "://") {
+		return file
+	}
+	return filepath.Join(l.Dir, file)
+}
