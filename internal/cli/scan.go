@@ -93,6 +93,11 @@ func (f *scanFlags) run(cmd *cobra.Command, paths []string) error {
 	// Caught until the report is written, so that no temporary file stays behind.
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
 	defer stop()
+	paths, removePackage, err := openPackages(ctx, paths, &f.opts)
+	if err != nil {
+		return err
+	}
+	defer removePackage()
 	result, err := scanUntilCancelled(ctx, paths, f.opts)
 	if ctx.Err() != nil {
 		return &exitError{code: exitInterrupted, err: errors.New("interrupted")}

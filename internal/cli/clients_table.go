@@ -1,0 +1,207 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/clipperhouse/displaywidth"
+
+	"github.com/mcp-shellguard/shellguard/internal/clients/survey"
+	"github.com/mcp-shellguard/shellguard/internal/report"
+	"github.com/mcp-shellguard/shellguard/internal/sandbox"
+)
+
+// A sheet builds text for a terminal. All text passes through paint, which makes it inert.
+type sheet struct {
+	report.Options
+	strings.Builder
+}
+
+// The parameters of ANSI colour sequences.
+const (
+	inkPlain  = ""
+	inkBold   = "1"
+	inkFaint  = "2"
+	inkRed    = "1;31"
+	inkGreen  = "1;32"
+	inkYellow = "1;33"
+)
+
+func (s *sheet) paint(ink, text string) string {
+	if text = report.Visible(text); s.Color && ink != inkPlain && text != "" {
+		return "\x1b[" + ink + "m" + text + "\x1b[0m"
+	}
+	return text
+}
+
+// paragraph writes indented text, wrapped between words.
+func (s *sheet) paragraph(indent int, ink, text string) {
+	line := ""
+	for word := range strings.SplitSeq(report.Visible(text), " ") {
+		if line != "" && s.Width > 2*indent && indent+displaywidth.String(line+word) > s.Width {
+			s.line(indent, ink, strings.TrimSuffix(line, " "))
+			line = ""
+		}
+		line += word + " "
+	}
+	s.line(indent, ink, strings.TrimSuffix(line, " "))
+}
+
+func (s *sheet) line(indent int, ink, text string) {
+	s.WriteString(strings.Repeat(" ", indent) + s.paint(ink, text) + "\n")
+}
+
+type cell struct{ ink, text string }
+
+// columnWidths narrows the widest columns, down to a floor, until the rows fit.
+func (s *sheet) columnWidths(rows [][]cell) []int {
+	const narrowest = 14
+	widths, total := make([]int, len(rows[0])), 0
+	for column := range widths {
+		for _, row := range rows {
+			widths[column] = max(widths[column], displaywidth.String(report.Visible(row[column].text)))
+		}
+		total += widths[column] + 2
+	}
+	for ; s.Width > 0 && total-2 > s.Width && slices.Max(widths) > narrowest; total-- {
+		widths[slices.Index(widths, slices.Max(widths))]--
+	}
+	return widths
+}
+
+func (s *sheet) row(cells []cell, widths []int) {
+	line := ""
+	for column, c := range cells {
+		text := displaywidth.TruncateString(report.Visible(c.text), widths[column], "...")
+		line += s.paint(c.ink, text) + strings.Repeat(" ", widths[column]-displaywidth.String(text)+2)
+	}
+	s.WriteString(strings.TrimRight(line, " ") + "\n")
+}
+
+var statusInks = map[survey.Status]string{survey.Reached: inkRed, survey.Undecided: inkYellow, survey.NotAnalysed: inkYellow, survey.Clear: inkGreen}
+
+func renderServers(result *survey.Report, opts survey.Options, display report.Options) string {
+	s := &sheet{Options: display}
+	if len(result.Servers) > 0 {
+		s.serverTable(result.Servers, opts)
+		s.WriteString("\n")
+	}
+	for _, failure := range result.Errors {
+		s.WriteString(s.paint(inkRed, "error") + s.paint(inkPlain, ": "+opts.Machine.Tilde(failure.File)+": "+failure.Message) + "\n")
+	}
+	if len(result.Errors) > 0 {
+		s.WriteString("\n")
+	}
+	s.paragraph(0, inkBold, countServers(result.Servers))
+	steps := nextSteps(result.Servers, opts)
+	if len(steps) > 0 {
+		s.WriteString("\nNext:\n")
+	}
+	for _, step := range steps {
+		s.WriteString("  " + s.paint(inkBold, step[0]) + "  " + s.paint(inkFaint, "# "+step[1]) + "\n")
+	}
+	return s.String()
+}
+
+func (s *sheet) serverTable(servers []*survey.Server, opts survey.Options) {
+	rows := [][]cell{{{inkFaint, "STATUS"}, {inkFaint, "SERVER"}, {inkFaint, "CLIENT"}, {inkFaint, "PROTECTED"}, {inkFaint, "PACKAGE"}}}
+	for _, server := range servers {
+		status, protected := cell{statusInks[server.Status], string(server.Status)}, cell{inkPlain, "no"}
+		if server.Disabled {
+			status = cell{inkFaint, "disabled"}
+		}
+		if server.Protected {
+			protected = cell{inkGreen, "yes"}
+		} else if server.Disabled || server.Status == survey.Remote {
+			protected = cell{inkFaint, "-"}
+		}
+		rows = append(rows, []cell{status, {inkBold, server.Name}, {inkPlain, string(server.Client)}, protected, {inkPlain, describePackage(server)}})
+	}
+	widths := s.columnWidths(rows)
+	s.row(rows[0], widths)
+	for i, server := range servers {
+		s.row(rows[i+1], widths)
+		var notes []string
+		if server.Why != "" && !server.Disabled {
+			notes = append(notes, server.Why)
+		}
+		if server.Project != "" && server.Project != opts.Machine.Dir {
+			notes = append(notes, "for "+opts.Machine.Tilde(server.Project))
+		}
+		if len(notes) > 0 {
+			s.paragraph(widths[0]+2, inkFaint, strings.Join(notes, "; "))
+		}
+	}
+}
+
+func describePackage(server *survey.Server) string {
+	text := strings.TrimSpace(server.Package + " " + server.Version)
+	if text != "" && !server.Pinned {
+		text += " (unpinned)"
+	}
+	return cmp.Or(text, "-")
+}
+
+func countServers(servers []*survey.Server) string {
+	if len(servers) == 0 {
+		return "No MCP servers found."
+	}
+	counts, protected := map[survey.Status]int{}, 0
+	for _, server := range servers {
+		if server.Disabled {
+			counts["disabled"]++
+		} else {
+			counts[server.Status]++
+		}
+		if server.Protected {
+			protected++
+		}
+	}
+	var parts []string
+	for _, status := range append(slices.Clone(survey.Statuses), "disabled") {
+		if counts[status] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[status], strings.ReplaceAll(string(status), "-", " ")))
+		}
+	}
+	return fmt.Sprintf("%s: %s. %d protected.", quantity(len(servers), "server"), strings.Join(parts, ", "), protected)
+}
+
+func quantity(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// nextSteps gives commands to type, each with what it does.
+func nextSteps(servers []*survey.Server, opts survey.Options) (steps [][2]string) {
+	var named, configFlags string
+	for _, config := range opts.Configs {
+		named, configFlags = named+" "+sandbox.ShellWord(config), configFlags+" --config "+sandbox.ShellWord(config)
+	}
+	var fetchable, protectable int
+	for _, server := range servers {
+		if server.Fetchable {
+			fetchable++
+		}
+		if server.Protectable {
+			protectable++
+		}
+	}
+	if fetchable > 0 {
+		steps = append(steps, [2]string{"shellguard clients --fetch" + named, "download and scan " + quantity(fetchable, "more server")})
+	}
+	if worst := slices.IndexFunc(servers, func(s *survey.Server) bool { return len(s.Findings) > 0 && s.Target != "" }); worst >= 0 {
+		steps = append(steps, [2]string{"shellguard scan " + sandbox.ShellWord(servers[worst].Target), "see its findings"})
+	} else if len(servers) > 0 && len(servers[0].Findings) > 0 {
+		steps = append(steps, [2]string{"shellguard clients --json" + named, "see every finding"})
+	}
+	if _, err := sandbox.Probe(); protectable > 0 && err == nil {
+		steps = append(steps, [2]string{"shellguard protect" + configFlags, "confine " + quantity(protectable, "server")})
+	} else if protectable > 0 {
+		steps = append(steps, [2]string{"shellguard doctor", "see why this machine can't confine servers"})
+	}
+	return steps
+}

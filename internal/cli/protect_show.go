@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/mcp-shellguard/shellguard/internal/clients"
+	"github.com/mcp-shellguard/shellguard/internal/clients/protect"
+	"github.com/mcp-shellguard/shellguard/internal/sandbox"
+)
+
+// maxDenialsShown bounds those that explain one failed trial.
+const maxDenialsShown = 8
+
+func newSheet() *sheet { return &sheet{Options: displayOptions(os.Stdout)} }
+
+func shellWords(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = sandbox.ShellWord(word)
+	}
+	return strings.Join(quoted, " ")
+}
+
+func spellGrants(machine clients.Machine, grants []clients.Grant) string {
+	return protect.Flags(grants, func(value string) string { return sandbox.ShellWord(machine.Tilde(value)) })
+}
+
+func (p *protection) showPlan(changes []*protect.Change) {
+	s := newSheet()
+	for i, c := range changes {
+		if config := c.Server.Config; i == 0 || changes[i-1].Server.Config != config {
+			whose := string(config.Client)
+			if config.Project != "" {
+				whose += "; a project's file, which someone else may have written"
+			}
+			s.WriteString(s.paint(inkBold, p.Machine.Tilde(config.Path)) + s.paint(inkFaint, " ("+whose+")") + "\n")
+		}
+		if c.Reason != nil {
+			s.paragraph(2, inkFaint, c.Server.Name+": left alone: "+c.Reason.Error())
+		} else {
+			s.line(2, inkBold, c.Server.Name)
+			p.showChange(s, c)
+		}
+	}
+	if len(changes) > 0 {
+		fmt.Println(s.String())
+	}
+}
+
+func (p *protection) showChange(s *sheet, c *protect.Change) {
+	field := func(name, text string) {
+		s.WriteString("    " + s.paint(inkFaint, fmt.Sprintf("%-9s", name)) + s.paint(inkPlain, text) + "\n")
+	}
+	assignments, argv := c.Shown()
+	if p.undo {
+		field("becomes", shellWords(argv))
+		return
+	}
+	field("starts", shellWords(slices.Concat(assignments, argv)))
+	if c.Launch.Dir != p.Machine.Dir {
+		field("in", p.Machine.Tilde(c.Launch.Dir))
+	}
+	if install := c.Launch.InProject(); install != nil {
+		field("from", p.Machine.Tilde(install.Root))
+	} else if options := c.Launch.Request.ProjectOptions; len(options) > 0 {
+		field("from", shellWords(protect.Masked(options))+", as this project's .npmrc says")
+	}
+	if p.update {
+		return
+	}
+	if c.Server.Wrapper == nil {
+		field("behind", shellWords(append([]string{c.Wrapper.Program}, c.Wrapper.Args()...)))
+	}
+	if len(c.Profile.Grants) > 0 {
+		field("grants", spellGrants(p.Machine, c.Profile.Grants))
+	}
+}
+
+// showOutcome reports whether the change was made.
+func (p *protection) showOutcome(c *protect.Change, verb, detail string, err error) bool {
+	s := newSheet()
+	defer func() { fmt.Print(s.String()) }()
+	ink := inkGreen
+	if err != nil {
+		ink, verb, detail, p.code = inkYellow, "left alone", err.Error(), max(p.code, exitLeftAlone)
+	}
+	s.WriteString(s.paint(ink, fmt.Sprintf("%-10s", verb)) + "  " + s.paint(inkBold, c.Server.Name) +
+		s.paint(inkPlain, strings.TrimSuffix(" ("+string(c.Server.Config.Client)+"): "+detail, ": ")) + "\n")
+	trial, ok := errors.AsType[*protect.TrialError](err)
+	if !ok {
+		return err == nil
+	}
+	// The last denials are the likeliest to have stopped it.
+	wanted, _ := p.grants.list(p.Machine.Dir)
+	given := len(wanted)
+	for _, denial := range trial.Denials[max(len(trial.Denials)-maxDenialsShown, 0):] {
+		s.line(12, inkFaint, "denied "+denial.Action+" "+denial.Target)
+		wanted = append(wanted, protect.Lacking(denial, wanted)...)
+	}
+	retry := []string{"shellguard", "protect", c.Server.Name}
+	for _, config := range p.configs {
+		retry = append(retry, "--config", config)
+	}
+	if p.update {
+		retry = []string{"shellguard", "allow", c.Wrapper.Name}
+	}
+	if len(wanted) > given {
+		s.line(12, inkPlain, "If it should have those: "+shellWords(retry)+" "+spellGrants(p.Machine, wanted))
+	}
+	return false
+}
+
+func showUpdate(name string, u *protect.Update) {
+	s := newSheet()
+	s.line(0, inkBold, fmt.Sprintf("%s: %s -> %s", name, u.From, u.To))
+	s.paragraph(2, inkPlain, "tools: "+cmp.Or(u.Tools, "the same"))
+	s.line(2, inkPlain, fmt.Sprintf("status: %s -> %s", u.Before, u.After))
+	for _, flow := range u.Gained {
+		s.line(2, inkRed, "new flow: "+flow)
+	}
+	for _, flow := range u.Lost {
+		s.line(2, inkGreen, "flow gone: "+flow)
+	}
+	fmt.Print(s.String())
+}
