@@ -47,6 +47,7 @@ archives:
       - README*
       - CHANGELOG*
       - docs/*.md
+      - policies/*.toml
       - src: .release/THIRD_PARTY_LICENSES
         strip_parent: true
       - src: .release/completions/*

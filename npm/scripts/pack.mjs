@@ -83,7 +83,8 @@ try {
   execFileSync(process.execPath, [join(source, "scripts", "catalog.mjs"), join(main, "lib")], { env, stdio: "inherit" });
   cpSync(join(source, "README.md"), join(main, "README.md"));
   cpSync(join(repository, "docs", "node.md"), join(main, "API.md"));
-  pack(main, { ...manifest, version, files: [...manifest.files, "API.md"], optionalDependencies });
+  cpSync(join(repository, "policies"), join(main, "policies"), { recursive: true });
+  pack(main, { ...manifest, version, files: [...manifest.files, "API.md", "policies/*.toml"], optionalDependencies });
 } finally {
   rmSync(stage, { recursive: true, force: true });
 }

@@ -112,6 +112,15 @@ for (const unconfined of [false, true]) {
   });
 }
 
+test("an unconfined command ends though a process that left it holds its output", async () => {
+  const child = await server().start("setsid sh -c 'echo $$; exec sleep 60' & read -r line", {}, { unconfined: true });
+  const [escaped = NaN] = await idsFrom(child.stdout);
+  child.stdin?.end("\n");
+  const { durationMs } = await child.wait();
+  assert.ok(durationMs < 60_000 && !isGone(escaped));
+  process.kill(escaped);
+});
+
 test("kill with a signal lets the command clean up", confined, async () => {
   const child = await server().start(`trap 'echo bye >&2; exit 7' TERM; ${family}`);
   const [, ...pids] = await idsFrom(child.stdout);

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { parse, stringify } from "yaml";
 import { folderWith, run } from "../helpers.mjs";
-import { allTargets, checkPrograms, goEnv, programs, repository, version } from "./release.mjs";
+import { allTargets, checkPrograms, goEnv, policies, programs, repository, version } from "./release.mjs";
 
 const module = "github.com/mcp-shellguard/shellguard";
 
@@ -67,7 +67,7 @@ test("another module runs a command through guard, and links no parser", () => {
   assert.deepEqual(linked.filter((name) => /esbuild|sobek|mvdan|modelcontextprotocol|\/audit|^go\/parser/.test(name)), []);
 });
 
-test("the release archive holds static programs that scan, and completions", () => {
+test("the release archive holds static programs that scan, policies and completions", () => {
   const config = parse(readFileSync(join(repository, ".goreleaser.yaml"), "utf8"), { merge: true });
   const goarch = goEnv("GOARCH");
   config.dist = folderWith();
@@ -84,6 +84,7 @@ test("the release archive holds static programs that scan, and completions", () 
   const folder = join(unpacked, name);
   checkPrograms(folder);
   for (const program of programs) run(["ldd", join(folder, program)], { status: 1 });
+  assert.deepEqual(readdirSync(join(folder, "policies")), policies);
   assert.deepEqual(readdirSync(join(folder, "completions")), ["bash", "fish", "ps1", "zsh"].map((shell) => `shellguard.${shell}`));
   assert.match(run(["bash", "-c", ". completions/shellguard.bash; complete -p shellguard"], { cwd: folder }).stdout, /-F/);
   assert.match(readFileSync(join(folder, "THIRD_PARTY_LICENSES"), "utf8"), /==== github.com\/spf13\/cobra .* ====\s+Apache License/);

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, realpathSync, symlinkSync, writeFileSync } f
 import { join } from "node:path";
 import { test } from "node:test";
 import { exampleHash, folderWith, packageFolder, run } from "../helpers.mjs";
-import { allTargets, checkPrograms, repository, repositoryWith, version, vulnerableServer } from "./release.mjs";
+import { allTargets, checkPrograms, policies, repository, repositoryWith, version, vulnerableServer } from "./release.mjs";
 
 const tarballs = folderWith();
 run([process.execPath, "npm/scripts/pack.mjs", "--out", tarballs, ...(allTargets ? ["--all"] : [])], { cwd: repository });
@@ -40,6 +40,16 @@ test("require works as import does", () => {
   const body = example.replace(/import (.*) from (.*);/, "const $1 = require($2);");
   writeFileSync(join(cwd, "example.cjs"), `(async () => {\n${body}})();`);
   assert.equal(run(["node", "example.cjs"], options).stdout, run(["node", "example.mjs"], options).stdout);
+});
+
+test("the shipped policies are there, as files and by name", () => {
+  assert.deepEqual(readdirSync(join(cwd, "node_modules/mcp-shellguard/policies")), policies);
+  const body = `const { AllowlistRegistry, guardExec } = require("mcp-shellguard");
+    const registry = new AllowlistRegistry();
+    registry.load(process.argv[1] ?? require.resolve("mcp-shellguard/policies/git-read.toml"));
+    guardExec({ toolName: "git_log" }, { registry }).then(({ stdout }) => console.log(stdout));`;
+  const withGit = { cwd, env: { ...options.env, PATH: `${PATH}:/usr/bin` } };
+  for (const name of [[], ["builtin:git-read"]]) assert.match(run(["node", "-e", body, ...name], withGit).stdout, /First commit/);
 });
 
 test("npx scans", () => {

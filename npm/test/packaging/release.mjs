@@ -1,6 +1,6 @@
 // These tests are run by .ci/packaging, in a clean copy of the repository that is tagged as a release.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { repository } from "../../scripts/go.mjs";
 import { folderWith, run } from "../helpers.mjs";
@@ -10,6 +10,7 @@ export const version = run(["git", "describe", "--tags", "--exact-match"], { cwd
 export const allTargets = Boolean(process.env.ALL_TARGETS);
 export const programs = ["mcp-shellguard-audit", "mcp-stdio-shellguard", "mcp-stdio-shellguard-demo", "shellguard"];
 export const vulnerableServer = readFileSync(join(repository, "examples/vulnerable-server/server.js"), "utf8");
+export const policies = readdirSync(join(repository, "policies")).filter((name) => name.endsWith(".toml"));
 export const goEnv = (/** @type {string} */ name) => run(["go", "env", name]).stdout.trim();
 
 /** Makes a git repository with one commit, which holds these files. @param {Record<string, string>} files */
