@@ -25,6 +25,7 @@ func TestNodeTypesHaveTheFieldsOfTheGoTypes(t *testing.T) {
 		{node: "AuditScanResult", inGo: audit.Report{}},
 		{node: "AuditFinding", inGo: audit.Finding{}},
 		{node: "AuditFlow", inGo: audit.Flow{}},
+		{node: "AuditEdit", inGo: audit.Edit{}},
 		{node: "AuditStep", inGo: audit.Step{}},
 		{node: "AuditSummary", inGo: audit.Summary{}},
 		{node: "AuditProblem", inGo: audit.Error{}},

@@ -77,7 +77,7 @@ export function relativiseFindings(result: AuditScanResult, cwd: string): AuditS
 }
 
 function renameFiles(json: string, rename: (file: string) => string): AuditScanResult {
-  return JSON.parse(json, (key, value) => (key === "file" && value ? rename(value) : value)) as AuditScanResult;
+  return JSON.parse(json, (key, value) => ((key === "file" || key === "copyOf") && value ? rename(value) : value)) as AuditScanResult;
 }
 
 export type ReportFormat = "text" | "concise" | "github" | "markdown" | "json" | "sarif";

@@ -55,6 +55,7 @@ const entryShape: Shape<AnyEntry> = {
   sandboxProfile: optional(text),
   read: optional(texts),
   write: optional(texts),
+  writeInRoots: optional(texts),
   exec: optional(texts),
   network: optional(flag),
   hosts: optional(texts),
@@ -96,6 +97,7 @@ export class AllowlistRegistry<const Known extends Entry = Entry> {
   register(entry: Entry): RegisteredEntry {
     const shape = (entry as AnyEntry | null)?.argv === undefined ? entryShape : templateShape;
     const { stdin, ...given } = checked<AnyEntry>(entry, "an entry", shape, invalid);
+    this.refuseTaken(given.toolName);
     // A child learns of the entry at its first call, by when the working directory and PATH may be others.
     given.exec = given.exec?.map((program) => (basename(program) === program ? program : resolve(program)));
     const pinned = askNow<Pinned>({ op: "pin", entry: { ...given, [typeof stdin === "string" ? "stdinFrom" : "stdin"]: stdin } });
@@ -104,19 +106,23 @@ export class AllowlistRegistry<const Known extends Entry = Entry> {
 
   /**
    * Adds the entries of a policy file, or of `builtin:NAME`, and gives them. They keep the policy's roots, unless a call
-   * has its own. If one is invalid or its name is taken, it throws as `register` does, and adds none.
+   * has its own. If one is invalid or another entry has its name, it throws as `register` does, and adds none.
    */
   load(policy: string): RegisteredEntry[] {
     checked({ policy }, "a policy", { policy: text }, misuse);
     const { entries, files } = askNow<{ entries: Pinned[]; files: string[] }>({ op: "load", policy });
+    // Two policies may share a tool, as the shipped ones for git do.
+    for (const { entry, pin } of entries) if (this.registrations.get(entry.toolName)?.pin !== pin) this.refuseTaken(entry.toolName);
     const added = this.add(entries);
     for (const file of files) this.policyFiles.add(file);
     return added;
   }
 
+  private refuseTaken(toolName: string): void {
+    if (this.has(toolName)) throw invalid(`tool ${JSON.stringify(toolName)} is already registered; remove it first`);
+  }
+
   private add(entries: Pinned[]): RegisteredEntry[] {
-    const taken = entries.find(({ entry }) => this.has(entry.toolName));
-    if (taken) throw invalid(`tool ${JSON.stringify(taken.entry.toolName)} is already registered; remove it first`);
     const environment = environmentNow();
     return entries.map(({ pin, entry: { stdinFrom, ...entry } }) => {
       if (stdinFrom) entry.stdin = stdinFrom;

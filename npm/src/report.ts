@@ -16,7 +16,7 @@ export interface AuditScanResult {
   errors: AuditProblem[];
   /** Under `flowsOnly`, a finding for each undecided call. */
   undecided?: AuditFinding[];
-  /** Pragmas that are misspelt or suppress nothing. */
+  /** Pragmas that are misspelt or suppress nothing, and ignored calls that input reaches. */
   warnings?: AuditProblem[];
 }
 
@@ -32,6 +32,9 @@ export interface AuditFinding {
   line: number;
   /** In UTF-16 units, from 0. */
   column: number;
+  /** Just past the call's closing bracket, where that was found. */
+  endLine?: number;
+  endColumn?: number;
   snippet: string;
   /** The column at which `snippet` begins. */
   snippetColumn: number;
@@ -40,7 +43,24 @@ export interface AuditFinding {
   message: string;
   /** Identifies the finding wherever its line moves. */
   fingerprint: string;
+  /** Stands for the call's file and command, whatever its options. */
+  callId?: string;
+  /** `FILE:LINE:COLUMN` of the call in the source that this one, in compiled output, repeats. */
+  copyOf?: string;
   flows: AuditFlow[];
+  /** In a report of `scan --diff`: the edits that together mend the call, or why there are none. */
+  edits?: AuditEdit[];
+  whyNoEdit?: string;
+}
+
+/** Replaces a stretch of a file, whose end is not part of it. */
+export interface AuditEdit {
+  file: string;
+  line: number;
+  column: number;
+  endLine: number;
+  endColumn: number;
+  text: string;
 }
 
 /** A path from one parameter of one tool to a call. */
@@ -48,6 +68,8 @@ export interface AuditFlow {
   kind: "shell" | "remote" | "program" | "code" | "launch" | "option" | "env";
   tool: string;
   param: string;
+  /** The parameter is the command or the code itself, and not a part of a fixed one. */
+  runsAnything?: boolean;
   /** From the handler to the call. */
   steps: AuditStep[];
 }
@@ -72,6 +94,10 @@ export interface AuditSummary {
   calls: Record<AuditVerdict, number>;
   /** The tools, prompts, resources and routes that take input. */
   handlers: number;
+  /** Folders that were not entered. */
+  skippedFolders?: string[];
+  /** The project file that was used. */
+  config?: string;
   durationMs: number;
   bySeverity: Record<AuditSeverity, number>;
 }

@@ -48,6 +48,8 @@ export interface EntryBase {
   read?: readonly string[] | undefined;
   /** Files and folders that the command may read and write. They must exist. */
   write?: readonly string[] | undefined;
+  /** Paths to write inside each root, such as `.git` or `.`. */
+  writeInRoots?: readonly string[] | undefined;
   /** Further programs that the command may start: names, paths, or paths of folders. */
   exec?: readonly string[] | undefined;
   /** Allows TCP and UDP, to and from any address. */

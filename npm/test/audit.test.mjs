@@ -7,12 +7,13 @@ import { folderWith, packageFolder } from "./helpers.mjs";
 
 const vulnerable = readFileSync(join(packageFolder, "../examples/vulnerable-server/server.js"), "utf8");
 
-test("a scan gives flows, and every file by its absolute path", async () => {
+test("a scan gives verdicts and flows, and every file by its absolute path", async () => {
   const folder = folderWith({ "a b/server.js": vulnerable, "broken.js": "const = ;" });
   const result = await scanPath(folder, { flowsOnly: true });
   const [finding] = result.findings;
   const file = join(folder, "a b/server.js");
-  assert.deepEqual([finding?.file, finding?.flows[0]?.steps[0]?.file], [file, file]);
+  assert.deepEqual([finding?.verdict, finding?.file, finding?.flows[0]?.steps[0]?.file], ["reached", file, file]);
+  assert.ok(result.summary.calls.reached > 0);
   assert.deepEqual(result.errors.map(({ file }) => file), [join(folder, "broken.js")]);
 
   const relative = relativiseFindings(result, folder);
@@ -33,6 +34,7 @@ test("each option reaches the scan", async () => {
   assert.deepEqual(await found({ flowsOnly: false }), ["b.js"]);
   assert.deepEqual(await found({ noPragmas: true }), ["a.js", "b.js"]);
   assert.deepEqual(await found({ noIgnore: true, ignoreGlobs: ["{b,x}.js"] }), ["vendor/c.js"]);
+  assert.deepEqual((await scanPath(folder, { maxFileBytes: 10 })).errors.map(({ file }) => file), [join(folder, "a.js")]);
   const baseline = join(folderWith(), "baseline.json");
   writeFileSync(baseline, renderReport(relativiseFindings(await scanPath(folder), process.cwd()), "json").report);
   assert.deepEqual(await found({ baseline, noPragmas: true }), ["a.js"]);
@@ -48,4 +50,10 @@ test("what can't be done is an error, never a clean result", async () => {
   assert.throws(() => renderReport(result, /** @type {any} */ ("--help")), { name: "TypeError", message: /unknown format/ });
   assert.throws(() => renderReport(/** @type {any} */ ({}), "json"), { name: "TypeError", message: /findings/ });
   assert.throws(() => severityAtOrAbove("HIGH", /** @type {any} */ ("high")), TypeError);
+});
+
+test("a compiled copy still names its source once files are renamed", async () => {
+  const folder = folderWith({ "package.json": "{}", "src/server.js": vulnerable, "dist/server.js": vulnerable });
+  const { findings } = relativiseFindings(await scanPath(folder, { flowsOnly: true }), folder);
+  assert.match(findings.find(({ file }) => file === "dist/server.js")?.copyOf ?? "", /^src\/server\.js:\d+:\d+$/);
 });

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import fc from "fast-check";
 import * as api from "mcp-shellguard";
-import { packageFolder, projectWith, run, tsc } from "./helpers.mjs";
+import { folderWith, packageFolder, projectWith, run, tsc } from "./helpers.mjs";
 import { confined, shellTool } from "./shell.mjs";
 
 const program = readFileSync(join(packageFolder, "test/fixtures/old-program.mts"), "utf8");
@@ -57,4 +57,12 @@ test("an error's arguments in the wrong order are refused", () => {
 
 test("a replaced spawn is refused, not ignored", async () => {
   await assert.rejects(shellTool().exec("true", {}, /** @type {any} */ ({ spawnImpl() {} })), /no field "spawnImpl"/);
+});
+
+test("the old package's command lines and pragmas mean the same", () => {
+  const cwd = folderWith({ "a/x.js": "eval(a);", "b/x.js": "eval(b);", "c.js": "// shellguard:ignore-next-line checked by hand\neval(c);", "d.js": "eval(d);" });
+  const audit = [process.execPath, join(packageFolder, "lib/bin/audit.js")];
+  const { stdout } = run([...audit, "scan", ".", "--ignore", "**/a/**", "**/b/**", "--format", "json", "--severity-floor", "high"], { cwd, status: 1 });
+  assert.deepEqual(JSON.parse(stdout).findings.map((/** @type {api.AuditFinding} */ { file }) => file), ["d.js"]);
+  assert.match(run([...audit, "-V"]).stdout, /^\S+\n$/);
 });

@@ -121,3 +121,16 @@ test("a policy loads whole or not at all", () => {
   assert.throws(() => registry.load(join(folder, "bad.toml")), { code: "SHELLGUARD_INVALID_REGISTRATION", message: /bad\.toml:9: unknown key/ });
   assert.equal(registry.list().length, 1);
 });
+
+test("the shipped policies for git load together, commit and read", confined, async () => {
+  const cwd = folderWith({ "a.txt": "a" });
+  for (const args of [["init"], ["config", "user.name", "test"], ["config", "user.email", "test@localhost"]]) run(["git", ...args], { cwd });
+  const options = { registry: new AllowlistRegistry(), roots: [cwd] };
+  for (const name of ["git-read", "git-commit"]) options.registry.load(`builtin:${name}`);
+  const message = "Turn a -> b\n\n--not an option";
+  await guardExec({ toolName: "git_add", params: { paths: ["a.txt"] } }, options);
+  const { exitCode, stderr } = await guardExec({ toolName: "git_commit", params: { message } }, options);
+  assert.equal(exitCode, 0, stderr);
+  assert.equal(run(["git", "log", "--format=%B"], { cwd }).stdout.trim(), message);
+  assert.match((await guardExec({ toolName: "git_log" }, options)).stdout, /Turn a -> b/);
+});
