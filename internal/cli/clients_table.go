@@ -74,7 +74,12 @@ func (s *sheet) columnWidths(rows [][]cell) []int {
 func (s *sheet) row(cells []cell, widths []int) {
 	line := ""
 	for column, c := range cells {
-		text := displaywidth.TruncateString(report.Visible(c.text), widths[column], "...")
+		text := report.Visible(c.text)
+		// A package's scope says less than its name.
+		if _, name, scoped := strings.Cut(text, "/"); scoped && text[0] == '@' && displaywidth.String(text) > widths[column] {
+			text = "…/" + name
+		}
+		text = displaywidth.TruncateString(text, widths[column], "…")
 		line += s.paint(c.ink, text) + strings.Repeat(" ", widths[column]-displaywidth.String(text)+2)
 	}
 	s.WriteString(strings.TrimRight(line, " ") + "\n")
@@ -95,18 +100,25 @@ func renderServers(result *survey.Report, opts survey.Options, display report.Op
 		s.WriteString("\n")
 	}
 	s.paragraph(0, inkBold, countServers(result.Servers))
+	if slices.ContainsFunc(result.Servers, isUnpinned) {
+		s.paragraph(0, inkFaint, "* Not pinned: its next start may download another version.")
+	}
 	steps := nextSteps(result.Servers, opts)
 	if len(steps) > 0 {
 		s.WriteString("\nNext:\n")
 	}
+	widest := 0
 	for _, step := range steps {
-		s.WriteString("  " + s.paint(inkBold, step[0]) + "  " + s.paint(inkFaint, "# "+step[1]) + "\n")
+		widest = max(widest, len(step[0]))
+	}
+	for _, step := range steps {
+		s.WriteString("  " + s.paint(inkBold, step[0]) + strings.Repeat(" ", widest-len(step[0])+2) + s.paint(inkFaint, "# "+step[1]) + "\n")
 	}
 	return s.String()
 }
 
 func (s *sheet) serverTable(servers []*survey.Server, opts survey.Options) {
-	rows := [][]cell{{{inkFaint, "STATUS"}, {inkFaint, "SERVER"}, {inkFaint, "CLIENT"}, {inkFaint, "PROTECTED"}, {inkFaint, "PACKAGE"}}}
+	rows := [][]cell{{{inkFaint, "STATUS"}, {inkFaint, "SERVER"}, {inkFaint, "CLIENT"}, {inkFaint, "PROTECTED"}, {inkFaint, "PACKAGE"}, {inkFaint, "VERSION"}}}
 	for _, server := range servers {
 		status, protected := cell{statusInks[server.Status], string(server.Status)}, cell{inkPlain, "no"}
 		if server.Disabled {
@@ -117,7 +129,13 @@ func (s *sheet) serverTable(servers []*survey.Server, opts survey.Options) {
 		} else if server.Disabled || server.Status == survey.Remote {
 			protected = cell{inkFaint, "-"}
 		}
-		rows = append(rows, []cell{status, {inkBold, server.Name}, {inkPlain, string(server.Client)}, protected, {inkPlain, describePackage(server)}})
+		version := server.Version
+		if isUnpinned(server) {
+			version += "*"
+		}
+		rows = append(rows, []cell{
+			status, {inkBold, server.Name}, {inkPlain, string(server.Client)}, protected, {inkPlain, cmp.Or(server.Package, "-")}, {inkPlain, version},
+		})
 	}
 	widths := s.columnWidths(rows)
 	s.row(rows[0], widths)
@@ -136,13 +154,7 @@ func (s *sheet) serverTable(servers []*survey.Server, opts survey.Options) {
 	}
 }
 
-func describePackage(server *survey.Server) string {
-	text := strings.TrimSpace(server.Package + " " + server.Version)
-	if text != "" && !server.Pinned {
-		text += " (unpinned)"
-	}
-	return cmp.Or(text, "-")
-}
+func isUnpinned(server *survey.Server) bool { return server.Package != "" && !server.Pinned }
 
 func countServers(servers []*survey.Server) string {
 	if len(servers) == 0 {
