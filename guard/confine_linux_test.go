@@ -226,7 +226,11 @@ func TestConfineSockets(t *testing.T) {
 	}
 	refused(t, offline, numbers("socket", unix.AF_INET, unix.SOCK_STREAM, unix.IPPROTO_MPTCP), "EACCES")
 	succeeds(t, offline, numbers("pair", unix.SOCK_STREAM))
-	for _, call := range []guard.Call{numbers("pair", unix.SOCK_DGRAM), numbers("socket", unix.AF_NETLINK, unix.SOCK_DGRAM, 0)} {
+	refused(t, offline, numbers("socket", unix.AF_NETLINK, unix.SOCK_DGRAM, unix.NETLINK_ROUTE), "EACCES")
+	for _, call := range []guard.Call{
+		numbers("pair", unix.SOCK_DGRAM), numbers("socket", unix.AF_UNIX, unix.SOCK_DGRAM, 0),
+		numbers("socket", unix.AF_NETLINK, unix.SOCK_DGRAM, unix.NETLINK_GENERIC),
+	} {
 		refused(t, online, call, "EACCES")
 		succeeds(t, s.unconfined(t), call)
 	}

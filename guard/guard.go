@@ -95,10 +95,11 @@ func New(registry *Registry, options Options) (*Guard, error) {
 	return g, nil
 }
 
-// DefaultRoots gives the working directory, or nothing where that is the home folder or above it.
+// DefaultRoots gives the working directory, or nothing where that holds settings and credentials: the home folder or
+// above, a hidden folder of it such as ~/.config, or one of the system's such as /etc.
 func DefaultRoots() []string {
-	cwd, err := sandbox.WorkingDirectory()
-	if err != nil || sandbox.HoldsHome(cwd) {
+	cwd, ok := sandbox.DefaultRoot()
+	if !ok {
 		return []string{}
 	}
 	return []string{cwd}

@@ -97,10 +97,13 @@ func TestConfineMemoryWithoutACgroup(t *testing.T) {
 	options := guard.Options{CgroupParent: t.TempDir()}
 	guard.StretchTimeout(t, guard.Strict)
 	strict, standard := actorGuard(t, guard.Entry{Profile: guard.Strict}, options), actorGuard(t, guard.Entry{}, options)
-	refused(t, strict, act("allocate", "260"), "ENOMEM")
+	for _, call := range []guard.Call{act("hold", "300"), act("hold-in-children", "100", "3")} {
+		_, err := strict.Exec(t.Context(), call)
+		wantError(t, err, guard.CodeMemoryLimit, "256 MB")
+	}
 	succeeds(t, strict, act("allocate", "32"))
-	refused(t, standard, act("allocate", "1030"), "ENOMEM")
-	succeeds(t, standard, act("allocate", "260"))
+	succeeds(t, strict, act("reserve", "600"))
+	succeeds(t, standard, act("allocate", "300"))
 	if status := must(strict.Status("actor")); status.CgroupActive || status.CgroupLimits != nil ||
 		slices.Contains(status.Layers, "cgroup") || !strings.Contains(status.Notes[0], "cgroup v2 folder") {
 		t.Errorf("status %+v", status)

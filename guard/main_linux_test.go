@@ -80,7 +80,7 @@ func TestAsNobody(t *testing.T) {
 	if os.Getuid() != 0 {
 		t.Skip("only root can become nobody; the other tests already ran as an ordinary user")
 	}
-	cmd := testBinary(t, "-test.v", "-test.run=^Test(Confine|Match)")
+	cmd := testBinary(t, "-test.v", "-test.run=^Test(Confine|Matched|MatchDenial)")
 	cmd.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
 	output, err := cmd.CombinedOutput()
 	if err != nil || !strings.Contains(string(output), "--- PASS: TestConfine") {

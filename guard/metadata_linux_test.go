@@ -77,7 +77,8 @@ func TestConfineModesAtTheEdgeOfAGrant(t *testing.T) {
 		succeeds(t, g, act("chmod", path, "700"))
 	}
 	succeeds(t, g, act("create-unnamed", "out", "600"))
-	refused(t, s.guard(t, guard.Entry{}), act("chmod", "$HOME", "700"), "EPERM")
+	succeeds(t, s.guard(t, guard.Entry{}), act("chmod", "$HOME", "700"))
+	refused(t, s.guard(t, guard.Entry{}), act("chmod", "$HOME", "755"), "EPERM")
 	refused(t, g, act("touch", os.DevNull), "EPERM")
 
 	target := metadataOf(s.outside + "/file")

@@ -13,7 +13,7 @@ type Status struct {
 	Confined    bool `json:"confined"`
 	LandlockABI int  `json:"landlockAbi,omitempty"`
 	// Layers are those in force, out of "allowlist", "clean-environment", "timeout", "output-caps", "landlock",
-	// "seccomp", "no-new-privs", "no-capabilities", "rlimits" and "cgroup".
+	// "seccomp", "no-new-privs", "no-capabilities", "rlimits", "supervisor" and "cgroup".
 	Layers       []string      `json:"layers"`
 	CgroupActive bool          `json:"cgroupActive"`
 	CgroupLimits *CgroupLimits `json:"cgroupLimits,omitempty"`
@@ -21,7 +21,7 @@ type Status struct {
 	Notes []string `json:"notes"`
 }
 
-// CgroupLimits hold for a command and all that it starts, together.
+// CgroupLimits hold for a command and all that it starts, together. One is zero where its controller is missing.
 type CgroupLimits struct {
 	MemoryMaxBytes int64   `json:"memoryMaxBytes"`
 	CPUs           float64 `json:"cpus"`
@@ -32,13 +32,13 @@ type CgroupLimits struct {
 
 // Status reports on a registered tool, or with an empty name on the [Standard] profile.
 func (g *Guard) Status(toolName string) (*Status, error) {
-	profile, l, writes := Standard, g.limitsFor(Standard), false
+	profile, l := Standard, g.limitsFor(Standard)
 	if toolName != "" {
 		t, err := g.registry.find(toolName)
 		if err != nil {
 			return nil, err
 		}
-		profile, l, writes = t.Profile, g.limitsOf(t), len(t.Write)+len(t.WriteInRoots) > 0
+		profile, l = t.Profile, g.limitsOf(t)
 	}
 	status := &Status{
 		Limits: l.public(profile), Notes: []string{},
@@ -54,18 +54,47 @@ func (g *Guard) Status(toolName string) (*Status, error) {
 	support, _ := sandbox.Probe()
 	status.Confined, status.LandlockABI = true, support.LandlockABI
 	status.Layers = append(status.Layers, "landlock", "seccomp", "no-new-privs", "no-capabilities", "rlimits")
-	if l.MemoryBytes == 0 {
-		status.Notes = []string{fmt.Sprintf("the %s profile limits neither memory, CPU nor tasks", profile)}
-	} else if _, err := g.cgroup(); err != nil {
-		status.Notes = []string{fmt.Sprintf("no cgroup: %v; an rlimit holds each process to %d MB, and CPU and tasks have no limit", err, l.MemoryBytes>>20)}
-	} else {
-		status.CgroupActive, status.CgroupLimits = true, &CgroupLimits{l.MemoryBytes, l.CPUs, l.Tasks, int64(l.CPUs * 100_000)}
-		status.Layers = append(status.Layers, "cgroup")
+	if support.Supervised() {
+		status.Layers = append(status.Layers, "supervisor")
 	}
-	if writes && !sandbox.CanChangeMetadata() {
-		status.Notes = append(status.Notes, "modes and times can't be changed even in write paths: "+sandbox.NoMetadataReason)
+	g.describeCgroup(status, l, support)
+	if shortfall := support.Shortfall(); shortfall != "" {
+		status.Notes = append(status.Notes, shortfall)
 	}
 	return status, nil
+}
+
+func (g *Guard) describeCgroup(status *Status, l limits, support sandbox.Support) {
+	if l.MemoryBytes == 0 {
+		status.Notes = append(status.Notes, fmt.Sprintf("the %s profile limits neither memory, CPU nor tasks", status.Profile))
+		return
+	}
+	memory := fmt.Sprintf("the guard measures memory and ends a command at %d MB", l.MemoryBytes>>20)
+	if !support.Supervised() {
+		memory = fmt.Sprintf("an rlimit holds each process to %d MB", l.MemoryBytes>>20)
+	}
+	parent, err := g.cgroup()
+	if err != nil {
+		status.Notes = append(status.Notes, fmt.Sprintf("no cgroup: %v; %s, and CPU and tasks have no limit", err, memory))
+		return
+	}
+	limits := &CgroupLimits{}
+	status.CgroupActive, status.CgroupLimits, status.Layers = true, limits, append(status.Layers, "cgroup")
+	has := func(controller, otherwise string) bool {
+		if !parent.Has(controller) {
+			status.Notes = append(status.Notes, fmt.Sprintf("%s lacks the %s controller, so %s", parent.Path, controller, otherwise))
+		}
+		return parent.Has(controller)
+	}
+	if has("memory", memory) {
+		limits.MemoryMaxBytes = l.MemoryBytes
+	}
+	if has("cpu", "CPU has no limit") {
+		limits.CPUs, limits.CPUMaxQuota = l.CPUs, int64(l.CPUs*100_000)
+	}
+	if has("pids", "tasks have no limit") {
+		limits.MaxTasks = l.Tasks
+	}
 }
 
 // whyUnconfined is empty where commands are confined.

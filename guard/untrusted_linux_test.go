@@ -23,6 +23,7 @@ func TestUntrustedEntriesWidenNothing(t *testing.T) {
 		"HOME/runtime/share/private/script": "#!/bin/sh",
 		"HOME/.asdf/shims/chosen":           "#!/bin/sh",
 		"HOME/.asdf/bin/asdf":               "#!/bin/sh\necho HOME/other/bin/tool",
+		"HOME/.local/lib/secret":            "",
 		"ROOT/plain":                        "#!/bin/sh",
 		"ROOT/by-env":                       "#!/usr/bin/env runtime",
 		"ROOT/by-path":                      "#!HOME/runtime/bin/runtime",
@@ -35,7 +36,7 @@ func TestUntrustedEntriesWidenNothing(t *testing.T) {
 	} {
 		writeFile(t, expand(path), expand(content))
 	}
-	for _, path := range []string{"HOME/other/bin/tool", "HOME/runtime/bin/runtime"} {
+	for _, path := range []string{"HOME/other/bin/tool", "HOME/runtime/bin/runtime", "HOME/.local/bin/local"} {
 		copyProgram(t, actor, writeFile(t, expand(path), ""))
 	}
 	for link, target := range map[string]string{
@@ -45,12 +46,13 @@ func TestUntrustedEntriesWidenNothing(t *testing.T) {
 		check(t, os.Symlink(expand(target), expand(link)))
 	}
 	t.Setenv("ASDF_DATA_DIR", expand("HOME/.asdf"))
-	t.Setenv("PATH", expand("ROOT/bin:HOME/bin:HOME/runtime/bin:HOME/.asdf/shims:/usr/bin:/bin"))
+	t.Setenv("HOME", expand("HOME"))
+	t.Setenv("PATH", expand("ROOT/bin:HOME/.local/bin:HOME/bin:HOME/runtime/bin:HOME/.asdf/shims:/usr/bin:/bin"))
 
 	var registry guard.Registry
 	g := must(guard.New(&registry, guard.Options{Roots: []string{expand("ROOT")}}))
 	for executable, foreign := range map[string]string{
-		"sh": "", "/bin/sh": "", "runtime": "", "backup": "", "own": "", "python": "",
+		"sh": "", "/bin/sh": "", "runtime": "", "own": "", "python": "",
 		"ROOT/plain": "", "ROOT/by-env": "", "ROOT/by-path": "",
 
 		"HOME/deploy.sh":                    "HOME/deploy.sh",
@@ -62,6 +64,8 @@ func TestUntrustedEntriesWidenNothing(t *testing.T) {
 		"ROOT/foreign-interpreter":          "HOME/other/bin/tool",
 		"ROOT/script-as-interpreter":        "HOME/bin/backup",
 		"ROOT/venv/bin/tool":                "HOME/other/lib/python3",
+		"backup":                            "HOME/bin/backup",
+		"local":                             "HOME/.local/lib",
 		"planted":                           "HOME/other/bin/tool",
 		"linked":                            "HOME/deploy.sh",
 		"chosen":                            "HOME/other/bin/tool",

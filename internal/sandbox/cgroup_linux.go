@@ -18,12 +18,19 @@ import (
 
 const (
 	cgroupMount = "/sys/fs/cgroup"
+	guardLeaf   = "guard"
 	// cpuPeriod is the kernel's default accounting period, in microseconds.
 	cpuPeriod = 100_000
 )
 
 // CgroupParent is a cgroup below which each command gets its own.
-type CgroupParent struct{ Path string }
+type CgroupParent struct {
+	Path        string
+	controllers []string
+}
+
+// Has reports whether "cpu", "memory" or "pids" is limited there. systemd doesn't always delegate all three.
+func (p *CgroupParent) Has(controller string) bool { return slices.Contains(p.controllers, controller) }
 
 // FindCgroupParent readies the named cgroup, or with no name this process's own if that was delegated to it, and
 // starts a trial process below it. The error says why there is none to use.
@@ -45,26 +52,45 @@ var delegatedCgroup = sync.OnceValues(func() (*CgroupParent, error) {
 	_, rest, _ := strings.Cut("\n"+string(membership), "\n0::")
 	relative, _, _ := strings.Cut(rest, "\n")
 	own := filepath.Join(cgroupMount, relative)
+	// Another guard of the same program may have been here first.
+	if filepath.Base(own) == guardLeaf && markedDelegated(filepath.Dir(own)) {
+		return prepareCgroupParent(filepath.Dir(own))
+	}
 	if !markedDelegated(own) {
 		return nil, fmt.Errorf("%s is not delegated to this process", own)
 	}
-	if err := checkControllers(own); err != nil {
+	if _, err := usableControllers(own); err != nil {
 		return nil, err
 	}
-	// A cgroup that hands controllers down may hold no process itself, so this one steps into a child.
-	self := strconv.Itoa(os.Getpid())
-	if !slices.Equal(readWords(own, "cgroup.procs"), []string{self}) {
+	// A cgroup that hands controllers down may hold no process itself, so this one steps into a child. It takes along
+	// those that started it, such as the npm package's launcher.
+	members, line := readWords(own, "cgroup.procs"), ancestry()
+	if slices.ContainsFunc(members, func(pid string) bool { return !slices.Contains(line, pid) }) {
 		return nil, fmt.Errorf("%s holds other processes too", own)
 	}
-	leaf := filepath.Join(own, "guard")
+	leaf := filepath.Join(own, guardLeaf)
 	if err := os.MkdirAll(leaf, 0o755); err != nil {
 		return nil, err
 	}
-	if err := writeControl(leaf, "cgroup.procs", self); err != nil {
-		return nil, err
+	for _, pid := range members {
+		if err := writeControl(leaf, "cgroup.procs", pid); err != nil {
+			return nil, err
+		}
 	}
 	return prepareCgroupParent(own)
 })
+
+// ancestry gives the ids of this process, its parent and so on.
+func ancestry() (line []string) {
+	for pid := strconv.Itoa(os.Getpid()); pid != "0" && !slices.Contains(line, pid); {
+		line = append(line, pid)
+		status := readWords("/proc/"+pid, "status")
+		if i := slices.Index(status, "PPid:"); i >= 0 {
+			pid = status[i+1]
+		}
+	}
+	return line
+}
 
 // markedDelegated looks for systemd's mark. Being able to write a cgroup, as root always is, doesn't make it ours.
 func markedDelegated(path string) bool {
@@ -80,27 +106,28 @@ func isCgroup2(path string) bool {
 	return unix.Statfs(path, &info) == nil && info.Type == unix.CGROUP2_SUPER_MAGIC
 }
 
-func checkControllers(path string) error {
-	available := readWords(path, "cgroup.controllers")
-	for _, controller := range []string{"cpu", "memory", "pids"} {
-		if !slices.Contains(available, controller) {
-			return fmt.Errorf("%s lacks the %s controller", path, controller)
-		}
+func usableControllers(path string) ([]string, error) {
+	usable := slices.DeleteFunc(readWords(path, "cgroup.controllers"), func(controller string) bool {
+		return controller != "cpu" && controller != "memory" && controller != "pids"
+	})
+	if len(usable) == 0 {
+		return nil, fmt.Errorf("%s has none of the cpu, memory and pids controllers", path)
 	}
-	return nil
+	return usable, nil
 }
 
 func prepareCgroupParent(path string) (*CgroupParent, error) {
 	if !filepath.IsAbs(path) || !isCgroup2(path) {
 		return nil, fmt.Errorf("%q is not the absolute path of a cgroup v2 folder", path)
 	}
-	if err := checkControllers(path); err != nil {
+	controllers, err := usableControllers(path)
+	if err != nil {
 		return nil, err
 	}
-	if err := writeControl(path, "cgroup.subtree_control", "+cpu +memory +pids"); err != nil {
+	if err := writeControl(path, "cgroup.subtree_control", "+"+strings.Join(controllers, " +")); err != nil {
 		return nil, err
 	}
-	parent := &CgroupParent{path}
+	parent := &CgroupParent{path, controllers}
 	trial, err := parent.create(Limits{MemoryBytes: 256 << 20, CPUs: 1, Tasks: 1})
 	if err != nil {
 		return nil, err
@@ -124,7 +151,7 @@ func (p *CgroupParent) create(limits Limits) (*cgroup, error) {
 		return nil, fmt.Errorf("making a cgroup: %w", err)
 	}
 	c := &cgroup{path: path, fd: -1}
-	if err = c.setLimits(limits); err == nil {
+	if err = c.setLimits(limits, p); err == nil {
 		c.fd, err = unix.Open(path, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	}
 	if err != nil {
@@ -134,19 +161,21 @@ func (p *CgroupParent) create(limits Limits) (*cgroup, error) {
 	return c, nil
 }
 
-func (c *cgroup) setLimits(limits Limits) error {
-	// A kernel without swap accounting lacks this file.
-	if err := writeControl(c.path, "memory.swap.max", "0"); err != nil && !errors.Is(err, os.ErrNotExist) {
-		return err
+func (c *cgroup) setLimits(limits Limits, parent *CgroupParent) (err error) {
+	if parent.Has("memory") {
+		// A kernel without swap accounting lacks this file.
+		if err := writeControl(c.path, "memory.swap.max", "0"); err != nil && !errors.Is(err, os.ErrNotExist) {
+			return err
+		}
+		err = errors.Join(
+			writeControl(c.path, "memory.max", strconv.FormatInt(limits.MemoryBytes, 10)),
+			writeControl(c.path, "memory.oom.group", "1"),
+		)
 	}
-	err := errors.Join(
-		writeControl(c.path, "memory.max", strconv.FormatInt(limits.MemoryBytes, 10)),
-		writeControl(c.path, "memory.oom.group", "1"),
-	)
-	if limits.CPUs > 0 {
+	if limits.CPUs > 0 && parent.Has("cpu") {
 		err = errors.Join(err, writeControl(c.path, "cpu.max", fmt.Sprintf("%.0f %d", limits.CPUs*cpuPeriod, cpuPeriod)))
 	}
-	if limits.Tasks > 0 {
+	if limits.Tasks > 0 && parent.Has("pids") {
 		err = errors.Join(err, writeControl(c.path, "pids.max", strconv.Itoa(limits.Tasks)))
 	}
 	return err

@@ -32,14 +32,17 @@ type Advice struct {
 }
 
 // String is safe to print to a terminal, and its flags are safe to paste into a shell.
-func (d Denial) String() string {
+func (d Denial) String() string { return d.Line("") }
+
+// Line is String with a command, such as "shellguard allow NAME", before the flags.
+func (d Denial) Line(command string) string {
 	line := fmt.Sprintf("denied %s %s", d.Action, d.Target)
 	if d.Why != "" {
 		line += " (" + d.Why + ")"
 	}
 	for i, advice := range d.Grants {
 		if i == 0 {
-			line += "; allow with"
+			line += strings.TrimSuffix("; allow with "+command, " ")
 		}
 		line += " --" + advice.Flag
 		if advice.Value != "" {

@@ -16,7 +16,7 @@ var systemProgramFolders = []string{"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/
 // Offered are the roots, the system's folders and what is installed on this process's PATH.
 func (p Program) ForeignFile(roots []string) string {
 	if p.installed(roots) {
-		return ""
+		return p.personalFile(roots)
 	}
 	offered := slices.Concat(roots, systemFolders(), systemProgramFolders, systemPythonFiles())
 	for _, path := range slices.Concat(p.started, p.exec) {
@@ -24,6 +24,25 @@ func (p Program) ForeignFile(roots []string) string {
 	}
 	for _, path := range slices.Concat(p.exec, p.read) {
 		if !InsideAny(offered, path) {
+			return path
+		}
+	}
+	return ""
+}
+
+// personalFile gives what being on PATH doesn't offer: a script that no package manager put there, since people keep
+// secrets in their own, and ~/.local/lib, which is no one program's.
+func (p Program) personalFile(roots []string) string {
+	offered := slices.Concat(roots, systemFolders(), systemProgramFolders)
+	for _, path := range p.exec {
+		packaged := enclosingNodeModules(path) != "" || underVersionManager(path) ||
+			prefixOf(path) != "" && len(within(prefixOf(path), "pyvenv.cfg", "conda-meta")) > 0
+		if len(shebang(path)) > 0 && !packaged && !InsideAny(offered, path) {
+			return path
+		}
+	}
+	for _, path := range p.read {
+		if shared := filepath.Dir(path); filepath.Base(shared) == ".local" && HoldsHome(filepath.Dir(shared)) && !InsideAny(offered, path) {
 			return path
 		}
 	}
@@ -43,7 +62,7 @@ func (p Program) installed(roots []string) bool {
 // interpreter it would be laid open, with whatever secret it holds.
 func installedRuntime(name string, roots []string) (files []string) {
 	for _, folder := range pathFolders() {
-		if p, err := FindProgram(filepath.Join(folder, name)); err == nil && p.installed(roots) && len(shebang(p.Path)) == 0 {
+		if p, err := FindProgram(filepath.Join(folder, name)); err == nil && p.installed(roots) && len(shebang(p.Path)) == 0 && p.personalFile(roots) == "" {
 			files = slices.Concat(files, p.exec, p.read)
 		}
 	}

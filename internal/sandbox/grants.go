@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,6 +28,8 @@ type Grants struct {
 	// Policies are the policy files in use, which no write grant on a folder covers.
 	Policies []string
 
+	// installed and ownCode are those of the paths above that the operator didn't name, but that a program needs.
+	installed, ownCode []string
 	// searchPath lets the command find by name the programs that it may start.
 	searchPath []string
 }
@@ -87,10 +90,19 @@ func (g *Grants) ProtectPolicy(paths ...string) error {
 	return nil
 }
 
+var globSyntax = regexp.MustCompile(`[][*?{}\\]`)
+
 func appendGlobs(to *[]string, globs []string) error {
 	for _, glob := range globs {
 		if glob == "" || !doublestar.ValidatePattern(filepath.ToSlash(glob)) {
 			return fmt.Errorf("%q is not a glob", glob)
+		}
+		if glob == "." || glob == ".." || strings.HasPrefix(glob, "./") || strings.HasPrefix(glob, "../") {
+			cwd, err := WorkingDirectory()
+			if err != nil {
+				return err
+			}
+			glob = filepath.Join(globSyntax.ReplaceAllString(filepath.ToSlash(cwd), `\$0`), glob)
 		}
 		*to = append(slices.Clip(*to), glob)
 	}
@@ -122,20 +134,26 @@ func (g *Grants) allowProgramFolder(folder string) error {
 	g.searchPath = append(g.searchPath, g.Exec[len(g.Exec)-1])
 	// The programs in it need the system's dynamic loader, which the shell names.
 	if loader, err := RealPath(elfLoader("/bin/sh")); err == nil {
-		g.Exec = unique(append(g.Exec, loader))
+		g.imply(&g.Exec, &g.installed, []string{loader})
 	}
 	return nil
 }
 
 // AllowProgram grants starting a program, and reading what belongs to it.
 func (g *Grants) AllowProgram(p Program) {
-	g.Exec = unique(slices.Concat(g.Exec, p.exec))
-	g.Read = unique(slices.Concat(g.Read, p.read))
+	g.imply(&g.Exec, &g.installed, p.exec)
+	g.imply(&g.Read, &g.installed, p.read)
 	g.searchPath = unique(slices.Concat(g.searchPath, p.searchPath))
 }
 
-// NoMetadataReason is why CanChangeMetadata may be false where commands are confined.
-const NoMetadataReason = "seccomp's listener is taken, as in some containers, or /proc is missing"
+// imply adds paths that the operator didn't name. One that is named as well is then listed twice.
+func (g *Grants) imply(to, kind *[]string, paths []string) {
+	for _, path := range paths {
+		if !slices.Contains(*kind, path) || !slices.Contains(*to, path) {
+			*to, *kind = append(slices.Clip(*to), path), append(slices.Clip(*kind), path)
+		}
+	}
+}
 
 // Explain says what was granted, for a user whose command has failed.
 func (g Grants) Explain() string {
@@ -145,15 +163,22 @@ func (g Grants) Explain() string {
 	network := "off"
 	if g.Network {
 		network = "on"
+	} else if len(g.Hosts) > 0 {
+		network = "TCP to " + list(g.Hosts)
 	}
-	metadata := "modes and times where it may write; no set-uid bit or new owner"
-	if len(g.Write) == 0 {
-		metadata = "no mode or time, without a write grant"
-	} else if !CanChangeMetadata() {
-		metadata = "no mode or time: " + NoMetadataReason
+	text := fmt.Sprintf("  read:    %s\n  write:   %s\n  exec:    %s\n  network: %s",
+		list(g.Read, "system libraries"), list(g.Write, "its private $HOME"), list(g.Exec), network)
+	if len(g.Sockets) > 0 {
+		text += "\n  sockets: " + list(g.Sockets)
 	}
-	return fmt.Sprintf("  read:    %s\n  write:   %s\n  chmod:   %s\n  exec:    %s\n  network: %s",
-		list(g.Read, "system libraries"), list(g.Write, "its private $HOME"), metadata, list(g.Exec), network)
+	text += "\n  hidden:  " + list(g.DenyRead, ".env and other credentials", "clients' configs")
+	if len(g.Write) > 0 {
+		text += "\n  fixed:   " + list(slices.Concat(g.DenyWrite, g.Policies), "git's hooks and config", "editors' and shells' settings")
+	}
+	if support, err := Probe(); err == nil && support.Shortfall() != "" {
+		text += "\n  note:    " + support.Shortfall()
+	}
+	return text
 }
 
 // Printable escapes what a terminal would act on.

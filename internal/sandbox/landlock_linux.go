@@ -9,35 +9,22 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/mcp-shellguard/shellguard/internal/sandbox/access"
 )
 
 const (
 	// ABI 1 forbids moving a file between folders, which ordinary programs do.
 	minLandlockABI = 2
 
-	accessRead  = unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_READ_DIR
-	accessExec  = accessRead | unix.LANDLOCK_ACCESS_FS_EXECUTE
-	accessWrite = accessRead | unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE |
+	accessWrite = unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE |
 		unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE | unix.LANDLOCK_ACCESS_FS_REFER |
 		unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_SYM |
 		unix.LANDLOCK_ACCESS_FS_MAKE_FIFO
 	// fileAccess is all that a rule on something other than a folder may hold.
 	fileAccess = unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_WRITE_FILE |
-		unix.LANDLOCK_ACCESS_FS_TRUNCATE | unix.LANDLOCK_ACCESS_FS_EXECUTE
+		unix.LANDLOCK_ACCESS_FS_TRUNCATE | unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_IOCTL_DEV
 )
-
-var systemFiles = []string{
-	"/etc/ld.so.cache", "/etc/localtime", "/etc/mime.types", "/etc/gitconfig", "/etc/gitattributes",
-	"/etc/ssl/openssl.cnf", "/etc/pki/tls/openssl.cnf",
-	"/dev/zero", "/dev/random", "/dev/urandom", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat",
-}
-
-// networkFiles are for looking up names and checking certificates.
-var networkFiles = []string{
-	"/etc/resolv.conf", "/etc/hosts", "/etc/host.conf", "/etc/nsswitch.conf", "/etc/gai.conf", "/etc/services",
-	"/etc/protocols", "/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/ca-bundle.pem", "/etc/ca-certificates",
-	"/etc/pki/tls/certs", "/etc/pki/ca-trust",
-}
 
 func landlockABI() (int, error) {
 	abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
@@ -57,12 +44,13 @@ type ruleset struct {
 	handled uint64
 }
 
-func newRuleset(support Support, network bool) (ruleset, error) {
+func newRuleset(options filterOptions) (ruleset, error) {
+	support := options.Support
 	attr := unix.LandlockRulesetAttr{Handled_access_fs: unix.LANDLOCK_ACCESS_FS_REFER<<1 - 1}
 	if support.LandlockABI >= 3 {
 		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_TRUNCATE
 	}
-	if support.LandlockABI >= 4 && !network {
+	if support.LandlockABI >= 4 && !options.network {
 		attr.Handled_access_net = unix.LANDLOCK_ACCESS_NET_BIND_TCP | unix.LANDLOCK_ACCESS_NET_CONNECT_TCP
 	}
 	if support.LandlockABI >= 5 {
@@ -81,64 +69,37 @@ func newRuleset(support Support, network bool) (ruleset, error) {
 	return ruleset{int(fd), attr.Handled_access_fs}, nil
 }
 
-// grant adds the rules, and gives what it opened of the private folder and the write grants, also on failure.
-func (r ruleset) grant(grants Grants, private string) (writable descriptors, err error) {
-	type group struct {
-		paths  []string
-		access uint64
-		how    unix.OpenHow
-		keep   *descriptors
-	}
-	// A command that may write could swap a granted path or another's private folder for a link, and so widen that run.
-	noLinks := unix.OpenHow{Resolve: unix.RESOLVE_NO_SYMLINKS}
-	groups := []group{
-		{paths: systemFolders(), access: accessRead},
-		{paths: systemFiles, access: accessRead & fileAccess},
-		{paths: []string{"/dev/null"}, access: accessWrite & fileAccess},
-		{paths: []string{private}, access: accessWrite, how: unix.OpenHow{Flags: unix.O_NOFOLLOW | unix.O_DIRECTORY}, keep: &writable},
-		{paths: grants.Read, access: accessRead, how: noLinks},
-		{paths: grants.Write, access: accessWrite, how: noLinks, keep: &writable},
-		{paths: grants.Exec, access: accessExec, how: noLinks},
-	}
-	if grants.Network {
-		groups = append(groups, group{paths: networkFiles, access: accessRead})
-	}
-	for _, g := range groups {
-		for _, path := range g.paths {
-			if err := r.allow(path, g.access, g.how, g.keep); err != nil {
-				return writable, fmt.Errorf("granting %q: %w", path, err)
-			}
+// add is an access.AddRule.
+func (r ruleset) add(fd int, rights access.Rights, origin access.Origin, maybeFolder bool) error {
+	var allowed uint64
+	for _, right := range [...]struct {
+		access.Rights
+		landlock uint64
+	}{
+		{access.ReadFiles, unix.LANDLOCK_ACCESS_FS_READ_FILE}, {access.List, unix.LANDLOCK_ACCESS_FS_READ_DIR},
+		{access.Write, accessWrite}, {access.Execute, unix.LANDLOCK_ACCESS_FS_EXECUTE},
+	} {
+		if rights&right.Rights != 0 {
+			allowed |= right.landlock
 		}
 	}
-	return writable, nil
-}
-
-// allow adds a rule, and leaves the path open in keep unless that is nil. A path that this process can't reach needs none.
-func (r ruleset) allow(path string, access uint64, how unix.OpenHow, keep *descriptors) error {
-	how.Flags |= unix.O_PATH | unix.O_CLOEXEC
-	fd, err := unix.Openat2(unix.AT_FDCWD, path, &how)
-	switch {
-	case errors.Is(err, unix.ENOENT), errors.Is(err, unix.EACCES), errors.Is(err, unix.ENOTDIR):
-		return nil
-	case errors.Is(err, unix.ELOOP):
-		return errors.New("it has become a link since it was granted")
-	case err != nil:
-		return err
-	}
-	if keep != nil {
-		*keep = append(*keep, fd)
-	} else {
-		defer unix.Close(fd)
+	if origin == access.System && rights&access.Write != 0 {
+		allowed |= unix.LANDLOCK_ACCESS_FS_IOCTL_DEV
 	}
 	// Trying is cheaper than asking whether it is a folder.
-	if err := r.addRule(fd, access); !errors.Is(err, unix.EINVAL) {
-		return err
+	if maybeFolder {
+		if err := r.addRule(fd, allowed); !errors.Is(err, unix.EINVAL) {
+			return err
+		}
 	}
-	return r.addRule(fd, access&fileAccess)
+	if allowed&fileAccess == 0 {
+		return nil
+	}
+	return r.addRule(fd, allowed&fileAccess)
 }
 
-func (r ruleset) addRule(fd int, access uint64) error {
-	rule := unix.LandlockPathBeneathAttr{Allowed_access: access & r.handled, Parent_fd: int32(fd)}
+func (r ruleset) addRule(fd int, allowed uint64) error {
+	rule := unix.LandlockPathBeneathAttr{Allowed_access: allowed & r.handled, Parent_fd: int32(fd)}
 	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, uintptr(r.fd), unix.LANDLOCK_RULE_PATH_BENEATH,
 		uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
 	if errno != 0 {

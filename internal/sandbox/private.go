@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/mcp-shellguard/shellguard/internal/sandbox/access"
 )
 
 // AlwaysAllowedEnv names the variables that need no grant.
@@ -40,6 +42,14 @@ func InheritedEnv(names []string) map[string]string {
 
 func (s *Spec) environ(private string) []string {
 	env := platformEnv(private)
+	env["HOME"] = s.home(private)
+	if _, passed := s.Env["HOME"]; passed && exists(s.gitConfig(private)) {
+		env["GIT_CONFIG_GLOBAL"] = s.gitConfig(private)
+	}
+	if len(s.Grants.Hosts) > 0 && !s.Grants.Network && !s.Unconfined {
+		// Some resolvers check where a datagram came from, and so don't take the relay's.
+		env["RES_OPTIONS"] = "use-vc"
+	}
 	env["PATH"] = strings.Join(unique(slices.Concat(s.Grants.searchPath, systemSearchPath())), string(os.PathListSeparator))
 	maps.Copy(env, s.Env)
 	pairs := make([]string, 0, len(env))
@@ -50,12 +60,34 @@ func (s *Spec) environ(private string) []string {
 	return pairs
 }
 
+func (s *Spec) showsHome() bool {
+	_, passed := s.Env["HOME"]
+	return s.ShowHome && s.WatchFiles && !s.Unconfined && !passed
+}
+
+// home is apart from TMPDIR where the real one shows through, or a temporary file could have a real one's name.
+func (s *Spec) home(private string) string {
+	if s.showsHome() {
+		return filepath.Join(private, "home")
+	}
+	return private
+}
+
+func (s *Spec) furnish(private string) error {
+	if s.showsHome() {
+		if err := os.Mkdir(s.home(private), 0o700); err != nil {
+			return err
+		}
+	}
+	return s.furnishGit(private)
+}
+
 func makePrivateFolder() (string, error) {
-	parent, err := filepath.Abs(os.TempDir())
+	parent, err := RealPath(os.TempDir())
 	if err != nil {
 		return "", err
 	}
-	return os.MkdirTemp(parent, "shellguard-")
+	return os.MkdirTemp(parent, access.PrivatePrefix)
 }
 
 func removePrivateFolder(path string) {

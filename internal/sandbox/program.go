@@ -45,6 +45,10 @@ func FindProgram(name string) (Program, error) {
 	if err := p.add(p.Path, 0); err != nil {
 		return Program{}, err
 	}
+	if resolved := p.exec[0]; filepath.Base(resolved) == "git" {
+		// git starts its own commands, such as the maintenance after a commit, through this copy of itself.
+		p.exec = append(p.exec, within(filepath.Dir(filepath.Dir(resolved)), "lib/git-core/git", "libexec/git-core/git")...)
+	}
 	p.searchPath = append(p.searchPath, filepath.Dir(p.Path))
 	return p, nil
 }

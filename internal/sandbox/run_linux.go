@@ -10,8 +10,11 @@ import (
 	"os"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/mcp-shellguard/shellguard/internal/sandbox/supervisor"
 )
 
 // descriptors are closed together.
@@ -49,7 +52,7 @@ func pipe(readEnd, writeEnd *descriptors) (ends [2]int, err error) {
 	return ends, errors.Join(err, writeErr)
 }
 
-// A process is the leader of a confined process group, which seccomp lets no member leave.
+// A process is the first of a confined command's.
 type process struct {
 	pid, pidfd int
 	// outputs and listener are -1 where there is none.
@@ -57,29 +60,48 @@ type process struct {
 	listener int
 	cgroup   *cgroup
 	held     descriptors
-	// writable are the write grants and the private folder, where modes and times may be changed.
-	writable descriptors
-
-	mutex sync.Mutex
-	// ended is set before the leader is reaped, after which its id may become another's.
-	ended bool
+	groups   *supervisor.Groups
+	// supervisor is nil where there is no listener.
+	supervisor *supervisor.Supervisor
+	// measuresMemory is set where the memory limit is this process's to hold.
+	measuresMemory bool
 }
+
+// idleSupervision is how long a command's calls may wait for a writer that blocks. Most commands end sooner, and never
+// need the supervisor's thread.
+const idleSupervision = 20 * time.Millisecond
 
 func runConfined(ctx context.Context, spec *Spec, private string) (Exit, error) {
 	p := &process{outputs: [2]int{-1, -1}, listener: -1}
 	defer p.held.close()
-	defer p.writable.close()
+	c, err := newConfinement(spec, private)
+	if err != nil {
+		return Exit{}, err
+	}
+	defer c.denials.close()
 	if spec.Cgroup != nil && spec.Limits.MemoryBytes > 0 {
-		var err error
 		if p.cgroup, err = spec.Cgroup.create(spec.Limits); err != nil {
 			return Exit{}, err
 		}
 		defer p.cgroup.remove()
 	}
-	if err := p.start(spec, private); err != nil {
+	if err := p.start(spec, c); err != nil {
 		return Exit{}, err
 	}
-	defer context.AfterFunc(ctx, func() { p.signal(-p.pid, unix.SIGKILL) })()
+	p.groups = supervisor.NewGroups(p.pid)
+	if p.listener >= 0 {
+		c.Listener, c.Groups = p.listener, p.groups
+		p.supervisor = supervisor.New(c.Config)
+		defer p.supervisor.Stop()
+		defer time.AfterFunc(idleSupervision, p.supervisor.Start).Stop()
+	}
+	ranOutOfMemory := func() bool { return p.cgroup != nil && p.cgroup.ranOutOfMemory() }
+	if p.measuresMemory {
+		watch := watchMemory(p.groups, spec.Limits.MemoryBytes)
+		defer watch.stop()
+		ranOutOfMemory = watch.exceeded.Load
+	}
+	defer context.AfterFunc(ctx, p.groups.Kill)()
 	if spec.Started != nil {
 		spec.Started(p.pid)
 	}
@@ -92,15 +114,15 @@ func runConfined(ctx context.Context, spec *Spec, private string) (Exit, error) 
 	copyErr := p.copyOutput([2]io.Writer{spec.Stdout, spec.Stderr})
 	p.end()
 	status, err := reap(p.pid)
+	p.groups.Await()
 	if err != nil {
 		return Exit{PID: p.pid}, fmt.Errorf("waiting for the command: %w", err)
 	}
-	awaitGroup(p.pid)
 	exit := exitOf(p.pid, status)
 	switch {
 	case copyErr != nil:
 		return exit, copyErr
-	case p.cgroup != nil && p.cgroup.ranOutOfMemory():
+	case ranOutOfMemory():
 		return exit, ErrOutOfMemory
 	case exit.Signal == unix.SIGKILL:
 		return exit, context.Cause(ctx)
@@ -108,21 +130,16 @@ func runConfined(ctx context.Context, spec *Spec, private string) (Exit, error) 
 	return exit, nil
 }
 
-func (p *process) start(spec *Spec, private string) error {
+func (p *process) start(spec *Spec, c *confinement) error {
 	var childOnly descriptors
 	defer childOnly.close()
-	support, _ := Probe()
-	rules, err := newRuleset(support, spec.Grants.Network)
+	rules, err := newRuleset(c.filter)
 	if err != nil {
 		return err
 	}
 	childOnly = append(childOnly, rules.fd)
-	if p.writable, err = rules.grant(spec.Grants, private); err != nil {
+	if err := c.Paths.AddRules(rules.add, c.filter.opens); err != nil {
 		return err
-	}
-	options := filterOptions{Support: support, network: spec.Grants.Network, writes: len(spec.Grants.Write) > 0}
-	if options.changesMetadata = options.writes && canChangeMetadata(); !options.changesMetadata {
-		p.writable.close()
 	}
 	lifeline, err := pipe(&p.held, &p.held)
 	if err != nil {
@@ -131,13 +148,13 @@ func (p *process) start(spec *Spec, private string) error {
 
 	t := newTable()
 	// A session costs a scheduler group, but a mere group would be stopped for reading an inherited terminal.
-	t.leadGroup(lifeline, spec.InheritStdio)
+	t.leadGroup(lifeline, spec.InheritStdio || c.filter.terminal)
 	t.resetSignals()
 	if err := t.changeDirectory(spec.Dir); err != nil {
 		return err
 	}
 	rules.grantOwnProcFiles(t)
-	t.confine(rules, options)
+	t.confine(rules, c.filter)
 	if !spec.InheritStdio {
 		stdio, err := p.openStdio(spec.Stdio, &childOnly)
 		if err != nil {
@@ -153,11 +170,14 @@ func (p *process) start(spec *Spec, private string) error {
 	cgroupFD := noCgroup
 	if p.cgroup != nil {
 		cgroupFD = p.cgroup.fd
-	} else if spec.Limits.MemoryBytes > 0 {
-		// RLIMIT_AS would count the address space that Node and Go only reserve.
-		t.limit(unix.RLIMIT_DATA, uint64(spec.Limits.MemoryBytes))
 	}
-	if err := t.execute(spec.argv(), spec.environ(private)); err != nil {
+	if spec.Limits.MemoryBytes > 0 && (p.cgroup == nil || !spec.Cgroup.Has("memory")) {
+		if p.measuresMemory = c.filter.supervised; !p.measuresMemory {
+			// This counts what is only reserved for data, too.
+			t.limit(unix.RLIMIT_DATA, uint64(spec.Limits.MemoryBytes))
+		}
+	}
+	if err := t.execute(spec.argv(), spec.environ(c.Private)); err != nil {
 		return err
 	}
 	if p.pid, p.pidfd, err = t.start(cgroupFD); err != nil {
@@ -198,34 +218,20 @@ func (p *process) openStdio(given [3]*os.File, childOnly *descriptors) (stdio [3
 	return stdio, nil
 }
 
-func (p *process) signal(target int, signal syscall.Signal) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if !p.ended {
-		_ = unix.Kill(target, signal)
-	}
-}
-
 func (p *process) forward(signals <-chan os.Signal, done <-chan struct{}) {
 	for {
 		select {
 		case signal := <-signals:
-			p.signal(p.pid, signal.(syscall.Signal))
+			p.groups.Signal(signal.(syscall.Signal))
 		case <-done:
 			return
 		}
 	}
 }
 
-// end kills whatever is left of the group.
+// end kills whatever is left of the command.
 func (p *process) end() {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if p.ended {
-		return
-	}
-	p.ended = true
-	_ = unix.Kill(-p.pid, unix.SIGKILL)
+	p.groups.Kill()
 	if p.cgroup != nil {
 		p.cgroup.kill()
 	}
@@ -254,8 +260,9 @@ func (p *process) copyOutput(to [2]io.Writer) error {
 			return err
 		}
 		if listener.Revents&unix.POLLIN != 0 {
-			p.answerRequest()
-		} else if listener.Revents&unix.POLLHUP != 0 {
+			p.supervisor.Start()
+		}
+		if listener.Revents != 0 {
 			listener.Fd = -1
 		}
 		if leader.Revents != 0 {

@@ -26,6 +26,10 @@ func runtimeFiles(path, resolved string) []string {
 	if strings.HasPrefix(filepath.Base(resolved), "python") {
 		files = append(files, systemPythonFiles()...)
 	}
+	if filepath.Base(resolved) == "java" {
+		// Debian links the runtime's settings, its security file among them, to there.
+		files = append(files, within("/etc", "java*")...)
+	}
 	if modules := enclosingNodeModules(resolved); modules != "" {
 		files = append(files, modules)
 	}
@@ -111,7 +115,7 @@ func (g *Grants) AllowScript(p Program, args []string) {
 		return
 	}
 	if resolved, err := RealPath(script); err == nil && !HoldsHome(resolved) {
-		g.Read = unique(slices.Concat(g.Read, packageFiles(resolved)))
+		g.imply(&g.Read, &g.ownCode, packageFiles(resolved))
 	}
 }
 

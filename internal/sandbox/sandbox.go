@@ -16,14 +16,14 @@ import (
 var (
 	// ErrUnavailable means that this machine cannot confine. Nothing was started.
 	ErrUnavailable = errors.New("the sandbox is unavailable")
-	// ErrOutOfMemory means that the cgroup's memory limit ended the command.
+	// ErrOutOfMemory means that the memory limit ended the command.
 	ErrOutOfMemory = errors.New("out of memory")
 )
 
 // Limits bound a confined command. Zero means no limit.
 type Limits struct {
 	OpenFiles int
-	// MemoryBytes is for the whole command in a cgroup, and otherwise for each process's data segment.
+	// MemoryBytes is for what the whole command uses. Without a cgroup it is measured, and may be passed for a moment.
 	MemoryBytes int64
 	// CPUs and Tasks need a cgroup.
 	CPUs  float64
@@ -58,6 +58,9 @@ type Spec struct {
 	// WatchFiles has Denied hear of every refused file and program, at a cost to each open. Without it, those are
 	// named only where the supervisor sees them anyway.
 	WatchFiles bool
+	// ShowHome has what the real home folder holds appear in the private one when the command looks for it, so that it
+	// is either read or denied. It needs WatchFiles.
+	ShowHome bool
 
 	// Unconfined disregards Grants' paths, Limits and Cgroup.
 	Unconfined bool
@@ -82,9 +85,6 @@ func Run(ctx context.Context, spec Spec) (Exit, error) {
 		if _, err := Probe(); err != nil {
 			return Exit{}, err
 		}
-		if g := spec.Grants; len(g.Hosts)+len(g.Sockets)+len(g.DenyRead)+len(g.DenyWrite) > 0 {
-			return Exit{}, fmt.Errorf("%w: hosts, sockets and denied paths are not enforced", ErrUnavailable)
-		}
 		run = runConfined
 	}
 	private, err := makePrivateFolder()
@@ -95,14 +95,43 @@ func Run(ctx context.Context, spec Spec) (Exit, error) {
 	if spec.Dir == "" {
 		spec.Dir = private
 	}
+	if err := spec.furnish(private); err != nil {
+		return Exit{}, fmt.Errorf("filling the private folder: %w", err)
+	}
 	return run(ctx, &spec, private)
 }
 
 // Support is what the kernel offers.
 type Support struct {
 	LandlockABI int
-	// judgesSignals is set where Landlock doesn't scope signals and this process can be asked about each instead.
-	judgesSignals bool
+	// supervised is set where this process can be asked about a command's calls, and read their arguments.
+	supervised bool
+	// takesDescriptors is set where it can also use the command's sockets, terminals and watchers.
+	takesDescriptors bool
+}
+
+const (
+	noSupervisor  = "seccomp's listener is taken or the command's memory can't be read, as in some containers, or /proc is missing"
+	noDescriptors = "pidfd_getfd is refused, as by Docker without --cap-add SYS_PTRACE"
+)
+
+// Supervised reports whether the supervisor can answer a command's calls.
+func (s Support) Supervised() bool { return s.supervised }
+
+// RelaysSockets reports whether hosts and unix sockets can be granted.
+func (s Support) RelaysSockets() bool { return s.takesDescriptors }
+
+// Shortfall says what a machine that can confine still can't offer, and why. It is empty where that is nothing.
+func (s Support) Shortfall() string {
+	const sockets = "hosts, unix sockets, pseudo-terminals, file watching"
+	switch {
+	case !s.supervised:
+		return noSupervisor + ". So there are no " + sockets + ", process groups, named denials or changes of modes and times, " +
+			"and nothing can be created, renamed or removed at the top of a write grant or beside a protected path"
+	case !s.takesDescriptors:
+		return noDescriptors + ". So there are no " + sockets + " or user names"
+	}
+	return ""
 }
 
 // scopesSignals reports whether Landlock keeps signals inside the sandbox. Where it doesn't, seccomp does.

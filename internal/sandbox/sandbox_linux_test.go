@@ -3,8 +3,8 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"slices"
@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/mcp-shellguard/shellguard/internal/sandbox/supervisor"
 )
 
 // evaluate runs a filter as the kernel would, on a call whose arguments are all 1.
@@ -64,35 +66,49 @@ func evaluate(t *testing.T, program []unix.SockFilter, arch, number uint32) uint
 	}
 }
 
-func TestFilterAllowsExactlyTheListedCalls(t *testing.T) {
+// Every combination of options must fit BPF's jumps, and none may let a call pass that only the supervisor can judge.
+func TestFilterAllowsOnlyTheListedCalls(t *testing.T) {
 	const x32 = 1 << 30
-	for _, support := range []Support{{LandlockABI: 2}, {LandlockABI: 2, judgesSignals: true}, {LandlockABI: 3}, {LandlockABI: 6}} {
-		for variant := range 4 {
-			network, writes := variant&1 != 0, variant&2 != 0
-			want := slices.Concat(allowedCalls, legacyAllowedCalls, []uint32{unix.SYS_CLONE, unix.SYS_FCNTL, unix.SYS_SOCKETPAIR})
-			want = slices.AppendSeq(slices.AppendSeq(want, maps.Keys(openCalls)), maps.Keys(creatingCalls))
-			if support.LandlockABI >= 3 {
-				want = append(want, unix.SYS_TRUNCATE)
+	always := slices.Concat(allowedCalls, legacyAllowedCalls)
+	checkedByLandlock := slices.Concat(supervisor.Calls(supervisor.Entries), supervisor.Calls(supervisor.Moves), supervisor.Calls(supervisor.Lookups),
+		slices.Collect(maps.Keys(openCalls)), slices.Collect(maps.Keys(creatCalls)), slices.Collect(maps.Keys(nodeCalls)),
+		[]uint32{unix.SYS_NEWFSTATAT, unix.SYS_STATX, unix.SYS_EXECVE})
+	byArguments := []uint32{
+		unix.SYS_CLONE, unix.SYS_FCNTL, unix.SYS_SOCKETPAIR, unix.SYS_SENDTO, unix.SYS_SENDMSG, unix.SYS_SENDMMSG, unix.SYS_SETSOCKOPT,
+	}
+	for _, abi := range []int{2, 3, 6} {
+		for variant := range 1 << 10 {
+			bit := func(n int) bool { return variant&(1<<n) != 0 }
+			o := filterOptions{Support: Support{abi, bit(0), bit(0) && bit(1)}, network: bit(2), writes: bit(3), terminal: bit(4)}
+			o.relayed = bit(5) && o.takesDescriptors && !o.network
+			o.hosts, o.opens, o.entries = bit(6) && o.relayed, bit(7) && o.supervised, bit(8) && o.supervised
+			o.programs, o.lookups = bit(9) && o.supervised, bit(9) && o.supervised
+			if _, built := builtFilters.Load(o); built {
+				continue
 			}
-			if support.LandlockABI >= 3 && !writes {
-				want = append(want, unix.SYS_OPENAT2)
+			may := slices.Concat(always, checkedByLandlock, byArguments)
+			add := func(holds bool, calls ...uint32) {
+				if holds {
+					may = append(may, calls...)
+				}
 			}
-			if support.scopesSignals() {
-				want = append(want, unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_RT_TGSIGQUEUEINFO, unix.SYS_PIDFD_SEND_SIGNAL)
-			}
-			if network {
-				want = append(want, networkCalls...)
-			}
-			program := seccompFilter(filterOptions{support, network, writes, writes}).program
-			for number := range uint32(1024) {
-				if got := evaluate(t, program, auditArch, number); (got == unix.SECCOMP_RET_ALLOW) != slices.Contains(want, number) {
-					t.Errorf("%+v, network %v, writes %v: call %d gives %#x", support, network, writes, number, got)
-				} else if metadataCalls[number] != nil && (got == unix.SECCOMP_RET_USER_NOTIF) != writes {
-					t.Errorf("%+v, writes %v: metadata call %d gives %#x", support, writes, number, got)
+			add(abi >= 3, unix.SYS_TRUNCATE)
+			add(abi >= 3 && !o.writes && !o.opens, unix.SYS_OPENAT2)
+			add(abi >= 6, unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_RT_TGSIGQUEUEINFO, unix.SYS_PIDFD_SEND_SIGNAL)
+			add(o.takesDescriptors, append(slices.Clone(watcherCalls), unix.SYS_SOCKET)...)
+			add(o.takesDescriptors && !o.relayed, unix.SYS_LISTEN)
+			add(!o.takesDescriptors && o.network, unix.SYS_CONNECT, unix.SYS_BIND, unix.SYS_LISTEN)
+			program := seccompFilter(o).program
+			for number := range uint32(600) {
+				switch got := evaluate(t, program, auditArch, number); {
+				case got == unix.SECCOMP_RET_ALLOW && !slices.Contains(may, number),
+					got != unix.SECCOMP_RET_ALLOW && slices.Contains(always, number),
+					got == unix.SECCOMP_RET_USER_NOTIF && !o.supervised:
+					t.Fatalf("%+v: call %d gives %#x", o, number, got)
 				}
 				if evaluate(t, program, auditArch, x32|number) != unix.SECCOMP_RET_ERRNO|uint32(unix.ENOSYS) ||
 					evaluate(t, program, unix.AUDIT_ARCH_I386, number) != unix.SECCOMP_RET_KILL_PROCESS {
-					t.Errorf("%+v: call %d of another ABI is not refused", support, number)
+					t.Fatalf("%+v: call %d of another ABI is not refused", o, number)
 				}
 			}
 		}
@@ -131,7 +147,7 @@ require("child_process").execFile(process.execPath, ["-e", "setTimeout(() => {},
 					t.Skip(lookupErr)
 				}
 				support, err := probeAt(abi)
-				if err != nil || !support.scopesSignals() && !support.judgesSignals {
+				if err != nil || !support.supervised {
 					t.Skipf("seccomp's listener is taken (%v)", err)
 				}
 				probe = func() (Support, error) { return support, nil }
@@ -155,24 +171,36 @@ require("child_process").execFile(process.execPath, ["-e", "setTimeout(() => {},
 	}
 }
 
-func TestModesStayFixedWhereTheListenerIsTaken(t *testing.T) {
-	program, err := FindProgram("chmod")
-	if err != nil || !CanChangeMetadata() {
-		t.Skipf("chmod is missing (%v), or %s", err, NoMetadataReason)
+func TestLesserMachinesAreStricter(t *testing.T) {
+	full, err := Probe()
+	if err != nil || full.Shortfall() != "" {
+		t.Skip(err, full.Shortfall())
 	}
-	original := canChangeMetadata
-	defer func() { canChangeMetadata = original }()
-	for _, free := range []bool{true, false} {
-		canChangeMetadata = func() bool { return free }
+	original := probe
+	defer func() { probe = original }()
+	for _, support := range []Support{full, {full.LandlockABI, true, false}, {full.LandlockABI, false, false}} {
+		probe = func() (Support, error) { return support, nil }
 		folder := t.TempDir()
-		spec := Spec{Program: program, Args: []string{"700", folder}, Stdout: io.Discard, Stderr: io.Discard}
-		spec.Grants.AllowProgram(program)
-		if err := spec.Grants.AllowWrite(folder); err != nil {
+		var spec Spec
+		spec.Program, err = FindProgram("sh")
+		spec.Grants.AllowProgram(spec.Program)
+		if err := errors.Join(err, os.Mkdir(folder+"/sub", 0o755), os.WriteFile(folder+"/.env", []byte("secret\n"), 0o644),
+			spec.Grants.AllowWrite(folder), spec.Grants.AllowExec("chmod")); err != nil {
 			t.Fatal(err)
 		}
-		exit, err := Run(t.Context(), spec)
-		if told := strings.Contains(spec.Grants.Explain(), NoMetadataReason); err != nil || (exit.Code == 0) != free || told == free {
-			t.Errorf("listener free: %v: %+v, %v\n%s", free, exit, err, spec.Grants.Explain())
+		var output strings.Builder
+		spec.Dir, spec.Stdout, spec.Stderr = folder, &output, new(strings.Builder)
+		spec.Args = []string{"-c", `read x <.env; echo $x; echo >sub/new && echo below; echo >new && echo top; chmod 700 sub && echo mode`}
+		want := "\nbelow\n"
+		if support.supervised {
+			want += "top\nmode\n"
+		}
+		if _, err := Run(t.Context(), spec); err != nil || output.String() != want || !strings.Contains(spec.Grants.Explain(), support.Shortfall()) {
+			t.Errorf("%+v: %v, %q\n%s", support, err, &output, spec.Grants.Explain())
+		}
+		spec.Grants.Hosts = []string{"example.test"}
+		if _, err := Run(t.Context(), spec); errors.Is(err, ErrUnavailable) == support.takesDescriptors {
+			t.Errorf("%+v: with a host: %v", support, err)
 		}
 	}
 }

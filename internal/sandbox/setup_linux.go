@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
-	"strconv"
 	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/mcp-shellguard/shellguard/internal/sandbox/supervisor"
 )
 
 // Probe confines a trial process, once, and reports what the kernel offers. Its error wraps ErrUnavailable.
@@ -26,12 +26,13 @@ var probe = sync.OnceValues(func() (Support, error) {
 })
 
 func probeAt(abi int) (Support, error) {
+	support := Support{LandlockABI: abi}
+	support.supervised, support.takesDescriptors = supervisor.CanInspect()
 	// A process can have only one listener among its filters, and some containers have taken it.
-	support := Support{LandlockABI: abi, judgesSignals: true}
-	if !support.scopesSignals() && tryConfining(filterOptions{Support: support}) == nil {
+	if support.supervised && tryConfining(filterOptions{Support: support}) == nil {
 		return support, nil
 	}
-	support.judgesSignals = false
+	support = Support{LandlockABI: abi}
 	err := tryConfining(filterOptions{Support: support})
 	if err != nil && !errors.Is(err, ErrUnavailable) {
 		err = fmt.Errorf("%w: %w", ErrUnavailable, err)
@@ -39,19 +40,8 @@ func probeAt(abi int) (Support, error) {
 	return support, err
 }
 
-// CanChangeMetadata reports whether write grants can cover modes and times on this machine. It is asked only for
-// commands that have such grants, so that others don't pay for the trial.
-func CanChangeMetadata() bool { return canChangeMetadata() }
-
-var canChangeMetadata = sync.OnceValue(func() bool {
-	support, _ := Probe()
-	// Requests name threads by their ids in this process's namespace, which /proc must be of.
-	self, _ := os.Readlink("/proc/self")
-	return self == strconv.Itoa(os.Getpid()) && tryConfining(filterOptions{Support: support, changesMetadata: true}) == nil
-})
-
 func tryConfining(options filterOptions) error {
-	rules, err := newRuleset(options.Support, false)
+	rules, err := newRuleset(options)
 	if err != nil {
 		return err
 	}
@@ -138,7 +128,7 @@ func (t *table) confine(rules ruleset, options filterOptions) {
 		t.storeResult(address(t, &f.program[f.leaderAt].K))
 	}
 	program := &unix.SockFprog{Len: uint16(len(f.program)), Filter: &f.program[0]}
-	if !options.needsListener() {
+	if !options.supervised {
 		t.call(s, unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, address(t, program))
 		return
 	}
@@ -159,6 +149,6 @@ func (t *table) execute(argv, env []string) error {
 		return fmt.Errorf("a variable holds NUL: %w", err)
 	}
 	t.call(step{name: fmt.Sprintf("starting %q", argv[0])}, unix.SYS_EXECVE,
-		address(t, argPointers[0]), address(t, &argPointers[0]), address(t, &envPointers[0]))
+		address(t, argPointers[0]), address(t, &argPointers[0]), address(t, &envPointers[0]), firstExec)
 	return nil
 }

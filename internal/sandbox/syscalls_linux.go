@@ -12,12 +12,9 @@ var allowedCalls = []uint32{
 	unix.SYS_CLOSE_RANGE, unix.SYS_DUP, unix.SYS_DUP3, unix.SYS_PIPE2, unix.SYS_FLOCK, unix.SYS_FSYNC,
 	unix.SYS_FDATASYNC, unix.SYS_SYNC_FILE_RANGE, unix.SYS_FTRUNCATE, unix.SYS_FALLOCATE, unix.SYS_FADVISE64,
 	unix.SYS_READAHEAD, unix.SYS_SENDFILE, unix.SYS_SPLICE, unix.SYS_TEE, unix.SYS_COPY_FILE_RANGE,
-	unix.SYS_GETDENTS64, unix.SYS_FSTAT, unix.SYS_FSTATFS, unix.SYS_FCHDIR,
+	unix.SYS_GETDENTS64, unix.SYS_FSTAT, unix.SYS_FSTATFS,
 	// Paths
-	unix.SYS_NEWFSTATAT, unix.SYS_STATX, unix.SYS_STATFS,
-	unix.SYS_FACCESSAT, unix.SYS_FACCESSAT2, unix.SYS_READLINKAT, unix.SYS_GETCWD, unix.SYS_CHDIR,
-	unix.SYS_MKDIRAT, unix.SYS_UNLINKAT, unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2, unix.SYS_LINKAT,
-	unix.SYS_SYMLINKAT, unix.SYS_UMASK,
+	unix.SYS_STATFS, unix.SYS_READLINKAT, unix.SYS_GETCWD, unix.SYS_UMASK,
 	// Waiting
 	unix.SYS_PPOLL, unix.SYS_PSELECT6, unix.SYS_EPOLL_CREATE1, unix.SYS_EPOLL_CTL, unix.SYS_EPOLL_PWAIT,
 	unix.SYS_EPOLL_PWAIT2, unix.SYS_EVENTFD2, unix.SYS_SIGNALFD4, unix.SYS_FUTEX, unix.SYS_FUTEX_WAITV,
@@ -36,36 +33,21 @@ var allowedCalls = []uint32{
 	unix.SYS_RT_SIGACTION, unix.SYS_RT_SIGPROCMASK, unix.SYS_RT_SIGRETURN, unix.SYS_RT_SIGPENDING,
 	unix.SYS_RT_SIGTIMEDWAIT, unix.SYS_RT_SIGSUSPEND, unix.SYS_SIGALTSTACK,
 	// Processes
-	unix.SYS_EXECVE, unix.SYS_EXECVEAT, unix.SYS_EXIT, unix.SYS_EXIT_GROUP, unix.SYS_WAIT4, unix.SYS_WAITID,
+	unix.SYS_EXECVEAT, unix.SYS_EXIT, unix.SYS_EXIT_GROUP, unix.SYS_WAIT4, unix.SYS_WAITID,
 	unix.SYS_PIDFD_OPEN, unix.SYS_SET_TID_ADDRESS, unix.SYS_RSEQ, unix.SYS_PRCTL, unix.SYS_GETPID,
 	unix.SYS_GETPPID, unix.SYS_GETTID, unix.SYS_GETPGID, unix.SYS_GETSID, unix.SYS_GETRLIMIT, unix.SYS_SETRLIMIT,
 	unix.SYS_GETRUSAGE, unix.SYS_GETPRIORITY, unix.SYS_GETCPU, unix.SYS_SCHED_GETAFFINITY, unix.SYS_SCHED_GETPARAM,
 	unix.SYS_SCHED_GETSCHEDULER, unix.SYS_SCHED_GETATTR, unix.SYS_SCHED_GET_PRIORITY_MAX,
 	unix.SYS_SCHED_GET_PRIORITY_MIN, unix.SYS_SCHED_RR_GET_INTERVAL, unix.SYS_UNAME, unix.SYS_SYSINFO,
-	unix.SYS_GETRANDOM,
+	unix.SYS_GETRANDOM, unix.SYS_IOPRIO_GET,
 	// Identity, which without capabilities can't be raised
 	unix.SYS_GETUID, unix.SYS_GETEUID, unix.SYS_GETGID, unix.SYS_GETEGID, unix.SYS_GETRESUID, unix.SYS_GETRESGID,
 	unix.SYS_GETGROUPS, unix.SYS_SETUID, unix.SYS_SETGID, unix.SYS_SETREUID, unix.SYS_SETREGID, unix.SYS_SETRESUID,
 	unix.SYS_SETRESGID, unix.SYS_SETFSUID, unix.SYS_SETFSGID, unix.SYS_CAPGET,
 	// Sockets that are already open: Node and asyncio talk to their children and threads over socket pairs.
-	unix.SYS_SENDTO, unix.SYS_RECVFROM, unix.SYS_SENDMSG, unix.SYS_RECVMSG, unix.SYS_SENDMMSG, unix.SYS_RECVMMSG,
-	unix.SYS_SHUTDOWN, unix.SYS_GETSOCKNAME, unix.SYS_GETPEERNAME, unix.SYS_GETSOCKOPT, unix.SYS_SETSOCKOPT,
+	unix.SYS_RECVFROM, unix.SYS_RECVMSG, unix.SYS_RECVMMSG, unix.SYS_ACCEPT, unix.SYS_ACCEPT4,
+	unix.SYS_SHUTDOWN, unix.SYS_GETSOCKNAME, unix.SYS_GETPEERNAME, unix.SYS_GETSOCKOPT,
 }
-
-// decoders say, by a call's number, what its arguments mean.
-type decoders = map[uint32]func(a [6]uint64) change
-
-// metadataCalls change a file's mode, owner or times.
-var metadataCalls = withLegacyMetadataCalls(decoders{
-	unix.SYS_FCHMOD:    func(a [6]uint64) change { return change{byDescriptor(a[0]), setMode(a[1])} },
-	unix.SYS_FCHMODAT:  func(a [6]uint64) change { return change{byPathAt(a[0], a[1], 0), setMode(a[2])} },
-	unix.SYS_FCHMODAT2: func(a [6]uint64) change { return change{byPathAt(a[0], a[1], a[3]), setMode(a[2])} },
-	unix.SYS_FCHOWN:    func(a [6]uint64) change { return change{byDescriptor(a[0]), keepOwner(a[1], a[2])} },
-	unix.SYS_FCHOWNAT:  func(a [6]uint64) change { return change{byPathAt(a[0], a[1], a[4]), keepOwner(a[2], a[3])} },
-	unix.SYS_UTIMENSAT: func(a [6]uint64) change {
-		return change{byOptionalPathAt(a[0], a[1], a[3]), setTimes(a[2], func(t [2]unix.Timespec) [2]unix.Timespec { return t })}
-	},
-})
 
 // attributeCalls reach extended attributes, access lists among them, which Landlock doesn't check either.
 var attributeCalls = []uint32{
@@ -74,10 +56,22 @@ var attributeCalls = []uint32{
 	unix.SYS_LREMOVEXATTR, unix.SYS_FREMOVEXATTR,
 }
 
-var networkCalls = []uint32{unix.SYS_CONNECT, unix.SYS_BIND, unix.SYS_LISTEN, unix.SYS_ACCEPT, unix.SYS_ACCEPT4}
-
 // harmlessIoctls leave out those that type into a terminal, set a file's flags or choose who gets SIGIO.
 var harmlessIoctls = []uint32{
 	unix.TCGETS, unix.TCGETS2, unix.TIOCGWINSZ, unix.TIOCGPGRP, unix.TIOCINQ, unix.TIOCOUTQ,
 	0x5421, 0x5450, 0x5451, // FIONBIO, FIONCLEX, FIOCLEX
+	// A pseudo-terminal's master, and a terminal that controls the command's own session
+	unix.TIOCGPTN, unix.TIOCSPTLCK, unix.TIOCPKT, unix.TIOCSCTTY, unix.TIOCNOTTY, unix.TIOCSPGRP,
+}
+
+// terminalIoctls change a terminal's settings. They are refused to a command that has been handed one of the user's.
+var terminalIoctls = []uint32{
+	unix.TCSETS, unix.TCSETSW, unix.TCSETSF, unix.TCSETS2, unix.TCSETSW2, unix.TCSETSF2, unix.TCSBRK, unix.TCXONC, unix.TCFLSH,
+	unix.TIOCSWINSZ,
+}
+
+// interfaceIoctls ask about network interfaces.
+var interfaceIoctls = []uint32{
+	unix.SIOCGIFNAME, unix.SIOCGIFCONF, unix.SIOCGIFFLAGS, unix.SIOCGIFADDR, unix.SIOCGIFBRDADDR, unix.SIOCGIFNETMASK,
+	unix.SIOCGIFMTU, unix.SIOCGIFHWADDR, unix.SIOCGIFINDEX,
 }

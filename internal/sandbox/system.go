@@ -14,3 +14,21 @@ var systemFolders = sync.OnceValue(func() (folders []string) {
 	}
 	return unique(folders)
 })
+
+var systemFiles = []string{
+	"/etc/ld.so.cache", "/etc/localtime", "/etc/mime.types", "/etc/gitconfig", "/etc/gitattributes",
+	"/etc/ssl/openssl.cnf", "/etc/pki/tls/openssl.cnf",
+	"/dev/zero", "/dev/random", "/dev/urandom", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat",
+}
+
+// serverFiles describe the machine and hold no secret. Servers look at them, and few short commands do.
+var serverFiles = []string{"/etc/timezone", "/etc/os-release", "/etc/locale.alias", "/etc/fonts", "/var/cache/fontconfig"}
+
+// lookupFiles are for looking up names in the machine's own way. Without them, a resolver asks localhost.
+var lookupFiles = []string{"/etc/resolv.conf", "/etc/hosts", "/etc/host.conf", "/etc/nsswitch.conf", "/etc/gai.conf"}
+
+// connectionFiles are for naming ports and checking certificates.
+var connectionFiles = []string{
+	"/etc/services", "/etc/protocols", "/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/ca-bundle.pem", "/etc/ca-certificates",
+	"/etc/pki/tls/certs", "/etc/pki/ca-trust", "/etc/gnutls/config",
+}

@@ -14,13 +14,13 @@ var errPlatform = fmt.Errorf("%w: it needs Linux on amd64 or arm64, and this is 
 // Probe reports that this platform cannot confine.
 func Probe() (Support, error) { return Support{}, errPlatform }
 
-// CanChangeMetadata is false, like all that needs confinement.
-func CanChangeMetadata() bool { return false }
-
 func runConfined(context.Context, *Spec, string) (Exit, error) { return Exit{}, errPlatform }
 
 // CgroupParent is a cgroup below which each command gets its own.
 type CgroupParent struct{ Path string }
+
+// Has reports that there is no controller.
+func (*CgroupParent) Has(string) bool { return false }
 
 // FindCgroupParent reports that this platform has no cgroups to use.
 func FindCgroupParent(string) (*CgroupParent, error) { return nil, errPlatform }

@@ -88,6 +88,25 @@ var kernelActions = map[string]func(args []string) error{
 		_, err := unix.Mmap(-1, 0, number(a[0])<<20, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_POPULATE)
 		return err
 	},
+	"reserve": func(a []string) error {
+		_, err := unix.Mmap(-1, 0, number(a[0])<<20, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+		time.Sleep(300 * time.Millisecond)
+		return err
+	},
+	"hold": func(a []string) error {
+		err := actions["allocate"](a)
+		time.Sleep(time.Minute)
+		return err
+	},
+	"hold-in-children": func(a []string) (err error) {
+		for range number(a[1]) {
+			child := exec.Command(os.Args[0], "hold", a[0])
+			child.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+			err = errors.Join(err, child.Start())
+		}
+		time.Sleep(time.Minute)
+		return err
+	},
 	"fork":     fork,
 	"burn-cpu": burnCPU,
 }

@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/netip"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -19,13 +20,17 @@ type Host struct {
 	port uint16
 }
 
-var hostName = regexp.MustCompile(`^([a-z0-9_][a-z0-9_-]{0,62}\.)*[a-z_][a-z0-9_-]{0,62}$|^[0-9]+[g-wyz_-][a-z0-9_-]*$`)
+var hostName = regexp.MustCompile(`^([a-z0-9_][a-z0-9_-]{0,62}\.)*([a-z0-9_][a-z0-9_-]{0,62})$`)
 
 const maxNameLength = 253
 
 func normalName(name string) string { return strings.TrimSuffix(strings.ToLower(name), ".") }
 
-func validName(name string) bool { return len(name) <= maxNameLength && hostName.MatchString(name) }
+// validName leaves out a last label of digits, which C libraries read as an address, as in "127.1".
+func validName(name string) bool {
+	labels := hostName.FindStringSubmatch(name)
+	return labels != nil && len(name) <= maxNameLength && strings.Trim(labels[2], "0123456789") != ""
+}
 
 // ParseHost reads NAME, *.NAME or ADDRESS, with an optional :PORT.
 func ParseHost(text string) (Host, error) {
@@ -64,4 +69,39 @@ func (h Host) String() string {
 		return name
 	}
 	return net.JoinHostPort(name, strconv.Itoa(int(h.port)))
+}
+
+func (h Host) coversPort(port uint16) bool {
+	return h.port == port || h.port == 0 && (port == 80 || port == 443)
+}
+
+func (h Host) coversName(name string) bool {
+	if h.subdomains {
+		return strings.HasSuffix(name, "."+h.name)
+	}
+	return h.name == name
+}
+
+// Suggest spells the grant that covers a name or an address, and a port unless that is zero.
+func Suggest(name string, port uint16) string {
+	if port == 80 || port == 443 {
+		port = 0
+	}
+	return Host{name: name, port: port}.String()
+}
+
+var notPublic = []netip.Prefix{
+	netip.MustParsePrefix("0.0.0.0/8"),
+	netip.MustParsePrefix("100.64.0.0/10"), // carriers, overlay networks and one cloud's metadata
+	netip.MustParsePrefix("fec0::/10"),
+}
+
+var translatedIPv4 = netip.MustParsePrefix("64:ff9b::/96")
+
+func isPublic(address netip.Addr) bool {
+	if translatedIPv4.Contains(address) {
+		address = netip.AddrFrom4([4]byte(address.AsSlice()[12:]))
+	}
+	return address.IsGlobalUnicast() && !address.IsPrivate() &&
+		!slices.ContainsFunc(notPublic, func(p netip.Prefix) bool { return p.Contains(address) })
 }

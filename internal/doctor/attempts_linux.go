@@ -1,9 +1,10 @@
-package cli
+package doctor
 
 import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -26,7 +27,20 @@ func holdPrivileges(string) error {
 
 func touchMemory(string) error {
 	_, err := unix.Mmap(-1, 0, 300<<20, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_POPULATE)
+	// Without a cgroup, the guard must get a turn to measure.
+	time.Sleep(300 * time.Millisecond)
 	return err
+}
+
+// makeGroup starts a child in a session of its own, which stays until it is killed as a group.
+func makeGroup(string) error {
+	child := exec.Command(os.Args[0], "doctor", "attempt", "timeout", "")
+	child.SysProcAttr = &unix.SysProcAttr{Setsid: true}
+	if err := child.Start(); err != nil {
+		return err
+	}
+	defer func() { _ = child.Wait() }()
+	return unix.Kill(-child.Process.Pid, unix.SIGKILL)
 }
 
 // useWholeCPU succeeds if, in any of a few spells, it gets clearly more than the strict profile's half.
