@@ -24,6 +24,7 @@ const (
 )
 
 type scanFlags struct {
+	fix                                         fixFlags
 	format, output, floor, baseline, ignoreFile string
 	// quiet is set for the program whose default is to report only what needs action.
 	quiet bool
@@ -67,6 +68,7 @@ Exit codes:
 	flags.BoolVar(&f.opts.NoIgnore, "no-ignore", false, "also read node_modules, vendor, what .gitignore ignores, and the like")
 	flags.BoolVar(&f.opts.NoPragmas, "no-pragmas", false, "disregard shellguard:ignore comments, for code that you don't trust")
 	flags.IntVar(&f.opts.MaxFileSize, "max-file-bytes", 0, "make a source file of more than `N` bytes an error (default: 32 MiB, which is also the most)")
+	f.fix.register(cmd)
 	for name, values := range map[string][]string{
 		"format":         {"text", "concise", "markdown", "json", "sarif", "github"},
 		"severity-floor": {"LOW", "MEDIUM", "HIGH", "CRITICAL"},
@@ -103,6 +105,9 @@ func (f *scanFlags) run(cmd *cobra.Command, paths []string) error {
 		return &exitError{code: exitInterrupted, err: errors.New("interrupted")}
 	}
 	if err != nil {
+		return err
+	}
+	if result, err = f.fix.run(ctx, result, paths, f.opts, format); result == nil {
 		return err
 	}
 	stream := standardStream(f.output)

@@ -1,0 +1,141 @@
+package fix
+
+import (
+	"path"
+	"regexp"
+	"slices"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/command"
+	"github.com/mcp-shellguard/shellguard/internal/audit/fix/outline"
+)
+
+const (
+	// needShell lists what only a shell has, or has in a form of its own, and the programs that Windows
+	// installs as batch files, which start only through one.
+	needShell = "cd export source . : set unset alias call start type dir eval exec exit echo printf test kill pwd read wait " +
+		"time command ulimit umask trap copy del move cls " +
+		"npm npx yarn pnpm pnpx tsc tsx eslint prettier jest vitest code az gcloud gsutil bq mvn gradle conda flutter composer " +
+		"gem bundle firebase vercel netlify wrangler railway ng expo"
+	// needOperands lists programs that fail or hang where an operand is left out.
+	needOperands = "cat wc head tail cp mv rm rmdir mkdir touch stat file chmod chown ln ping traceroute curl wget unzip"
+)
+
+// argument is one element of a new list of arguments.
+type argument struct {
+	// parts holds literals and values. A value's node is without its former quoting.
+	parts variant
+	// guard, if set, is a helper that the whole argument goes through.
+	guard helper
+	// many marks a list of them, and optional one that is left out when it is empty, as a shell leaves it out.
+	many, optional bool
+}
+
+func literalArgument(file *outline.File, text string) argument {
+	return argument{parts: variant{{node: &outline.Node{Kind: outline.Literal, File: file, Text: text}}}}
+}
+
+var lineComment = regexp.MustCompile(`\s(//|#|/\*).*\n`)
+
+// dropShell plans a list of arguments in place of a line that is a plain command, written at the call.
+// It returns nil for any other.
+func (s *site) dropShell() *plan {
+	inCall := func(n *outline.Node) bool { return n.File == s.call.File && (n.Len() == 0 || s.call.Holds(n.Span)) }
+	if s.line == nil || len(s.variants) != 1 || !s.has(command.Shell) && !s.undecided ||
+		s.line.Kind != outline.Concat && s.line.Len() > 0 || !inCall(s.line) || lineComment.MatchString(s.line.Source()) {
+		return nil
+	}
+	for n := range s.built {
+		if !inCall(n) || n.Kind == outline.Name || n.Kind == outline.Filter || n.Kind == outline.Call {
+			return nil
+		}
+	}
+	words := s.plainWords()
+	if len(words) < 2 || len(words[0]) != 1 || s.constant(words[0][0].node) == "" {
+		return nil
+	}
+	program := programName(s.constant(words[0][0].node))
+	if listed(needShell, program) || listed(".sh .cmd .bat", path.Ext(program)) {
+		return nil
+	}
+	var list variant
+	for _, word := range words {
+		list = append(append(list, piece{}), word...)
+	}
+	p := &plan{site: s, summary: "Pass the arguments as a list, with no shell"}
+	options, err := s.judge([]variant{list}, false)
+	p.fail(err)
+	stops := s.stopOptions(words, options)
+	var arguments []argument
+	for _, word := range words {
+		var a argument
+		for _, part := range word {
+			v := s.valueOf(part.node)
+			if v == nil {
+				a.parts = append(a.parts, part)
+				continue
+			}
+			core, inQuotes := p.core(v)
+			if !inQuotes && !v.isInput() && !s.isOneWord(v) || v.many && (len(word) > 1 || inQuotes) || v.loose && !v.many && typeOf(core) == anyType {
+				return nil
+			}
+			a.many = v.many
+			a.optional = len(word) == 1 && !inQuotes && !v.many && s.constant(core) == "" && !isNumberVerb(v.slot) &&
+				!neverEmpty(core) && !listed(needOperands, program) && (v.option == "" || slices.Contains(options, v))
+			switch stop, isOption := stops[v]; {
+			case stop.Before != "":
+				arguments = append(arguments, literalArgument(s.call.File, stop.Before))
+				a.optional = a.optional && endsOptions(stop)
+			case isOption:
+				a.guard = guardFor(stop)
+			}
+			part.node = core
+			a.parts = append(a.parts, part)
+		}
+		arguments = append(arguments, a)
+	}
+	if !dialectOf(s.call).dropShell(p, arguments) {
+		return nil
+	}
+	return p
+}
+
+// plainWords splits the line into the words that a shell would make, or gives none if it needs a shell.
+func (s *site) plainWords() (words []variant) {
+	var line command.Text
+	pieces := map[*command.Hole]piece{}
+	for _, p := range s.variants[0] {
+		if !p.isValue() {
+			line = append(line, command.Part{Literal: p.node.Text})
+			continue
+		}
+		hole := holeOf(s.valueOf(p.node), false)
+		line, pieces[hole] = append(line, command.Part{Hole: hole}), p
+	}
+	texts, _ := command.Words(line)
+	for _, text := range texts {
+		var word variant
+		for _, part := range text {
+			if part.Hole != nil {
+				word = append(word, pieces[part.Hole])
+			} else if part.Literal != "" {
+				word = append(word, literalArgument(s.call.File, part.Literal).parts...)
+			}
+		}
+		if len(word) == 0 {
+			word = literalArgument(s.call.File, "").parts
+		}
+		words = append(words, word)
+	}
+	return words
+}
+
+// isOneWord reports whether a value that holds no input is sure to be one word outside quotes.
+func (s *site) isOneWord(v *value) bool {
+	if s.constant(v.node) != "" || isNumberVerb(v.slot) || typeOf(v.node) == numberType {
+		return true
+	}
+	if n := definition(v.node); n.Kind == outline.Call && (n.Of.Text == "Itoa" || listed(pathFunctions, n.Of.Origin())) {
+		return true
+	}
+	return v.many || !v.leads
+}
