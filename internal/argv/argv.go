@@ -6,6 +6,7 @@
 package argv
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -53,6 +54,10 @@ const (
 	Command
 	// Load names code, or a file or setting that can name some.
 	Load
+	// Package is something that is installed, with a script of its own that then runs.
+	Package
+	// Overwritten is a file that is replaced because of [Use.Option], by a program that otherwise only reads.
+	Overwritten
 	// Encoded is a script in an encoding that hides its syntax.
 	Encoded
 	// Variable is NAME=VALUE for the environment of a program.
@@ -88,6 +93,17 @@ const (
 	R           Language = "R"
 	Ruby        Language = "Ruby"
 	Sed         Language = "sed"
+	SQL         Language = "SQL"
+	// Make is an operand of make, where NAME=VALUE sets a variable.
+	Make Language = "a makefile's variable"
+	// PerlFile is a name that Perl opens, and runs if it begins or ends with |.
+	PerlFile Language = "a pipe"
+	// TmuxFormat runs what stands in #(...).
+	TmuxFormat Language = "a format"
+	// Console is commands that each fill a line and can start a program, as those of gdb and vim do.
+	Console Language = "commands"
+	// Expressions is any other language that quotes like C.
+	Expressions Language = "code"
 )
 
 // Stdin is the [Use.Word] of text that comes from standard input.
@@ -110,6 +126,11 @@ type Use struct {
 	// Stdin is the standard input of a Line's commands.
 	Stdin    string
 	Language Language
+
+	// Typed is true for a Line that is typed into a terminal, where control characters edit it.
+	Typed bool
+	// Via is the program, such as ssh, that has Text used on another host, a device or a container.
+	Via string
 
 	// Depth counts the programs that were started on the way here.
 	Depth int
@@ -139,6 +160,23 @@ func Read(words []string, stdin string) []Use {
 func HasTable(path string) bool {
 	_, p := lookup(path)
 	return p != nil
+}
+
+// Launches reports whether the program at path exists to run, on this host, a program or a line that its arguments name.
+func Launches(path string) bool {
+	launches := func(p program) bool {
+		return !p.remote && (p.operand == subprocess || p.operand == shellLine || p.scripts != "" || p.lang == Python || p.lang == JavaScript)
+	}
+	_, p := lookup(path)
+	return p != nil && (p.isShell() || p.style == findStyle || launches(*p) || slices.ContainsFunc(p.subcommands, launches))
+}
+
+// LanguageOf returns what the interpreter at path runs, or "".
+func LanguageOf(path string) Language {
+	if _, p := lookup(path); p != nil {
+		return p.lang
+	}
+	return ""
 }
 
 // ShellOf returns the family of the shell at path. Any program but PowerShell and cmd is taken to be POSIX.

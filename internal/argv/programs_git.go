@@ -6,87 +6,77 @@ const (
 	// Before a revision, "--" would make it a path.
 	endOfOptions = "--end-of-options"
 
-	gitRisks = `sshcommand fsmonitor pager editor askpass hookspath gitproxy alias. credential.helper .cmd .command .textconv
-		.clean .smudge .process .driver .program diff.external uploadpack receivepack include.path protocol.`
+	gitRisks = `sshcommand fsmonitor pager editor askpass hookspath gitproxy alias. credential.helper .helper .cmd .command .textconv
+		.clean .smudge .process .driver .program diff.external uploadpack receivepack include.path includeif. protocol.`
 
-	// The options of the diff and revision machinery that take the next word.
-	gitRevisionValues = `-n -S -G -L -O -I -l --max-count --skip --since --after --until --before --author --committer --grep
-		--grep-reflog --date --encoding --exclude --glob --output --diff-filter --diff-algorithm --src-prefix --dst-prefix
+	// The options of the diff and revision machinery that take the next word, which no subcommand's help lists.
+	gitRevisionValues = `-S -G -L -O -I -l --max-count --skip --since --after --until --before --author --grep
+		--grep-reflog --date --encoding --exclude --glob --diff-filter --diff-algorithm --src-prefix --dst-prefix
 		--line-prefix --word-diff-regex --find-object --anchored --ignore-matching-lines --inter-hunk-context --stat-width
 		--decorate-refs --decorate-refs-exclude --diff-merges --min-age --max-age --skip-to --rotate-to`
-	gitTransferValues = `-o -j --depth --deepen --shallow-since --shallow-exclude --jobs --filter --server-option --refmap
-		--negotiation-tip`
-	gitMergeValues = "-s -X --strategy --strategy-option --cleanup"
-	gitRefValues   = "--contains --no-contains --merged --no-merged --points-at --sort --format"
 )
 
 var gitTools = []program{
 	{
-		names: "git", stop: none, abuse: "-c", settings: "-c --config-env", riskySettings: gitRisks,
-		values: "-C --git-dir --work-tree --namespace --attr-source",
+		names: "git", abuse: "-c", stop: none, settings: "-c --config-env", riskySettings: gitRisks,
+		values: "-C --git-dir --work-tree --namespace --attr-source", loads: "--exec-path", attached: "--exec-path",
 		subcommands: []program{
 			{
-				names: "log show diff whatchanged shortlog rev-list reflog diff-tree diff-index diff-files range-diff",
-				abuse: "--output", values: gitRevisionValues, stop: endOfOptions,
+				names: "log show diff whatchanged rev-list reflog diff-tree diff-index diff-files range-diff", abuse: "--output",
+				stop: endOfOptions, writes: "--output", values: gitRevisionValues + " -n --committer", attached: "-U -M -C -B",
 			},
-			{names: "blame annotate", stop: none, abuse: "--output", values: "-L -S --contents --date --since --ignore-rev --ignore-revs-file"},
-			{names: "format-patch", stop: none, abuse: "--output", values: "-o -v --output-directory --subject-prefix --to --cc --base --start-number"},
-			{names: "difftool", stop: none, abuse: "--extcmd", commands: "-x --extcmd", values: "-t --tool"},
+			{names: "shortlog", abuse: "--output", stop: none, writes: "--output", values: gitRevisionValues, attached: "-w"},
+			{names: "blame annotate", abuse: "--output", stop: none, values: "--date --since", attached: "-C -M"},
+			{names: "format-patch", abuse: "--output", stop: none},
+			{names: "difftool", abuse: "--extcmd", stop: none, commands: "-x --extcmd"},
 			{
 				names: "clone", abuse: "--upload-pack", commands: "-u --upload-pack", loads: "--template",
-				settings: "-c --config", riskySettings: gitRisks,
-				values: gitTransferValues + " -b --branch --origin --reference --reference-if-able --separate-git-dir --revision --bundle-uri",
+				settings: "-c --config", riskySettings: gitRisks, values: "--revision --ref-format",
 			},
-			{names: "fetch pull", abuse: "--upload-pack", commands: "--upload-pack", values: gitTransferValues + " " + gitMergeValues},
-			{names: "ls-remote", abuse: "--upload-pack", commands: "--upload-pack --exec", values: "-o --sort --server-option", lastOperand: 1},
-			{names: "push", abuse: "--receive-pack", commands: "--receive-pack --exec", values: "-o --push-option --repo --recurse-submodules"},
-			{names: "archive", abuse: "--output", commands: "--exec", values: "-o --output --format --prefix --remote --add-file"},
+			{names: "fetch pull", abuse: "--upload-pack", commands: "--upload-pack"},
+			{names: "ls-remote", abuse: "--upload-pack", commands: "--upload-pack --exec", lastOperand: 1},
+			{names: "push", abuse: "--receive-pack", commands: "--receive-pack --exec"},
+			{names: "archive", abuse: "--output", commands: "--exec"},
 			{
-				names: "grep", stop: none, pattern: "-e", abuse: "--open-files-in-pager",
-				values: "-e -f -m -A -B -C --max-count --max-depth --context --after-context --before-context --threads",
+				names: "grep", abuse: "--open-files-in-pager", stop: none, pattern: "-e",
+				commands: "-O --open-files-in-pager", attached: "-O --open-files-in-pager", values: "-e",
 			},
-			{names: "rebase", abuse: "--exec", commands: "-x --exec", values: gitMergeValues + " -C --onto --empty --whitespace"},
-			{names: "merge", abuse: "--strategy", values: gitMergeValues + " -m -F --message --file --into-name"},
-			{names: "cherry-pick revert", abuse: "--strategy", values: "-m -X --mainline --strategy --strategy-option --cleanup"},
+			{names: "rebase", abuse: "--exec", commands: "-x --exec", attached: "-S -r"},
+			{names: "merge cherry-pick revert", abuse: "--strategy", attached: "-S"},
+			{names: "commit", abuse: "--amend", attached: "-S -u"},
+			{names: "checkout restore", abuse: "--force", stop: none},
+			{names: "reset", abuse: "--hard", stop: none},
+			{names: "add rm mv clean branch switch", abuse: "--force"},
+			{names: "tag", abuse: "--force", attached: "-n", values: "--trailer"},
+			{names: "stash", abuse: "--output", stop: none, writes: "--output", values: "-m --message --pathspec-from-file"},
+			{names: "init", abuse: "--template", loads: "--template"},
 			{
-				names: "commit", abuse: "--amend",
-				values: `-m -F -C -c -t --message --file --author --date --reuse-message --reedit-message --fixup --squash
-					--template --cleanup --trailer --pathspec-from-file`,
+				names: "config", abuse: "--file", operand: settingName, riskySettings: gitRisks, values: "--comment --value",
+				unless: "--get --get-all --get-regexp --get-urlmatch --unset --unset-all --rename-section",
+				subcommands: []program{
+					{names: "set", abuse: "--file", operand: settingName, riskySettings: gitRisks, values: "-f --file --type --comment --value"},
+					{names: "get unset list", abuse: "--file", values: "-f --file --type --default --value --url"},
+				},
 			},
-			{
-				names: "checkout switch restore", stop: none, abuse: "--force",
-				values: "-b -B -c -C -s --orphan --create --force-create --source --conflict --pathspec-from-file",
-			},
-			{names: "reset", stop: none, abuse: "--hard", values: "--pathspec-from-file"},
-			{names: "add rm mv clean", abuse: "--force", values: "--chmod --exclude --pathspec-from-file"},
-			{names: "branch", abuse: "--force", values: gitRefValues + " -u --set-upstream-to"},
-			{names: "tag", abuse: "--force", values: gitRefValues + " -m -F -u --message --file --local-user --cleanup --trailer"},
-			{names: "stash", stop: none, abuse: "--output", values: "-m --message --pathspec-from-file"},
-			{names: "init", abuse: "--template", loads: "--template", values: "-b --initial-branch --separate-git-dir --object-format"},
-			{names: "config", abuse: "--file", values: "-f -t --file --type --default --blob --comment --value"},
-			{names: "apply am", abuse: "--unsafe-paths", values: "-p -C --directory --exclude --include --whitespace"},
-			{names: "worktree", stop: none, abuse: "--force", values: "-b -B --reason --expire"},
+			{names: "apply am", abuse: "--unsafe-paths"},
+			{names: "worktree", abuse: "--force", stop: none, values: "-b -B --reason --expire"},
 			{names: "remote", stop: none, values: "-t -m"},
-			{names: "bisect", stop: none, subcommands: []program{{names: "run", operand: subprocess, values: none}}},
-			{names: "submodule", stop: none, flags: "-q --quiet --init --recursive --remote -f --force", subcommands: []program{
-				{names: "foreach", operand: shellLine, values: none},
-			}},
+			{names: "notes", stop: none, values: "-m -F -c -C -s --message --file --reuse-message --reedit-message --strategy"},
+			{names: "status", attached: "-u -M"},
+			{names: "rev-parse", stop: none, values: "--default --prefix --git-path --resolve-git-dir"},
 			{
-				stop:   none,
-				names:  "status rev-parse ls-files ls-tree cat-file describe merge-base show-ref for-each-ref check-ignore name-rev",
-				values: gitRefValues + " -x -X --exclude --exclude-from --match --count --default --prefix --git-path --candidates",
+				names: "filter-branch", abuse: "--tree-filter", stop: none, values: "-d --subdirectory-filter --original --state-branch",
+				commands: "--setup --env-filter --tree-filter --index-filter --parent-filter --msg-filter --commit-filter --tag-name-filter",
 			},
-			{names: "*", stop: none},
+			{names: "bisect", stop: none, subcommands: []program{{names: "run", operand: subprocess}}},
+			{
+				names: "submodule", stop: none, values: "-b -j -n --branch --name --reference --depth --jobs --filter --summary-limit",
+				subcommands: []program{{names: "foreach", operand: lineOrWords}},
+			},
 		},
 	},
-	{
-		names: "gh", stop: none, flags: ghFlags,
-		subcommands: []program{
-			{names: "api", abuse: "--input", flags: "-i --include --paginate --silent --slurp --verbose"},
-			{names: "release run", abuse: "--dir", flags: ghFlags},
-		},
-	},
+	{names: "gh", subcommands: []program{
+		{names: "api", abuse: "--input"},
+		{names: "release run", abuse: "--dir", inherits: true},
+	}},
 }
-
-const ghFlags = `--web --draft --fill --comments --merge --squash --rebase --auto --admin --delete-branch --yes --public --private
-	--force --log --log-failed --approve --watch --clone --prerelease --generate-notes --patch --name-only`

@@ -1,100 +1,142 @@
 package argv
 
-// Programs whose job is to run other code. A version at the end of a name, as in python3.12, is ignored.
+// Programs whose job is to run other code.
+
+const nodeLoads = "-r --require --import --loader --experimental-loader --env-file"
 
 var interpreters = []program{
 	{names: "sh bash dash ash zsh ksh mksh fish csh tcsh", style: posixShell},
 	{names: "cmd", style: cmdShell},
 	{names: "powershell pwsh", style: powerShellStyle},
-	{names: "eval watch", operand: shellLine, values: "-n --interval"},
-	{names: "source .", operand: scriptFile, values: none},
+	{names: "eval", operand: shellLine},
+	{names: "invoke-expression iex", operand: shellLine, shell: PowerShell, longNames: true, runsStdin: true},
+	{names: "watch", operand: shellLine, values: "-n -q --interval --equexit"},
+	{names: "at batch crontab", runsStdin: true, unless: "-l -r -f", values: "-f -q -t -u"},
+	{names: "source .", operand: scriptFile, runsStdin: true},
 	{
-		names: "python pythonw pypy py", abuse: "-c", operand: scriptFile, lang: Python,
+		names: "python pythonw pypy py", abuse: "-c", operand: scriptFile, lang: Python, unless: "-V -h --version --help",
 		inline: "-c", inlineEnds: true, modules: "-m", values: "-W -X --check-hash-based-pycs",
 	},
 	{
 		names: "node nodejs tsx ts-node", abuse: "--eval", operand: scriptFile, lang: JavaScript, longNames: true,
-		inline: "-e --eval -p --print -pe", loads: "-r --require --import --loader --experimental-loader --env-file",
-		values: `-C --conditions --input-type --title --inspect-port --watch-path --test-name-pattern --test-reporter
-			--test-reporter-destination --disable-warning --run --tsconfig --project -P`,
+		inline: "-e --eval -p --print -pe", loads: nodeLoads, unless: "-v -h -c --version --help --check --test --run",
+		values: "--run --tsconfig --project -P",
 	},
-	{names: "deno", subcommands: []program{
+	{names: "deno", lang: JavaScript, guesses: true, runsStdin: true, unless: "-V -h --version --help", subcommands: []program{
 		{names: "eval", operand: inlineCode, lang: JavaScript, lastOperand: 1, values: "--ext -c --config"},
 		{
 			names: "run serve", abuse: "--allow-all", operand: scriptFile, lang: JavaScript,
 			loads: "-c --config --import-map --preload", values: "--ext --location --seed --cert --port --host -L --log-level",
 		},
+		{names: "add bench cache check compile doc fmt info init install lint remove task test upgrade", guesses: true},
 	}},
 	{
-		names: "bun", abuse: "--eval", operand: scriptFile, lang: JavaScript,
+		names: "bun", abuse: "--eval", operand: scriptFile, lang: JavaScript, unless: "-v -h --version --help",
 		inline: "-e --eval -p --print", loads: "-r --preload", values: "--cwd --env-file -c --config",
 		subcommands: []program{
-			{names: "x", operand: subprocess, loads: "-p --package", values: none},
-			{names: "run", abuse: "--preload", operand: scriptFile, loads: "-r --preload", values: "--cwd --env-file --filter"},
-			{names: "add install i remove update test build pm create init", abuse: "--config", flags: "-d -D -g --dev --global"},
+			{names: "x", operand: subprocess, loads: "-p --package"},
+			{names: "exec", operand: shellLine},
+			{names: "run", abuse: "--preload", operand: scriptFile, lang: JavaScript, loads: "-r --preload", values: "--cwd --env-file --filter"},
+			{names: "add install i", abuse: "--config", operand: packages, values: "--cwd --filter --registry --backend --omit"},
+			{names: "remove update test build pm create init", abuse: "--config", guesses: true, flags: "-d -D -g --dev --global"},
 		},
 	},
-	{names: "ruby", abuse: "-e", operand: scriptFile, lang: Ruby, inline: "-e", loads: "-r -I", values: "-C -E"},
-	{names: "perl", abuse: "-e", operand: scriptFile, lang: Perl, inline: "-e -E", loads: "-M -m -I", values: none},
+	{names: "ruby", abuse: "-e", operand: scriptFile, lang: Ruby, inline: "-e", loads: "-r -I", values: "-C -E", attached: "-i -F -W -x"},
+	{
+		names: "perl", abuse: "-e", style: perlStyle, operand: scriptFile, lang: Perl,
+		inline: "-e -E", loads: "-M -m -I", attached: "-i -F -M -m -C -d -D -x -V",
+	},
 	{
 		names: "php", abuse: "-r", operand: scriptFile, lang: PHP, inline: "-r -B -R -E", files: "-f -F", loads: "-c -z",
-		settings: "-d", riskySettings: "auto_prepend_file auto_append_file extension", values: "-S -t",
+		settings: "-d", riskySettings: "auto_prepend_file auto_append_file extension", values: "-S -t", unless: "-l -v",
 	},
-	{names: "lua luajit", abuse: "-e", operand: scriptFile, lang: Lua, inline: "-e", loads: "-l", values: none},
-	{names: "rscript", abuse: "-e", operand: scriptFile, lang: R, inline: "-e", values: none},
+	{names: "lua luajit", abuse: "-e", operand: scriptFile, lang: Lua, inline: "-e", loads: "-l"},
+	{names: "rscript", abuse: "-e", operand: scriptFile, lang: R, inline: "-e"},
+	{names: "r", abuse: "-e", lang: R, runsStdin: true, inline: "-e", files: "-f --file", commands: "-d --debugger"},
+	{names: "julia", abuse: "-e", operand: scriptFile, lang: Expressions, inline: "-e -E --eval --print", loads: "-L --load -J", values: "-t -p"},
+	{names: "octave octave-cli", abuse: "--eval", operand: scriptFile, lang: Expressions, inline: "--eval", loads: "-p --path"},
+	{names: "gnuplot", abuse: "-e", operand: scriptFile, lang: Console, inline: "-e", files: "-c"},
+	{names: "tclsh wish expect", abuse: "-c", operand: scriptFile, lang: Console, inline: "-c", files: "-f"},
+	{names: "matlab", abuse: "-r", lang: Expressions, longNames: true, noEnd: true, inline: "-r -batch", values: "-sd -logfile -c"},
+	{names: "blender", abuse: "--python-expr", lang: Python, guesses: true, flags: "-b -a -y --background", inline: "--python-expr", files: "-P --python"},
+	{names: "emacs emacsclient", abuse: "--eval", lang: Expressions, longNames: true, inline: "-e --eval -eval", loads: "-l --load --script -f"},
+	{names: "vim nvim vi ex", abuse: "-c", lang: Console, inline: "-c --cmd", loads: "-S -s -u", values: "-i -t -T -w -W"},
 	// With -l JavaScript, single quotes are not seen as strings, which errs towards a finding.
 	{names: "osascript", abuse: "-e", operand: scriptFile, lang: AppleScript, inline: "-e", values: "-l -s"},
 	{
-		names: "java", abuse: "-javaagent", operand: scriptFile, longNames: true, modules: "-jar -m --module",
+		names: "java", abuse: "-javaagent", operand: scriptFile, longNames: true, noEnd: true, modules: "-jar -m --module",
 		loads: "-cp -classpath --class-path -p --module-path", values: "--add-opens --add-exports --add-modules --source",
 	},
 	{
-		names: "awk gawk mawk nawk", abuse: "-f", operand: inlineCode, lang: Awk, lastOperand: 1,
-		inline: "-e --source", files: "-f --file -E --exec", loads: "-i --include -l --load", values: "-F -v --field-separator --assign",
+		names: "gawk awk mawk nawk", abuse: "-f", operand: inlineCode, lang: Awk, lastOperand: 1,
+		inline: "-e --source", files: "-f --file -E --exec", loads: "-i --include -l --load", values: "-W",
+	},
+	{names: "sed gsed", abuse: "--expression", operand: inlineCode, lang: Sed, inline: "-e --expression", files: "-f --file", attached: "-i"},
+	{
+		names: "make gmake", abuse: "--eval", operand: assignments, lang: Make, attached: "-j -l -O",
+		loads: "-f --file --makefile", commands: "-E --eval",
 	},
 	{
-		names: "sed gsed", abuse: "--expression", operand: inlineCode, lang: Sed,
-		inline: "-e --expression", files: "-f --file", values: "-l --line-length",
+		// gdb takes every option with one dash or two.
+		names: "gdb gdb-multiarch", abuse: "-ex", lang: Console, runsStdin: true, longNames: true, unless: "-batch --batch",
+		inline: "-ex -iex -eval-command -init-eval-command --ex --iex --eval-command --init-eval-command",
+		loads:  "-x -ix -command -init-command --command --init-command", modules: "--args -args",
+		values: "-c -d -e -p -s -se -cd -core -directory -exec -pid -symbols -tty -interpreter -i",
 	},
+	{
+		names: "lldb", abuse: "--one-line", lang: Console, runsStdin: true, unless: "-b --batch",
+		inline: "-o -O -k --one-line --one-line-before-file --one-line-on-crash", loads: "-s -S -K --source", values: "-a -c -f -n -p --core --file --arch",
+	},
+	{
+		// An option's value follows an =, but for -e and -r.
+		names: "latexmk", abuse: "-pdflatex", lang: Perl, longNames: true, noEnd: true, inline: "-e", loads: "-r",
+		commands: latexmkCommands, attached: latexmkCommands,
+	},
+	{names: "pdflatex xelatex lualatex latex", abuse: "-shell-escape", longNames: true, values: "-output-directory -jobname -interaction"},
 }
 
-// none is the list of values of a program whose other options are all flags.
-const none = " "
+const latexmkCommands = "-latex -pdflatex -lualatex -xelatex -dvilualatex"
 
 // wrappers run the command that follows their own options.
 var wrappers = []program{
-	{
-		names: "sudo doas", operand: subprocess,
-		values: "-u -g -h -p -C -D -R -T -U -r -t --user --group --host --prompt --chdir --chroot",
-	},
-	{names: "env", operand: subprocess, commands: "-S --split-string", values: "-u -C -a -P --unset --chdir --argv0"},
-	{names: "timeout gtimeout", operand: subprocess, skip: 1, values: "-k -s --kill-after --signal"},
-	{names: "nice", operand: subprocess, values: "-n --adjustment"},
-	{names: "ionice", operand: subprocess, values: "-c -n -p --class --classdata"},
-	{names: "nohup setsid builtin busybox unbuffer", operand: subprocess, values: none},
+	{names: "sudo doas", operand: subprocess},
+	{names: "pkexec", operand: subprocess, values: "-u --user"},
+	{names: "gosu su-exec chroot taskset chrt", operand: subprocess, skip: 1, values: "--userspec --groups"},
+	{names: "env cross-env", operand: subprocess, commands: "-S --split-string", values: "-a -P --argv0"},
+	{names: "timeout gtimeout", operand: subprocess, skip: 1},
+	{names: "nice", operand: subprocess},
+	{names: "ionice", operand: subprocess},
+	{names: "stdbuf", operand: subprocess},
+	{names: "setpriv", operand: subprocess},
+	{names: "strace ltrace", operand: subprocess},
+	{names: "nsenter", operand: subprocess, attached: "-m -u -i -n -p -C -U -T -r -w"},
+	{names: "unshare", operand: subprocess},
+	{names: "prlimit", operand: subprocess},
+	{names: "nohup setsid builtin busybox unbuffer fakeroot firejail valgrind torsocks", operand: subprocess},
+	{names: "proxychains", operand: subprocess, values: "-f"},
+	{names: "sandbox-exec", operand: subprocess, values: "-f -n -p -D"},
+	{names: "systemd-run", operand: subprocess, values: "-u -p -E -H -M --unit --property --setenv --uid --gid --slice --description --working-directory"},
 	{names: "exec", operand: subprocess, values: "-a"},
 	{names: "command", operand: subprocess, values: "-v -V"}, // with -v the name is only looked up
 	{names: "caffeinate", operand: subprocess, values: "-t -w"},
-	{names: "chroot taskset chrt", operand: subprocess, skip: 1, values: "--userspec --groups"},
-	{names: "flock", operand: subprocess, skip: 1, scripts: "-c --command", values: "-w -E --timeout"},
-	{names: "stdbuf", operand: subprocess, values: "-i -o -e --input --output --error"},
+	{names: "flock", operand: subprocess, skip: 1, scripts: "-c --command"},
 	{names: "time", operand: subprocess, values: "-f -o --format --output"},
-	{names: "strace ltrace", operand: subprocess, values: "-e -o -p -s -u -E -P -a -b -I -O -S -X"},
 	{names: "xvfb-run", operand: subprocess, values: "-e -f -n -p -s -w --server-args --server-num"},
-	{
-		names: "xargs", operand: subprocess,
-		values: "-a -d -E -I -J -L -n -P -s --arg-file --delimiter --max-args --max-procs --max-chars",
-	},
+	{names: "xargs", style: xargsStyle, operand: subprocess, values: "-J", attached: "-e -i -l"},
+	{names: "parallel", operand: shellLine, values: "-j -P -n -N -a -I -S --jobs --max-args --arg-file --sshlogin --timeout --joblog"},
 	{names: "xcrun", operand: subprocess, longNames: true, values: "-sdk --sdk -toolchain --toolchain -f -find --find"},
-	{names: "su runuser", abuse: "--command", scripts: "-c --command", loads: "-s --shell", values: "-g -G -u -w --group --user"},
-	{names: "script", abuse: "--command", scripts: "-c --command", values: "-E -I -O -B -T -m -o"},
-	{names: "conda mamba micromamba", flags: "-y --yes -q --quiet --json", subcommands: []program{
-		{names: "run", operand: subprocess, values: "-n --name -p --prefix --cwd -r --root-prefix"},
-	}},
-	{names: "poetry pipenv pdm hatch pixi rye", subcommands: []program{
+	{names: "su", abuse: "--command", scripts: "-c --command --session-command", loads: "-s --shell", runsStdin: true},
+	{names: "runuser", abuse: "--command", scripts: "-c --command --session-command", loads: "-s --shell", style: runuserStyle},
+	{names: "script", abuse: "--command", scripts: "-c --command"},
+	{names: "nix-shell", abuse: "--run", scripts: "--run --command", guesses: true, flags: "--pure -p --packages"},
+	{
+		names: "conda mamba micromamba", values: "-n -p -c -f -r --name --prefix --channel --file --clone --revision --solver --root-prefix",
+		subcommands: []program{{names: "run", operand: subprocess, values: "-n --name -p --prefix --cwd -r --root-prefix"}},
+	},
+	{names: "poetry pipenv pdm hatch pixi rye", guesses: true, subcommands: []program{
 		{names: "run", operand: subprocess, values: "-C --directory -P --project -p -e --environment --manifest-path"},
 	}},
-	{names: "bundle", subcommands: []program{{names: "exec", operand: subprocess, values: "--gemfile"}}},
+	{names: "bundle", guesses: true, subcommands: []program{{names: "exec", operand: subprocess, values: "--gemfile"}}},
 
 	// For these a leading dash changes nothing that matters.
 	{
@@ -104,69 +146,73 @@ var wrappers = []program{
 	},
 }
 
-const (
-	npmFlags = `-g --global -D --save-dev -S --save -E --save-exact -O --save-optional -P --save-prod -y --yes -f --force
-		-s --silent -q --quiet --json --long --parseable --all --dry-run --production --prod --dev --legacy-peer-deps
-		--ignore-scripts --if-present --offline --prefer-offline --frozen-lockfile --package-lock-only --workspaces
-		--verbose -r --recursive --latest --exact`
-	npmLoads = "--script-shell --node-options --userconfig --registry"
+// terminals run a shell on this host that outlives the call.
+var terminals = []program{
+	{names: "tmux", abuse: "-c", style: tmuxStyle, scripts: "-c", loads: "-f", subcommands: []program{
+		{names: "send-keys send", operand: keys},
+		{names: "new-session new", operand: lineOrWords},
+		{names: "new-window neww", operand: lineOrWords},
+		{names: "split-window splitw", operand: lineOrWords, values: "-p"},
+		{names: "respawn-pane respawnp", operand: lineOrWords},
+		{names: "respawn-window respawnw", operand: lineOrWords},
+		{names: "display-popup popup", operand: lineOrWords},
+		{names: "run-shell run", operand: shellLine},
+		{names: "pipe-pane pipep", operand: shellLine},
+		{names: "if-shell if", operand: statements, lang: Console},
+		{names: "source-file source", operand: scriptFile},
+		{names: "display-message display", operand: inlineCode, lang: TmuxFormat, inline: "-F"},
+	}},
+	{names: "screen", abuse: "-c", style: screenStyle, operand: subprocess, loads: "-c -s", values: "-S -e -h -p -t -T"},
+}
 
-	pipFlags = `-U --upgrade -q --quiet -v --verbose --user --pre --force-reinstall -I --ignore-installed --dry-run -y --yes
-		--break-system-packages --disable-pip-version-check --require-hashes --isolated --outdated --files --system`
-	uvLoads  = "--from --with -w --with-editable --with-requirements --index --index-url --default-index --extra-index-url"
-	uvValues = `-p --python --directory --project --package --extra --group --only-group --no-group --env-file --cache-dir
-		--config-file --color -c --constraints --overrides --python-preference --prerelease --resolution --index-strategy
-		--exclude-newer --link-mode --refresh-package --reinstall-package -P --upgrade-package -f --find-links`
+var screenCommands = []program{
+	{names: "stuff", operand: keys},
+	{names: "exec screen", operand: subprocess, values: "-t -T -h"},
+	{names: "eval", operand: statements, lang: Console},
+}
+
+const (
+	npmLoads = "--script-shell --node-options --userconfig --registry"
+	pipLoads = "-i --index-url --extra-index-url --python"
+	uvLoads  = "--from --with --with-editable --with-requirements --index --index-url --default-index --extra-index-url"
+	// go's flag package takes every option with one dash or two.
+	goCommands = "-toolexec -exec -vettool --toolexec --exec --vettool"
+	// pnpm and yarn have most of npm's options, and these.
+	npmValues = "--prefix --cache --loglevel --cwd --dir --filter --reporter --network-timeout"
 )
 
 var (
-	npmExec = program{
-		names: "exec x dlx", operand: subprocess, scripts: "-c --call", loads: npmLoads + " -p --package",
-		values: "-w --workspace --prefix --cache --loglevel",
-	}
-	uvRun = program{names: "run", operand: subprocess, loads: uvLoads, values: uvValues}
+	npmExec     = program{names: "exec x dlx", operand: subprocess, scripts: "-c --call", loads: "-p --package", values: "-w --workspace"}
+	npmInstall  = program{names: "install i add", abuse: "--script-shell", operand: packages, unless: "--ignore-scripts --dry-run"}
+	npmCommands = []program{npmExec, npmInstall}
+	pipInstall  = program{names: "install download wheel", abuse: "--log", operand: packages, loads: "-e --editable -r --requirement"}
+	uvRun       = program{names: "run", operand: subprocess, loads: uvLoads + " -w"}
 )
 
-// named returns p under other names.
-func named(names string, p program) program {
-	p.names = names
-	return p
-}
-
 var packageTools = []program{
-	named("npx pnpx bunx", npmExec),
-	{names: "npm", abuse: "--script-shell", flags: npmFlags, loads: npmLoads, subcommands: []program{npmExec}},
-	{names: "pnpm", abuse: "--config.script-shell", flags: npmFlags + " -w", loads: npmLoads, subcommands: []program{npmExec}},
-	{names: "yarn", abuse: "--use-yarnrc", flags: npmFlags, loads: npmLoads + " --use-yarnrc", subcommands: []program{npmExec}},
-	{names: "pip", abuse: "--log", flags: pipFlags, loads: "-i --index-url --extra-index-url --python"},
-	{names: "pipx", abuse: "--pip-args", flags: pipFlags, subcommands: []program{
+	{names: "npx pnpx bunx", operand: subprocess, scripts: "-c --call", loads: npmLoads + " -p --package", values: npmValues + " -w --workspace"},
+	{names: "npm", abuse: "--script-shell", inherits: true, loads: npmLoads, values: npmValues + " -C -m", subcommands: npmCommands},
+	{names: "pnpm", abuse: "--config.script-shell", inherits: true, loads: npmLoads, values: pnpmValues, subcommands: npmCommands},
+	{names: "yarn", abuse: "--use-yarnrc", inherits: true, loads: npmLoads + " --use-yarnrc", values: pnpmValues, subcommands: npmCommands},
+	{names: "pip", abuse: "--log", inherits: true, loads: pipLoads, subcommands: []program{pipInstall}},
+	{names: "pipx", abuse: "--pip-args", values: "--python --suffix", loads: "--pip-args -i --index-url", subcommands: []program{
 		{names: "run", operand: subprocess, loads: "--spec --pip-args -i --index-url", values: "--python"},
 	}},
 	named("uvx", uvRun),
+	{names: "uv", abuse: "--python", inherits: true, loads: uvLoads, subcommands: []program{
+		uvRun,
+		{names: "add", abuse: "--python", operand: packages},
+		{names: "pip", abuse: "--python", inherits: true, subcommands: []program{{names: "install", abuse: "--python", operand: packages}}},
+		{names: "tool", abuse: "--with", inherits: true, subcommands: []program{uvRun, {names: "install", abuse: "--with", operand: packages}}},
+	}},
 	{
-		names: "uv", abuse: "--python", loads: uvLoads,
-		flags: pipFlags + " --dev --frozen --locked --offline --all-extras --native-tls -n",
+		names: "go", abuse: "-toolexec", longNames: true, inherits: true, commands: goCommands, values: "-o -f -reuse",
 		subcommands: []program{
-			uvRun,
-			{names: "tool", abuse: "--with", flags: pipFlags, loads: uvLoads, subcommands: []program{uvRun}},
+			{names: "run", abuse: "-exec", longNames: true, operand: scriptFile},
+			{names: "doc version env fmt mod", longNames: true},
 		},
 	},
-	{
-		names: "go", abuse: "-toolexec", longNames: true, commands: "-toolexec -exec -vettool", flags: goFlags,
-		subcommands: []program{
-			{names: "run", abuse: "-exec", longNames: true, commands: "-toolexec -exec", flags: goFlags, operand: scriptFile},
-			{names: "doc version env fmt mod", longNames: true, flags: goFlags + " -all -src -short -w"},
-		},
-	},
-	{
-		names: "cargo", abuse: "--config", settings: "--config", riskySettings: "runner rustc linker",
-		flags: `-q --quiet -v --verbose -r --release --all --workspace --all-features --all-targets --lib --bins --tests
-			--locked --frozen --offline --force --dev --check --dry-run`,
-	},
-	{
-		names: "make gmake", abuse: "--eval", loads: "-f --file --makefile -E --eval",
-		values: "-C --directory -I --include-dir -o -W -j -l",
-	},
+	{names: "cargo", abuse: "--config", inherits: true, settings: "--config", riskySettings: "runner rustc linker"},
 }
 
-const goFlags = "-a -n -v -x -u -m -e -json -race -cover -short -trimpath -work -deps -failfast -benchmem"
+const pnpmValues = npmValues + " -C -F --tag --access --otp --depth --audit-level --store-dir --modules-folder"

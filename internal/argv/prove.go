@@ -23,6 +23,8 @@ type Hole struct {
 	Empty bool
 	// Number is true where a value holds only digits and a sign.
 	Number bool
+	// Plain is true where a value holds only letters, digits and the characters _ . / and -.
+	Plain bool
 	// Many is true where the word that holds it repeats.
 	Many bool
 }
@@ -136,6 +138,9 @@ func Prove(words []Word, stdin *Hole) []Risk {
 // judge returns the holes that use puts at risk, and that risk.
 func (v *vector) judge(use Use) ([]*Hole, Risk) {
 	who := cmp.Or(use.Program, "the program")
+	if use.Via != "" && use.Role == Line {
+		who = use.Via
+	}
 	what := "it"
 	switch {
 	case use.Word == Stdin:
@@ -158,7 +163,7 @@ func (v *vector) judge(use Use) ([]*Hole, Risk) {
 		return v.holesIn(use.Text, true), Risk{Kind: Executable, Reason: "it names what is started", Mend: fixed}
 	case Subcommand:
 		return holes, Risk{Kind: Executable, Reason: "it chooses the subcommand of " + who, Mend: fixed}
-	case Script, Image:
+	case Script, Image, Package:
 		return holes, Risk{Kind: Executable, Reason: "it names what " + who + " runs", Mend: fixed}
 	case Line, Command, Encoded:
 		if len(holes) == 0 && runsParams(use.Text) {
@@ -166,6 +171,10 @@ func (v *vector) judge(use Use) ([]*Hole, Risk) {
 		}
 		return holes, Risk{Kind: ShellLine, Reason: who + " runs " + what + " as a command", Mend: "start the program itself, with the parameter as a word of its own"}
 	case Code:
+		if use.Language == Make || use.Language == PerlFile {
+			holes = slices.DeleteFunc(holes, func(h *Hole) bool { return h.Plain })
+			return holes, Risk{Kind: SourceCode, Reason: who + " can read it as " + string(use.Language), Mend: "make it an enum, or give it a pattern such as '[\\w./-]+'"}
+		}
 		return holes, Risk{Kind: SourceCode, Reason: who + " runs " + what + " as " + string(use.Language), Mend: "keep the code fixed, and pass the parameter to it as an argument"}
 	case Load:
 		return holes, Risk{Kind: SourceCode, Reason: what + " can make " + who + " load or run some", Mend: fixed}

@@ -1,7 +1,6 @@
 package argv
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -33,11 +32,15 @@ type context struct {
 	name  string
 	stdin string
 	depth int
+	// via is the program that has carried this one to another host, a device or a container.
+	via string
+	// tentative is true while a word of an unknown program is being tried as an interpreter.
+	tentative bool
 }
 
 // add records that the program makes this use of a.
 func (c context) add(a arg, use Use) {
-	use.Text, use.Word, use.Program, use.Depth = a.text, a.at, c.name, c.depth
+	use.Text, use.Word, use.Program, use.Depth, use.Via = a.text, a.at, c.name, c.depth, c.via
 	if use.Role == Line && a.at != Stdin {
 		use.Stdin = c.stdin
 	}
@@ -73,226 +76,58 @@ func (c context) start(args []arg) {
 	}
 	switch p.style {
 	case harmless:
-		return
 	case posixShell:
 		c.shellArguments(args)
-		return
 	case cmdShell:
 		c.cmdArguments(args)
-		return
 	case powerShellStyle:
 		c.powerShellArguments(args)
-		return
 	case findStyle:
-		args = c.findActions(args)
+		c.reader(p, c.findActions(args)).read()
 	case tarStyle:
-		if len(args) > 0 && !strings.HasPrefix(args[0].text, "-") && !HasMark(args[0].text) {
-			args = append([]arg{{"-" + args[0].text, args[0].at}}, args[1:]...)
-		}
+		r := c.reader(p, args)
+		r.readBundledLetters()
+		r.read()
+	case tmuxStyle:
+		c.tmuxArguments(p, args)
+	case screenStyle:
+		c.screenArguments(p, args)
+	default:
+		c.reader(p, args).read()
 	}
-	(&reader{context: c, program: p, args: args}).read()
 }
 
 // script reads the path of a script and its arguments, which are those of any other program.
 func (c context) script(path arg, args []arg) {
 	c.add(path, Use{Role: Script})
 	c.name, c.stdin = Name(path.text), ""
-	(&reader{context: c, program: otherProgram, args: args}).read()
+	c.reader(otherProgram, args).read()
 }
 
-// A reader goes through the arguments of one program.
-type reader struct {
-	context
-	*program
-	args []arg
+// namesStdin reports whether an interpreter that is given this script reads its standard input.
+func namesStdin(script string) bool { return listed("- /dev/stdin /dev/fd/0", script) }
 
-	operands     int
-	optionsEnded bool
-	hasCode      bool
-}
-
-func (r *reader) read() {
-	for len(r.args) > 0 {
-		word := r.args[0]
-		r.args = r.args[1:]
-		switch {
-		case word.text == "" && r.operand == inlineCode: // the empty suffix of BSD's sed -i ''
-		case r.optionsEnded || len(word.text) < 2 || word.text[0] != '-':
-			r.readOperand(word)
-		case word.text == "--" || word.text == "--end-of-options":
-			r.optionsEnded = !r.noEnd
-		default:
-			r.readOption(word)
-		}
-	}
-	if r.operand == scriptFile && r.lang != "" && !r.hasCode {
-		r.addStdin(Use{Role: Code, Language: r.lang})
-	}
-}
-
-// take returns the remaining words, which then belong to the caller.
-func (r *reader) take() []arg {
-	rest := r.args
-	r.args = nil
-	return rest
-}
-
-// takeFrom returns word and the remaining words.
-func (r *reader) takeFrom(word arg) []arg { return append([]arg{word}, r.take()...) }
-
-func (r *reader) readOperand(word arg) {
-	r.operands++
-	meaning := data
-	if r.operands == r.skip+1 && !r.hasCode {
-		meaning = r.operand
-	}
-	switch meaning {
-	case subprocess:
-		if strings.Contains(word.text, "=") && listed("env sudo", r.name) {
-			r.add(word, Use{Role: Variable})
-			r.operands--
-		} else {
-			r.start(r.takeFrom(word))
-		}
-		return
-	case shellLine:
-		r.add(joined(r.takeFrom(word)), Use{Role: Line})
-		return
-	case inlineCode:
-		r.add(word, Use{Role: Code, Language: r.lang})
-	}
-	if !r.optionsEnded {
-		r.add(word, Use{Role: Open, Option: r.abuse, table: r.program, operand: r.operands})
-	}
-	if r.operands == 1 && r.enterSubcommand(word) {
-		return
-	}
-	switch {
-	case meaning == scriptFile && word.text == "-":
-		r.take()
-	case meaning == scriptFile:
-		r.hasCode = true
-		r.script(word, r.take())
-	case meaning == image:
-		r.add(word, Use{Role: Image})
-		r.take()
-	case r.operands == r.lastOperand || r.operand == scriptFile:
-		r.take()
-	}
-}
-
-func (r *reader) enterSubcommand(word arg) bool {
-	if HasMark(word.text) {
-		if r.operand == data && len(r.subcommands) > 0 {
-			r.add(word, Use{Role: Subcommand})
-			r.program = &program{abuse: r.abuse, longNames: true, stop: none} // it may be any, so the program's own abuse holds
-		}
+// wrapped reads args as the start of a shell or an interpreter with inline code, and reports whether they are one.
+// A program that is given "sh -c LINE" nearly always runs it, so this stands in for the wrappers that have no table.
+func (c context) wrapped(args []arg) bool {
+	if c.tentative || len(args) < 3 || !strings.HasPrefix(args[1].text, "-") && !strings.HasPrefix(args[1].text, "/") {
 		return false
 	}
-	i := slices.IndexFunc(r.subcommands, func(p program) bool { return listed(p.names, word.text) || p.names == "*" })
-	if i < 0 {
+	if _, p := lookup(args[0].text); p == nil || !p.isShell() && (p.inline == "" || p.operand != scriptFile) {
 		return false
 	}
-	r.program, r.operands = &r.subcommands[i], 0
-	if r.style == harmless {
-		r.take()
+	from := len(*c.uses)
+	c.tentative = true
+	c.start(args)
+	for _, use := range (*c.uses)[from:] {
+		if use.Option != "" && (use.Role == Line || use.Role == Code || use.Role == Encoded) {
+			return true
+		}
 	}
-	return true
+	*c.uses = (*c.uses)[:from]
+	return false
 }
 
-func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
-func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
-
-func (r *reader) readOption(word arg) {
-	text, open := word.text, Use{Role: Open, Option: r.abuse}
-	if r.longNames || text[1] == '-' {
-		name, value, attached := strings.Cut(text, "=")
-		r.add(arg{name, word.at}, open)
-		switch {
-		case attached:
-			r.value(name, arg{value, word.at})
-		case isLetter(name[1]) && HasMark(name): // -p8080
-			r.value(name[:2], arg{name[2:], word.at})
-		case r.takesValue(name):
-			r.nextValue(name)
-		}
-		return
-	}
-	for i := 1; i < len(text) && (isLetter(text[i]) || isDigit(text[i])); i++ {
-		name, rest := "-"+text[i:i+1], text[i+1:]
-		switch {
-		case !r.takesValue(name):
-			continue
-		case rest == "":
-			r.nextValue(name)
-		case !r.knowsValue(name) && !strings.ContainsFunc(rest, func(c rune) bool { return c > 127 || !isLetter(byte(c)) }):
-			continue // an unknown letter among letters is more likely a flag
-		default:
-			if !r.knowsValue(name) {
-				r.add(word, open)
-			}
-			r.value(name, arg{rest, word.at})
-		}
-		return
-	}
-	r.add(word, open)
-}
-
-func (r *reader) nextValue(name string) {
-	known := r.knowsValue(name)
-	if len(r.args) == 0 || !known && strings.HasPrefix(r.args[0].text, "-") {
-		return
-	}
-	value := r.args[0]
-	r.args = r.args[1:]
-	if !known {
-		r.add(value, Use{Role: Open, Option: r.abuse, Guessed: true})
-	}
-	r.value(name, value)
-}
-
-// value reads the value of the option name.
-func (r *reader) value(name string, value arg) {
-	switch {
-	case listed(r.inline, name):
-		r.hasCode = true
-		r.add(value, Use{Role: Code, Option: name, Language: r.lang})
-		if r.inlineEnds {
-			r.take()
-		}
-	case listed(r.modules, name):
-		r.hasCode = true
-		if strings.HasSuffix(value.text, ".jar") {
-			r.script(value, r.take())
-		} else {
-			r.start(r.takeFrom(value))
-		}
-	case listed(r.scripts, name):
-		r.add(value, Use{Role: Line, Option: name})
-	case listed(r.commands, name):
-		r.add(value, Use{Role: Command, Option: name})
-	case listed(r.files, name):
-		r.hasCode = true
-		r.add(value, Use{Role: Load, Option: name})
-	case listed(r.loads, name):
-		r.add(value, Use{Role: Load, Option: name})
-	case listed(r.settings, name):
-		key, text := value, value
-		text.text = ""
-		if i := strings.IndexAny(value.text, "= "); i >= 0 {
-			key.text, text.text = value.text[:i], value.text[i+1:]
-		}
-		r.setting(name, key, text)
-	}
-}
-
-// setting reads one entry of the program's configuration.
-func (r *reader) setting(option string, key, value arg) {
-	r.add(key, Use{Role: Load, Option: option})
-	for part := range strings.FieldsSeq(r.riskySettings) {
-		if strings.Contains(strings.ToLower(key.text), part) {
-			r.add(value, Use{Role: Command, Option: option})
-			return
-		}
-	}
+func (p *program) isShell() bool {
+	return p.style == posixShell || p.style == cmdShell || p.style == powerShellStyle
 }

@@ -1,7 +1,6 @@
 package argv
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -31,14 +30,20 @@ func (c context) shellArguments(args []arg) {
 		ended = word == "--" || word == "-"
 		inline = inline || word == "--command" || !long && strings.Contains(word, "c")
 		fromStdin = fromStdin || !long && strings.Contains(word, "s")
-		if listed("--rcfile --init-file", word) || !long && strings.ContainsAny(word, "oO") {
-			args = after(args, 1)
+		switch {
+		case word == "--version" || word == "--help":
+			return
+		case listed("--rcfile --init-file", word) && len(args) > 0:
+			c.add(args[0], Use{Role: Load, Option: word})
+			args = args[1:]
+		case !long:
+			args = after(args, strings.Count(word, "o")+strings.Count(word, "O"))
 		}
 	}
 	switch {
 	case inline && len(args) > 0:
 		c.add(args[0], Use{Role: Line, Option: "-c", Params: texts(args[1:])})
-	case len(args) == 0 || fromStdin:
+	case len(args) == 0 || fromStdin || namesStdin(args[0].text):
 		c.addStdin(Use{Role: Line, Params: append([]string{c.name}, texts(args)...)})
 	default:
 		if !ended {
@@ -102,22 +107,4 @@ func (c context) powerShellArguments(args []arg) {
 		}
 	}
 	c.addStdin(line)
-}
-
-// findActions reads the commands of find's -exec and its kin, and returns the other arguments.
-func (c context) findActions(args []arg) (others []arg) {
-	c.stdin = ""
-	for len(args) > 0 {
-		if !listed("-exec -execdir -ok -okdir", args[0].text) {
-			others, args = append(others, args[0]), args[1:]
-			continue
-		}
-		end := slices.IndexFunc(args, func(word arg) bool { return word.text == ";" || word.text == "+" })
-		if end < 0 {
-			end = len(args)
-		}
-		c.start(args[1:end])
-		args = after(args, end+1)
-	}
-	return others
 }

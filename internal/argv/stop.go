@@ -26,7 +26,7 @@ func StopAt(words []Word, i int) Stop {
 func stopAt(words []string, i int) Stop {
 	uses := Read(words, "")
 	at := slices.IndexFunc(uses, func(u Use) bool { return u.Role == Open && u.Word == i && u.operand > 0 })
-	if at < 0 || slices.ContainsFunc(uses, func(u Use) bool { return u.Word == i && u.Role != Open }) {
+	if at < 0 || slices.ContainsFunc(uses, func(u Use) bool { return u.Word == i && u.Role != Open && u.Role != Package && u.Role != Image }) {
 		return Stop{}
 	}
 	p, later := uses[at].table, words[i+1:]
@@ -45,7 +45,7 @@ func stopAt(words []string, i int) Stop {
 	case p.pattern != "" && uses[at].operand == 1 && !givesPattern(words[:i]) && !givesPattern(later) &&
 		(p.stop == none || slices.ContainsFunc(later, isOption)):
 		return Stop{Before: p.pattern}
-	case p.stop == none || p.noEnd || p == otherProgram || slices.ContainsFunc(later, isOption):
+	case p.stop == none || p.noEnd || p.guesses || slices.ContainsFunc(later, isOption):
 		return Stop{}
 	case p.stop != "":
 		return Stop{Before: p.stop}

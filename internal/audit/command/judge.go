@@ -41,10 +41,7 @@ func JudgeAll(invocations []Invocation) (injections []Injection) {
 // withDefaultProgram replaces a program that the operator chooses by one that another invocation
 // names for the same arguments, where it would otherwise be taken for a shell.
 func withDefaultProgram(inv Invocation, others []Invocation) Invocation {
-	if inv.Shell || len(inv.Argv) < 3 || len(inv.Argv[0].Text) != 1 {
-		return inv
-	}
-	if hole := inv.Argv[0].Text[0].Hole; hole == nil || hole.Input {
+	if inv.Shell || len(inv.Argv) < 3 || slices.ContainsFunc(inv.Argv[0].Text, func(p Part) bool { return p.Literal != "" || p.Hole != nil && p.Hole.Input }) {
 		return inv
 	}
 	if _, isShell := ShellScript(inv.Argv); !isShell {
@@ -118,6 +115,9 @@ type judge struct {
 	fuel  int
 	depth int
 
+	// variables holds those that may have input, in the environment or in any of the shells.
+	variables map[string][]string
+
 	sawScript   bool
 	firstScript string
 }
@@ -136,7 +136,9 @@ const (
 	opaque = string(rune(firstMark))
 
 	maxDepth = 32
-	maxBytes = 4 << 20
+	// maxVariables bounds the values of one variable.
+	maxVariables = 16
+	maxBytes     = 4 << 20
 )
 
 var (
@@ -226,6 +228,28 @@ func (j *judge) decode(s string) Text {
 		s = s[i+size:]
 	}
 	return text
+}
+
+// remember keeps the value of a variable if it has input. A later assignment may be on another branch, so it clears nothing.
+func (j *judge) remember(name, value string) {
+	if !j.hasInput(value) {
+		return
+	}
+	if j.variables == nil {
+		j.variables = map[string][]string{}
+	}
+	if old := j.variables[name]; len(old) < maxVariables && !slices.Contains(old, value) {
+		j.variables[name] = append(old, value)
+	} else if len(old) == maxVariables {
+		j.giveUp(value)
+	}
+}
+
+func (j *judge) hasInput(text string) bool {
+	for range j.inputs(text) {
+		return true
+	}
+	return false
 }
 
 // enter reports whether there is room to look at size more bytes, one level deeper.

@@ -1,8 +1,9 @@
 package command
 
 import (
-	"slices"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/mcp-shellguard/shellguard/internal/argv"
 	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
@@ -20,6 +21,10 @@ type context struct {
 	special charset.Set
 	// escapable holds the characters that a backslash makes plain here.
 	escapable charset.Set
+	// backticks is true where a backtick makes any character plain, and doubled holds the quotation marks
+	// that stand for themselves when written twice.
+	backticks bool
+	doubled   charset.Set
 	// splits is true where a blank ends the word.
 	splits bool
 	reason string
@@ -27,10 +32,10 @@ type context struct {
 
 var (
 	unquoted = &context{
-		special: charset.Of(";&|<>$`'\"\n"), escapable: charset.All, splits: true,
+		special: charset.Of(";&|<>$`\n"), escapable: charset.All, splits: true,
 		reason: "unquoted, where ; | & and $(...) run commands",
 	}
-	singleQuoted = &context{special: charset.Of("'"), reason: "inside single quotes, which a ' in the input ends"}
+	singleQuoted = &context{special: charset.Of("'"), doubled: charset.Of("'"), reason: "inside single quotes, which a ' in the input ends"}
 	doubleQuoted = &context{
 		special: charset.Of("\"$`"), escapable: charset.Of("\"$`\\"),
 		reason: "inside double quotes, where $(...) still runs",
@@ -51,7 +56,8 @@ var (
 	backticks   = &context{special: charset.Of("`"), reason: "inside backticks, which a ` in the input ends"}
 	// Shells disagree on what quotes mean in "${name:-...}".
 	quotedDefault = &context{special: charset.Of("$`\"'}"), reason: "inside ${...}, where $(...) still runs"}
-	arithmetic    = &context{special: charset.Of("$`"), reason: "in an arithmetic expression, where $(...) still runs"}
+	// bash runs what stands in the subscript of a variable's value, as in a[$(id)].
+	arithmetic = &context{special: charset.Of("$`"), reason: "in an arithmetic expression, where $(...) still runs"}
 )
 
 // A dialect is the quoting of one family of shells. single is nil where ' is a plain character.
@@ -67,18 +73,32 @@ var (
 	cmdExe = &dialect{
 		name: "cmd", escape: '^', separators: "&|\n",
 		bare:   &context{special: charset.Of("&|<>\"\n"), splits: true, reason: "in a cmd.exe line, where & and | run commands"},
-		double: &context{special: charset.Of("\"\n"), reason: `inside cmd.exe's quotes, which a " in the input ends`},
+		double: &context{special: charset.Of("\"\n"), doubled: charset.Of(`"`), reason: `inside cmd.exe's quotes, which a " in the input ends`},
 	}
 	powerShell = &dialect{
-		name: "powershell", escape: '`', separators: ";&|\n(){}",
-		bare:   &context{special: charset.Of(";&|<>$('\"\n"), splits: true, reason: "in a PowerShell command, where ; and (...) run commands"},
-		single: &context{special: charset.Of("'"), reason: "inside PowerShell's single quotes, which a ' in the input ends"},
-		double: &context{special: charset.Of("\"$"), reason: "inside PowerShell's double quotes, where $(...) still runs"},
+		name: "powershell", escape: '`', separators: ";&|\n\r(){}",
+		bare: &context{
+			special: charset.Of(";&|<>$({}\n\r").Union(powerShellSingles).Union(powerShellDoubles), backticks: true, splits: true,
+			reason: "in a PowerShell command, where ; and (...) run commands",
+		},
+		single: &context{
+			special: powerShellSingles, doubled: powerShellSingles,
+			reason: "inside PowerShell's single quotes, which a ' or a curly ’ in the input ends",
+		},
+		double: &context{
+			special: powerShellDoubles.Union(charset.Of("$")), doubled: powerShellDoubles, backticks: true,
+			reason: "inside PowerShell's double quotes, which a curly ” ends, and where $(...) still runs",
+		},
 	}
-)
+	powerShellComment = &context{special: charset.Of("\n\r"), reason: comment.reason}
+	// A here-string ends at a line that begins with its quote and @.
+	singleHereString = &context{special: powerShellComment.special, reason: "in a here-string, which a line of the input can end"}
+	doubleHereString = &context{special: charset.Of("\n\r$"), reason: "in a here-string, where $(...) still runs"}
 
-// keywords can stand before a command.
-var keywords = strings.Fields("if then elif else while until do ! {")
+	powerShellSingles = charset.Of("'‘’‚‛")
+	powerShellDoubles = charset.Of(`"“”„`)
+	quotes            = charset.Of(`'"`)
+)
 
 // wordSafe is what shlex.quote and its kin leave unquoted.
 var wordSafe = charset.Alnum.Union(charset.Of("@%+=:,./-_"))
@@ -96,14 +116,14 @@ func (h Hole) escaped() charset.Set {
 // the shell has removed the quoting.
 func (c *context) pass(h Hole) (active charset.Set, rest Hole) {
 	rest = h
-	quotes := h.Escaping.Word && h.Chars.Without(wordSafe) != charset.Set{}
+	isQuoted := h.Escaping.Word && h.Chars.Without(wordSafe) != charset.Set{}
 	switch {
 	case h.Escaping.Word && c == unquoted:
 		rest.Escaping.Word = false
 		return charset.Set{}, rest
-	case quotes && (c == singleQuoted || c == dollarQuoted):
+	case isQuoted && (c == singleQuoted || c == dollarQuoted):
 		// The library's opening quote closes the program's, which leaves the text bare.
-		if h.Chars.Overlaps(unquoted.special.Union(blanks)) {
+		if h.Chars.Overlaps(unquoted.special.Union(quotes).Union(blanks)) {
 			return charset.Of("'"), rest
 		}
 		return charset.Set{}, rest
@@ -112,8 +132,17 @@ func (c *context) pass(h Hole) (active charset.Set, rest Hole) {
 		return h.Chars.Without(charset.Of("'")), rest
 	}
 	plain := h.escaped().Intersect(c.escapable)
+	if backticked := h.Escaping.Backticked; c.backticks && (backticked.Has('`') || !h.Chars.Has('`')) {
+		plain, rest.Escaping.Backticked = backticked, charset.Set{}
+	} else if backticked.Overlaps(h.Chars) {
+		h.Chars = h.Chars.Union(charset.Of("`"))
+	}
+	// A backtick in front of a pair would part it.
+	if !c.backticks || !h.Chars.Without(plain).Has('`') {
+		plain, rest.Escaping.Doubled = plain.Union(h.Escaping.Doubled.Intersect(c.doubled)), h.Escaping.Doubled.Without(c.doubled)
+	}
 	if h.Chars.Has('\'') && (h.Escaping.SingleQuotes || h.Escaping.Word) {
-		return h.Chars.Without(plain).Union(charset.Of(`'"`)), rest
+		return h.Chars.Without(plain).Union(quotes), rest
 	}
 	rest.Escaping.Backslashed = h.Escaping.Backslashed.Without(plain)
 	return h.Chars.Without(plain), rest
@@ -131,6 +160,10 @@ type line struct {
 	around []*context
 	// placed records the marks whose context was found.
 	placed map[rune]bool
+	// functions holds those that the line has defined.
+	functions map[string]*syntax.Stmt
+	// assigning is true in the value of an assignment, where a variable is not split.
+	assigning bool
 }
 
 // fields collects the arguments that one shell word becomes.
@@ -159,7 +192,10 @@ func (l *line) place(r rune, c *context, before rune, out *fields) {
 	}
 	active, rest := c.pass(s.Hole)
 	s.Hole = rest
-	l.emit(s, c.splits && active.Overlaps(blanks), out)
+	// The shell takes a leading backslash or quote away, and bash makes two words of {a,b}.
+	braces := c == unquoted && active.Has('{') && active.Has(',') && active.Has('}') && out.current.Len() == 0
+	s.NoDash = s.NoDash && (c != unquoted || !braces && !active.Overlaps(quotes.Union(charset.Of(`\`))))
+	l.emit(s, braces || c.splits && active.Overlaps(blanks), out)
 }
 
 // emit adds s to out, and if it splits, further words that can begin with anything.
@@ -195,16 +231,22 @@ func (l *line) danger(r rune, s *slot, c *context, before rune) string {
 	switch {
 	case active.Overlaps(c.special):
 		return c.reason
-	case takesEscapes && active.Has('\\') && l.freesLaterInput(r):
+	case l.dialect == cmdExe && active.Has('%') && active.Has(':') && active.Overlaps(cmdExe.bare.special):
+		return "inside cmd.exe's quotes, which a variable such as %CMDCMDLINE:~-1% can end"
+	case c == unquoted && active.Overlaps(quotes) && l.freesLaterInput(r, false):
+		return "where a quote undoes the quoting of later input"
+	case takesEscapes && active.Has('\\') && l.freesLaterInput(r, true):
 		return "where a final backslash undoes the quoting of later input"
+	case c.backticks && active.Has('`') && l.freesLaterInput(r, true):
+		return "where a final backtick undoes the quoting of later input"
 	}
 	return ""
 }
 
-// freesLaterInput reports whether a quote follows the mark r, and after it input that relies on quoting.
-func (l *line) freesLaterInput(r rune) bool {
+// freesLaterInput reports whether input that relies on quoting follows the mark r, if need be with a quote right after r.
+func (l *line) freesLaterInput(r rune, beforeQuote bool) bool {
 	_, after, _ := strings.Cut(l.source, string(r))
-	if !strings.HasPrefix(after, `"`) && !strings.HasPrefix(after, `'`) {
+	if beforeQuote && !strings.HasPrefix(after, `"`) && !strings.HasPrefix(after, `'`) {
 		return false
 	}
 	for _, s := range l.inputs(after) {
@@ -234,64 +276,4 @@ func (l *line) literal(text string, c *context, out *fields) {
 		}
 		before = r
 	}
-}
-
-// scan reads the line by its quotes alone. It serves the shells that we have no parser for,
-// and POSIX lines that do not parse.
-func (l *line) scan() {
-	d := l.dialect
-	var (
-		out     fields
-		before  rune
-		started bool
-	)
-	endWord := func() {
-		if started {
-			out.next()
-		}
-		started = false
-	}
-	endCommand := func() {
-		endWord()
-		for len(out.done) > 0 && (slices.Contains(keywords, out.done[0]) || strings.Contains(out.done[0], "=")) {
-			out.done = out.done[1:]
-		}
-		// In PowerShell a statement may as well be an expression, so only a literal word is a program.
-		if len(out.done) > 0 && (d != powerShell || !argv.HasMark(out.done[0])) {
-			l.run(out.done, "")
-		}
-		out.done = nil
-	}
-	c := d.bare
-	for _, r := range l.source {
-		escapes := c == d.bare || c == d.double && d != cmdExe
-		switch {
-		case argv.IsMark(r):
-			if s, ok := l.input(r); ok && d == powerShell && strings.TrimSpace(l.source) == string(r) {
-				l.report(Program, s, d.name, "", "as the command that PowerShell runs")
-			}
-			l.place(r, c, before, &out)
-			started = true
-		case escapes && before == d.escape:
-			out.current.WriteRune(r)
-			started, r = true, 0
-		case escapes && r == d.escape:
-		case r == '"' && c == d.bare:
-			c, started = d.double, true
-		case r == '\'' && c == d.bare && d.single != nil:
-			c, started = d.single, true
-		case r == '"' && c == d.double, r == '\'' && c == d.single:
-			c = d.bare
-		case c == d.bare && strings.ContainsRune(d.separators, r):
-			endCommand()
-		case c == d.bare && (r == ' ' || r == '\t' || r == '\r'):
-			endWord()
-		default:
-			out.current.WriteRune(r)
-			started = true
-		}
-		before = r
-	}
-	started = started && c == d.bare // where a quote stays open, the extent of its word is unknown
-	endCommand()
 }

@@ -1,7 +1,7 @@
 package command
 
 import (
-	"strconv"
+	"slices"
 	"strings"
 	"sync"
 
@@ -76,11 +76,29 @@ func (l *line) walk(root syntax.Node) {
 		case *syntax.Comment:
 			l.literal(n.Text, comment, &fields{})
 		case *syntax.Word:
+			if l.inArithmetic() {
+				l.evaluated(l.variables[n.Lit()])
+			}
 			l.expand(n, unquoted)
+		case *syntax.WordIter:
+			for _, item := range n.Items {
+				for _, value := range l.expand(item, unquoted) {
+					l.remember(n.Name.Value, value)
+				}
+			}
+		case *syntax.BinaryTest:
+			if !slices.Contains(numericTests, n.Op) {
+				return true
+			}
+			for _, side := range []syntax.TestExpr{n.X, n.Y} {
+				if word, ok := side.(*syntax.Word); ok {
+					l.evaluated(l.expand(word, unquoted))
+				}
+			}
 		case *syntax.Assign:
 			return !l.assign(n, false)
 		case *syntax.ArithmCmd, *syntax.ArithmExp, *syntax.LetClause, *syntax.CStyleLoop:
-			if node == root && len(l.around) > 0 && l.around[len(l.around)-1] == arithmetic {
+			if node == root && l.inArithmetic() {
 				return true
 			}
 			l.within(arithmetic, func() { l.walk(n) })
@@ -113,16 +131,26 @@ func (l *line) statement(s *syntax.Stmt, stdin string) (stdout string) {
 		for _, w := range cmd.Args {
 			words = append(words, l.expand(w, unquoted)...)
 		}
-		l.run(words, stdin)
+		l.call(words, stdin)
 		return printed(words, stdin)
+	case *syntax.FuncDecl:
+		if l.functions == nil {
+			l.functions = map[string]*syntax.Stmt{}
+		}
+		if l.walk(cmd.Body); cmd.Name != nil {
+			l.functions[cmd.Name.Value] = cmd.Body
+		}
 	case *syntax.BinaryCmd:
 		piped := l.statement(cmd.X, stdin)
 		if cmd.Op != syntax.Pipe && cmd.Op != syntax.PipeAll {
-			piped = ""
+			return piped + l.statement(cmd.Y, stdin)
 		}
 		return l.statement(cmd.Y, piped)
 	default:
+		outer := l.stdin
+		l.stdin = stdin
 		l.walk(cmd)
+		l.stdin = outer
 	}
 	return ""
 }
@@ -130,7 +158,7 @@ func (l *line) statement(s *syntax.Stmt, stdin string) (stdout string) {
 // printed returns the output of the commands that feed text to a pipe.
 func printed(words []string, stdin string) string {
 	switch {
-	case len(words) == 1 && words[0] == "cat":
+	case len(words) == 1 && words[0] == "cat", len(words) > 0 && words[0] == "tee":
 		return stdin
 	case len(words) > 1 && (words[0] == "echo" || words[0] == "printf"):
 		return strings.Join(words[1:], " ")
@@ -162,8 +190,9 @@ func (l *line) assign(a *syntax.Assign, beforeCommand bool) bool {
 	if a.Value == nil || a.Index != nil {
 		return false
 	}
+	l.assigning = true
 	words := l.expand(a.Value, unquoted)
-	if len(words) == 0 {
+	if l.assigning = false; len(words) == 0 {
 		return true
 	}
 	if a.Name == nil { // export "NAME=value"
@@ -214,125 +243,11 @@ func (l *line) parts(parts []syntax.WordPart, c *context, out *fields) {
 			l.parts(p.Parts, doubleQuoted, out)
 		case *syntax.ParamExp:
 			l.parameter(p, c, out)
+		case *syntax.CmdSubst:
+			l.substitution(p, c, out)
 		default:
-			if sub, ok := p.(*syntax.CmdSubst); ok && sub.Backquotes {
-				l.within(backticks, func() { l.walk(p) })
-			} else {
-				l.walk(p)
-			}
+			l.walk(p)
 			out.current.WriteString(opaque)
 		}
 	}
-}
-
-// parameter expands the script's own arguments. Their text is never syntax, but it does reach the commands.
-func (l *line) parameter(p *syntax.ParamExp, c *context, out *fields) {
-	var values []string
-	switch {
-	case p.Exp != nil && c == unquoted:
-		l.expand(p.Exp.Word, c)
-	case p.Exp != nil:
-		l.within(quotedDefault, func() { l.expand(p.Exp.Word, doubleQuoted) })
-	case p.Param == nil || p.Length || p.Excl || p.Repl != nil || p.Slice != nil || p.Index != nil:
-		l.walk(p)
-	case p.Param.Value == "@" || p.Param.Value == "*":
-		values = l.params[min(1, len(l.params)):]
-	default:
-		if n, err := strconv.Atoi(p.Param.Value); err == nil && n >= 0 && n < len(l.params) {
-			values = l.params[n : n+1]
-		}
-	}
-	if len(values) == 0 {
-		out.current.WriteString(opaque)
-	}
-	for i, value := range values {
-		if l.fuel -= len(value) + 1; l.fuel < 0 {
-			return
-		}
-		if i > 0 {
-			out.next()
-		}
-		for _, r := range value {
-			if s, ok := l.input(r); ok {
-				l.emit(s, c.splits && s.Chars.Overlaps(blanks), out)
-			} else {
-				out.current.WriteRune(r)
-			}
-		}
-	}
-}
-
-// Words returns the arguments that a POSIX command line stands for, with its quotes removed and
-// each hole kept inside one word. It returns false if the line needs a shell: for a pipe, a
-// redirection, a substitution, a variable, a glob or a second command.
-func Words(commandLine Text) ([]Text, bool) {
-	j := newJudge()
-	source := j.encode(commandLine)
-	file := parse(source)
-	if file == nil || len(file.Stmts) != 1 {
-		return nil, false
-	}
-	stmt := file.Stmts[0]
-	call, ok := stmt.Cmd.(*syntax.CallExpr)
-	if !ok || len(call.Assigns)+len(stmt.Redirs) > 0 || stmt.Negated || stmt.Background {
-		return nil, false
-	}
-	for i := range j.slots {
-		j.slots[i].live = false // nothing is judged here
-	}
-	l := &line{judge: j, dialect: posix, source: source, placed: map[rune]bool{}}
-	words := make([]Text, len(call.Args))
-	for i, w := range call.Args {
-		if !isPlain(w.Parts, false) || hasBraceList(w) {
-			return nil, false
-		}
-		words[i] = j.decode(l.expand(w, unquoted)[0])
-	}
-	return words, true
-}
-
-// hasBraceList tells {a,b} and {1..3} from the plain braces of HEAD@{1} and find's {}.
-func hasBraceList(w *syntax.Word) bool {
-	split := &syntax.Word{Parts: w.Parts}
-	syntax.SplitBraces(split)
-	for _, p := range split.Parts {
-		if _, ok := p.(*syntax.BraceExp); ok {
-			return true
-		}
-	}
-	return false
-}
-
-func isPlain(parts []syntax.WordPart, quoted bool) bool {
-	for i, part := range parts {
-		switch p := part.(type) {
-		case *syntax.Lit:
-			if !quoted && (hasGlob(p.Value) || i == 0 && strings.HasPrefix(p.Value, "~")) {
-				return false
-			}
-		case *syntax.SglQuoted:
-			if p.Dollar {
-				return false
-			}
-		case *syntax.DblQuoted:
-			if p.Dollar || !isPlain(p.Parts, true) {
-				return false
-			}
-		default:
-			return false
-		}
-	}
-	return true
-}
-
-func hasGlob(text string) bool {
-	for i := 0; i < len(text); i++ {
-		switch text[i] {
-		case '\\':
-			i++
-		case '*', '?', '[':
-			return true
-		}
-	}
-	return false
 }

@@ -20,11 +20,16 @@ func (j *judge) run(words []string, stdin string) {
 	for len(uses) > 0 {
 		use, found := uses[0], len(j.found)
 		uses = uses[1:]
-		if j.use(use); len(j.found) == found {
+		if use.Via == "" {
+			j.use(use)
+		} else {
+			j.remotely(use.Via, func() { j.use(use) })
+		}
+		if len(j.found) == found {
 			continue
 		}
 		// Code is not also reported as an option, nor an option as a script.
-		for len(uses) > 0 && uses[0].Word == use.Word && uses[0].Text == use.Text && uses[0].Role != argv.Image {
+		for len(uses) > 0 && uses[0].Word == use.Word && uses[0].Text == use.Text && uses[0].Role != argv.Image && uses[0].Via == use.Via {
 			uses = uses[1:]
 		}
 		// Nothing can be said of the arguments of a program that input chooses.
@@ -53,14 +58,26 @@ func (j *judge) use(use argv.Use) {
 	case argv.Script:
 		j.scriptPath(use.Program, use.Text)
 	case argv.Line:
+		if use.Typed {
+			j.typed(use)
+		}
 		j.script(dialects[use.Shell], use.Text, use.Params, use.Stdin)
 	case argv.Code:
-		j.code(use.Program, languages[use.Language], use.Text)
+		j.code(use.Program, use.Language, use.Text)
 	case argv.Command:
 		j.command(use)
 	case argv.Load:
 		if s, ok := j.leading(use.Text); ok {
 			j.report(Option, s, use.Program, use.Option, "as the value of "+use.Option+", which can run code")
+		}
+	case argv.Overwritten:
+		if s, ok := j.leading(use.Text); ok && s.Chars.Has('/') {
+			j.report(Option, s, use.Program, use.Option, "as the file that "+use.Option+" overwrites")
+		}
+	case argv.Package:
+		// A bare name is left to the registry's own checks, as it is what such a tool is for.
+		if s, ok := j.leading(use.Text); ok && s.Chars.Overlaps(charset.Of("/:")) {
+			j.report(Program, s, use.Program, "", "as a folder or URL whose install script "+use.Program+" runs")
 		}
 	case argv.Encoded:
 		// The encoding hides how the input was quoted, so this is not known to be shell syntax.
@@ -72,6 +89,18 @@ func (j *judge) use(use argv.Use) {
 		j.variable(name, value)
 	case argv.Unread:
 		j.giveUp(use.Text)
+	}
+}
+
+// lineEditing holds the control characters with which a terminal or a shell's editor deletes what was typed before.
+var lineEditing = charset.Of("\x03\x08\x15\x17\x1b\x7f")
+
+// typed reports the input that can delete the quote or the command in front of it.
+func (j *judge) typed(use argv.Use) {
+	for _, s := range j.inputs(use.Text) {
+		if s.Chars.Overlaps(lineEditing) {
+			j.report(Shell, s, use.Program, "", "typed into a terminal, where Ctrl-U and a line break start a new command")
+		}
 	}
 }
 
@@ -114,9 +143,8 @@ func (j *judge) command(use argv.Use) {
 	if !argv.HasMark(use.Text) {
 		return
 	}
-	start, saw, first := len(j.found), j.sawScript, j.firstScript
-	j.script(posix, use.Text, nil, "")
-	j.sawScript, j.firstScript = saw, first
+	start := len(j.found)
+	j.innerScript(use.Text)
 	for i := start; i < len(j.found); i++ {
 		if in := &j.found[i]; in.Kind != Option {
 			*in = Injection{Kind: Option, Hole: in.Hole, Program: use.Program, Abuse: use.Option, Reason: "in the command that " + use.Option + " runs"}
@@ -124,10 +152,18 @@ func (j *judge) command(use argv.Use) {
 	}
 }
 
+// innerScript judges a POSIX line that is not the one which [ShellScript] stands for.
+func (j *judge) innerScript(source string) {
+	saw, first := j.sawScript, j.firstScript
+	j.script(posix, source, nil, "")
+	j.sawScript, j.firstScript = saw, first
+}
+
 // variable judges one entry of an environment.
 func (j *judge) variable(name, value string) {
 	first := strings.IndexFunc(name, argv.IsMark)
 	if first < 0 {
+		j.remember(name, value)
 		for _, s := range j.inputs(value) {
 			if argv.LoadsCode(name) {
 				j.report(Env, s, "", "", "as the value of "+name+", which loads code")
