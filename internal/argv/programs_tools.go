@@ -78,7 +78,7 @@ var fileTools = []program{
 	// Common programs whose options run nothing. They are here so that their flags hide no operand.
 	{names: "cat rm rmdir wc ls mkdir du df head tail strings objdump cp mv ln stat touch chmod chown diff cut uniq tee readelf nm"},
 	{names: "file", values: "-P --parameter"},
-	{names: "jq", style: jqStyle, values: "-L --indent " + jqPairs},
+	{names: "jq", style: jqStyle, stop: none, values: "-L --indent " + jqPairs},
 }
 
 const jqPairs = "--arg --argjson --slurpfile --rawfile"

@@ -204,7 +204,9 @@ func (v *vector) optionRisk(use Use, who string) Risk {
 	case use.Guessed:
 		before := v.words[use.Word-1]
 		risk.Reason = who + "'s " + before + " isn't known to take a value"
-		risk.Mend = "join the two into one word, as in " + before + "=VALUE, or " + narrow
+		if strings.HasPrefix(before, "--") {
+			risk.Mend = "join the two into one word, as in " + before + "=VALUE, or " + narrow
+		}
 	case stop.Before != "":
 		risk.Mend = `put "` + stop.Before + `" before it, or ` + narrow
 	case stop.Prefix != "":

@@ -8,7 +8,7 @@ import (
 
 var holeKinds = map[string]Hole{
 	"text": {Dash: true, Empty: true}, "word": {}, "maybe": {Empty: true}, "count": {Number: true},
-	"signed": {Number: true, Dash: true}, "texts": {Dash: true, Empty: true, Many: true},
+	"plain": {Plain: true}, "signed": {Number: true, Dash: true}, "texts": {Dash: true, Empty: true, Many: true},
 }
 
 var holeName = regexp.MustCompile(`\{[a-z]+\}`)
@@ -34,19 +34,24 @@ func TestProve(t *testing.T) {
 			"git log --oneline -n {count} --author={text} --end-of-options {word}", "git log -{count}", "git commit -m {text}",
 			"git commit -am{text}", "git add -- {texts}", "grep -e {text} -- {texts}", "tar -czf {text} -- {texts}", "frob {word}",
 			"frob --name={text}", "frob --name {word}", "frob -- {text}", "frob a{text}", "sed -n {count}p {word}", "echo {text}",
-			"python3 job.py {word}", "env A={text} ls", "head -n {signed}", "python3 -c print(1) {text}",
+			"python3 job.py {word}", "env A={text} ls", "head -n {signed}", "find . -name {text}", "jq --arg a {text} .a", "make {plain}", "docker exec c cat {word}",
+			"python3 -c print(1) {text}",
 		},
 		Option: {
 			"git log {text}", "git log {signed}", "git log -{word}", "git log --{word}=1", "git log -p{word}", "git commit -m {texts}",
 			"git log {maybe}-p", "git log {maybe}{signed}", "frob --name {text}", "frob -n{word}", "find -- {text}", "sudo git diff {text}",
-			"python3 job.py {text}", "cmd {word}",
+			"python3 job.py {text}", "cmd {word}", "tar {word} a", "curl --path-as-is {text}",
 		},
 		ShellLine: {
 			"sh -c {word}", "bash -lc cat·'{text}'", "timeout 5 sh -c {text}", "pwsh -Command ls {word}", "cmd /c dir {word}",
-			"git -c core.pager={word} log", "rg --pre={word} a", `sh -c eval·"$1" sh {text}`,
+			"git -c core.pager={word} log", "rg --pre={word} a", `sh -c eval·"$1" sh {text}`, "ssh host ls {word}", "docker exec c sh -c {word}",
+			"tmux send-keys {word} Enter", "bwrap --bind / / sh -c {word}",
 		},
-		SourceCode: {"python3 -c {word}", "node --eval={text}", "sed s/{word}/b/ f", "awk {word}", "git -c {word} log", "env PATH={word} ls"},
-		Executable: {"{word}", "env {word}", "python3 {text}", "git {word}", "npx {word}", "find . -exec {word} ;", "docker run {word}"},
+		SourceCode: {
+			"python3 -c {word}", "node --eval={text}", "sed s/{word}/b/ f", "awk {word}", "git -c {word} log", "env PATH={word} ls",
+			"make {word}", "sqlite3 a.db {word}", "git config {word} a",
+		},
+		Executable: {"{word}", "env {word}", "python3 {text}", "git {word}", "npx {word}", "find . -exec {word} ;", "docker run {word}", "npm i {word}"},
 	} {
 		for _, line := range lines {
 			var got Kind

@@ -25,10 +25,11 @@ func (c context) findActions(args []arg) (others []arg) {
 
 // readBundledLetters reads tar's first word where that has no dash: each letter that needs a value takes the next free word.
 func (r *reader) readBundledLetters() {
-	if len(r.args) == 0 || strings.HasPrefix(r.args[0].text, "-") || HasMark(r.args[0].text) {
+	if len(r.args) == 0 || strings.HasPrefix(r.args[0].text, "-") {
 		return
 	}
 	letters := r.args[0].text
+	r.add(arg{"-" + letters, r.args[0].at}, Use{Role: Open, Option: r.abuse})
 	r.args = r.args[1:]
 	for _, letter := range letters {
 		if name := "-" + string(letter); r.takesValue(name) {
