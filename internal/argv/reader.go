@@ -322,6 +322,9 @@ func (r *reader) nextValue(name string) {
 		return
 	}
 	value := r.args[0]
+	if listed(r.inline, name) && listed(r.inline, value.text) { // node -p -e CODE
+		return
+	}
 	r.args = r.args[1:]
 	if !known {
 		if _, p := lookup(value.text); p != nil && p.isShell() && r.tryWrapped(value) {

@@ -22,13 +22,13 @@ func hookCommand() *cobra.Command {
 		Short: "Check Claude Code's edits and commands, as a PreToolUse hook",
 		Long: `Check Claude Code's edits and commands, as a PreToolUse hook.
 
-It reads the event on stdin. It denies an edit that adds a finding of HIGH or above,
-and a Bash line whose inline program (node -e, python -c) has one. With a policy,
-every command in the line must also match an entry.
+It reads the event on stdin. It denies an edit that adds a finding which "shellguard
+scan" would report, and a Bash or Monitor line that writes or runs such code. With a
+policy, every command in the line must also match an entry.
 
 A denial is JSON on stdout, and a pass prints nothing; both exit 0. The hook's own
 failure exits 2, which blocks the call.`,
-		Example: `  echo '{"tool_name":"Bash","tool_input":{"command":"node -e \"eval(process.argv[1])\""}}' | shellguard hook`,
+		Example: `  echo '{"tool_name":"Write","tool_input":{"file_path":"a.js","content":"export const run = (code) => eval(code)"}}' | shellguard hook`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			policy, err := namedPolicy(cmd, policyFile)
@@ -42,7 +42,7 @@ failure exits 2, which blocks the call.`,
 			return runHook(cmd.Context(), registry)
 		},
 	}
-	cmd.Flags().StringVar(&policyFile, "policy", "", "hold Bash commands to the policy `FILE` (default $SHELLGUARD_POLICY)")
+	cmd.Flags().StringVar(&policyFile, "policy", "", "hold shell commands to the policy `FILE` (default $SHELLGUARD_POLICY)")
 	return cmd
 }
 

@@ -3,6 +3,7 @@ package hook
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -42,7 +43,7 @@ func compare(ctx context.Context, cwd, path, before, after string) error {
 	case len(now.Findings) > 0:
 		return denyFindings("this edit adds", now.Findings, func(f audit.Finding) string { return fmt.Sprintf("%s:%d", f.File, f.Line) })
 	case len(now.Errors) > 0:
-		return deny("after this edit the file can't be checked: %v. Make the change in one edit that leaves it valid.", now.Errors[0])
+		return invalid{deny("after this edit the file can't be checked: %v. Make the change in one edit that leaves it valid.", now.Errors[0])}
 	}
 	return nil
 }
@@ -65,23 +66,36 @@ func checkProgram(ctx context.Context, cwd, interpreter, extension string, code 
 // scanText scans one file, as if it held text. Pragmas don't count, since the party being checked can write them.
 func scanText(ctx context.Context, cwd, path, text string, baseline *audit.Report) (*audit.Report, error) {
 	result, err := audit.Scan(ctx, []string{path}, audit.Options{
-		Dir: cwd, Overlay: map[string][]byte{path: []byte(text)}, SeverityFloor: audit.High, NoPragmas: true, Baseline: baseline,
+		Dir: cwd, Overlay: map[string][]byte{path: []byte(text)}, Actionable: true, NoPragmas: true, Baseline: baseline,
 	})
 	if err != nil {
 		return nil, err
 	}
-	// A broken manifest nearby is not this edit's doing.
-	result.Errors = slices.DeleteFunc(result.Errors, func(e audit.Error) bool { return filepath.Base(e.File) != filepath.Base(path) })
+	// A broken manifest nearby, or a flaw in an imported file that this one leads no input to, is not this edit's doing.
+	edited, _ := os.Stat(path)
+	isEdited := func(file string) bool {
+		other, err := os.Stat(from(cwd, filepath.FromSlash(file)))
+		return err != nil || edited != nil && os.SameFile(edited, other)
+	}
+	result.Errors = slices.DeleteFunc(result.Errors, func(e audit.Error) bool { return !isEdited(e.File) })
+	result.Findings = slices.DeleteFunc(result.Findings, func(f audit.Finding) bool {
+		return !isEdited(f.File) && !slices.ContainsFunc(f.Flows, func(flow audit.Flow) bool {
+			return slices.ContainsFunc(flow.Steps, func(step audit.Step) bool { return isEdited(step.File) })
+		})
+	})
 	return result, nil
 }
 
 func denyFindings(subject string, findings []audit.Finding, place func(audit.Finding) string) error {
-	lines := []string{fmt.Sprintf("%s %d finding(s) of HIGH or above. Mend the code; a shellguard:ignore comment doesn't count here.", subject, len(findings))}
+	lines := []string{fmt.Sprintf("%s %d finding(s) of HIGH or above that input reaches or may reach. Mend the code; a shellguard:ignore comment doesn't count here.", subject, len(findings))}
 	add := func(format string, args ...any) { lines = append(lines, report.Visible(fmt.Sprintf(format, args...))) }
 	for _, f := range findings[:min(len(findings), maxFindingsInReason)] {
 		add("")
 		add("%s: %s %s: %s", place(f), f.Severity, f.ID, f.Message)
 		add("    %s", f.Snippet)
+		if f.Why != "" {
+			add("Input may reach it: %s", f.Why)
+		}
 		for line := range strings.Lines("Fix: " + f.SuggestedFix) {
 			add("%s", strings.TrimSuffix(line, "\n"))
 		}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/mcp-shellguard/shellguard/audit"
+	"github.com/mcp-shellguard/shellguard/internal/argv"
 )
 
 // maxFileBytes is the scan's own limit.
@@ -108,8 +109,7 @@ func isScript(text string) bool {
 	first, _, _ := strings.Cut(text, "\n")
 	line, found := strings.CutPrefix(first, "#!")
 	return found && slices.ContainsFunc(strings.Fields(line), func(word string) bool {
-		kind := kindOf(word)
-		return kind != otherProgram && kind != posixShell || filepath.Base(word) == "uv"
+		return extensions[argv.LanguageOf(word)] != "" || filepath.Base(word) == "uv"
 	})
 }
 

@@ -37,6 +37,11 @@ type denial string
 
 func (d denial) Error() string { return string(d) }
 
+// An invalid is the denial of a file that can't be analysed.
+type invalid struct{ error }
+
+func (i invalid) Unwrap() error { return i.error }
+
 func deny(format string, args ...any) error {
 	return denial(report.Visible(fmt.Sprintf(format, args...)))
 }
@@ -98,12 +103,17 @@ func (e *event) check(ctx context.Context, policy *guard.Registry) error {
 			return err
 		}
 		return input.check(ctx, e.Tool, e.Cwd)
-	case "Bash":
+	case "Bash", "Monitor":
 		var input struct {
 			Command *string `json:"command"`
+			// Socket is what Monitor can watch in place of a command.
+			Socket any `json:"ws"`
 		}
 		if err := e.decodeInput(&input); err != nil {
 			return err
+		}
+		if input.Command == nil && input.Socket != nil && e.Tool == "Monitor" {
+			return nil
 		}
 		if input.Command == nil {
 			return errors.New("tool_input has no command")

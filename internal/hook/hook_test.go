@@ -16,9 +16,11 @@ import (
 type object = map[string]any
 
 const (
-	header = "import { exec, execFile } from 'node:child_process';\n"
+	header = "import { exec, execFile } from 'node:child_process'; import express from 'express';\n"
 	safe   = "export const log = (ref) => execFile('git', ['log', '--', ref]);\n"
-	unsafe = "export const show = (ref) => exec(`git show ${ref}`);\n"
+	unsafe = "express().get('/', (req) => exec(`git show ${req.query.ref}`));\n"
+	// evaluates needs no import and holds no quote.
+	evaluates = "Bun.serve({fetch:(r)=>eval(r.url)})"
 )
 
 func must(t testing.TB, err error) {
@@ -64,7 +66,8 @@ func edit(old, replaced string) object { return object{"old_string": old, "new_s
 
 func TestEdits(t *testing.T) {
 	const rule = "exec_template_literal_with_input"
-	twice := header + "const a = (x) => show('ls');\nconst b = (x) => exec('ls');\n"
+	twice := header + "express().get('/a', (x) => show('ls'));\nexpress().get('/b', (x) => exec('ls'));\n"
+	constant := header + "express().get('/', (req) => {\nconst c = 'ls';\nexec(c);\n});\n"
 	for name, c := range map[string]struct {
 		before, tool string
 		input        object
@@ -78,16 +81,18 @@ func TestEdits(t *testing.T) {
 		"old finding moves":       {header + unsafe, "Edit", edit(header, header+"\n\n"+safe), ""},
 		"old finding is indented": {header + unsafe, "Write", object{"content": header + "    " + unsafe}, ""},
 		"old finding is mended":   {header + unsafe, "Edit", edit(unsafe, safe), ""},
-		"one for another":         {header + unsafe, "Edit", edit(unsafe, "export const run = (code) => eval(code);\n"), "eval_near_child_process"},
-		"copy of an old finding":  {header + "exec(a);\n", "Edit", edit("exec(a);\n", "exec(a);\nexec(a);\n"), "adds 1 finding"},
+		"one for another":         {header + unsafe, "Edit", edit(unsafe, evaluates), "eval_near_child_process"},
+		"copy of an old finding":  {header + unsafe, "Edit", edit(unsafe, unsafe+unsafe), "adds 1 finding"},
 		"two lines are matched":   {header + safe, "Edit", edit(header+safe, header+unsafe), rule},
-		"constant becomes input":  {header + "const c = 'ls';\nexec(c);\n", "Edit", edit("'ls'", "process.argv[2]"), "exec_dynamic_string"},
+		"constant becomes input":  {constant, "Edit", edit("'ls'", "req.query.c"), "exec_dynamic_string"},
+		"the operator's flag":     {constant, "Edit", edit("'ls'", "process.argv[2]"), ""},
+		"node starts itself":      {"", "Write", object{"content": "import { spawn } from 'node:child_process';\nspawn(process.execPath, ['worker.js']);"}, ""},
 		"line pragma with it":     {header + safe, "Edit", edit(safe, "// shellguard:ignore-next-line\n"+unsafe), rule},
 		"file pragma with it":     {"", "Write", object{"content": "// shellguard:ignore-file\n" + header + unsafe}, rule},
 		"pragma laid beforehand":  {"// shellguard:ignore-file\n" + header + safe, "Edit", edit(safe, unsafe), rule},
 		"pragma for an old one":   {header + unsafe, "Edit", edit(unsafe, "// shellguard:ignore-next-line\n"+unsafe), ""},
-		"first match only":        {twice, "Edit", edit("'ls'", "x"), ""},
-		"replace_all":             {twice, "Edit", object{"old_string": "'ls'", "new_string": "x", "replace_all": true}, "a.ts:3"},
+		"first match only":        {twice, "Edit", edit("'ls'", "x.query.a"), ""},
+		"replace_all":             {twice, "Edit", object{"old_string": "'ls'", "new_string": "x.query.a", "replace_all": true}, "a.ts:3"},
 		"edits build on another":  {header + safe, "MultiEdit", object{"edits": []object{edit(safe, "STEP"), edit("STEP", unsafe)}}, rule},
 		"later edit takes it out": {header + safe, "MultiEdit", object{"edits": []object{edit(safe, unsafe), edit(unsafe, safe)}}, ""},
 		"old_string is not there": {header + safe, "Edit", edit("‘git’", "x"), "not in the file"},
@@ -132,18 +137,28 @@ func TestWhichFilesAreChecked(t *testing.T) {
 		{"ok.js", header + safe, ""},
 		{"cli", "#!/usr/bin/env node\n" + header + unsafe, "cli:3"},
 		{"link.txt", header + unsafe, "target.js:2"},
-		{"node_modules/x/a.cjs", "eval(code)", "CRITICAL"},
+		{"node_modules/x/a.cjs", evaluates, "CRITICAL"},
 		{"../elsewhere/a.mjs", header + unsafe, "CRITICAL"},
-		{"escape.js", "eval(code) // \x1b[2J", `\x1b[2J`},
+		{"escape.js", evaluates + " // \x1b[2J", `\x1b[2J`},
 	} {
 		expect(t, nil, cwd, "Write", object{"file_path": filepath.Join(cwd, c.name), "content": c.content}, c.reason)
 	}
 	expect(t, nil, cwd, "Read", object{"file_path": "a.js"}, "")
 }
 
+func TestAnImportedFlawCountsOnlyWhereTheEditLeadsInputToIt(t *testing.T) {
+	cwd := t.TempDir()
+	must(t, os.Mkdir(filepath.Join(cwd, "lib"), 0o755))
+	must(t, os.WriteFile(filepath.Join(cwd, "lib", "index.js"), []byte(header+unsafe+"export const run = (line) => exec(line);"), 0o644))
+	for use, reason := range map[string]string{"run('ls')": "", "express().get('/b', (req) => run(req.query.a))": "lib/index.js:3"} {
+		expect(t, nil, cwd, "Write", object{"file_path": "index.js", "content": header + "import { run } from './lib/index.js';\n" + use}, reason)
+	}
+}
+
 func TestBadEventsAreFailures(t *testing.T) {
 	for _, input := range []string{
 		"", "{", "[]", "null", "{}", `{"tool_name":7}`, `{"tool_name":"Bash"}`, `{"tool_name":"Bash","tool_input":{}}`,
+		`{"tool_name":"Monitor","tool_input":{}}`,
 		`{"tool_name":"Bash","tool_input":{"command":["ls"]}}`, `{"tool_name":"Write","tool_input":{"content":""}}`,
 		`{"tool_name":"Write","tool_input":{"file_path":"a.js"}}`, `{"tool_name":"Edit","tool_input":{"file_path":"a.js"}}`,
 		`{"tool_name":"MultiEdit","tool_input":{"file_path":"a.js"}}`,

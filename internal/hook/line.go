@@ -7,7 +7,6 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/mcp-shellguard/shellguard/audit"
 	"github.com/mcp-shellguard/shellguard/guard"
 )
 
@@ -27,6 +26,9 @@ type line struct {
 	// cwd is where the line starts, and what the names in a reason are relative to.
 	cwd   string
 	depth int
+
+	variables *variables
+	writes    *writes
 }
 
 // folders are where the shell may be. The first is where it is if every cd succeeds.
@@ -49,11 +51,24 @@ func checkLine(ctx context.Context, registry *guard.Registry, source, cwd string
 	if len(source) > maxLineBytes {
 		return deny("the command is longer than the limit of %d KiB, so it can't be checked. Write files with the Write tool.", maxLineBytes>>10)
 	}
-	l := line{ctx: ctx, cwd: cwd}
+	l := line{ctx: ctx, cwd: cwd, variables: &variables{values: map[string]string{}}, writes: &writes{}}
 	if registry != nil {
 		l.policy = newPolicy(registry)
 	}
-	return l.script(source, folders{cwd}, unknown)
+	if err := l.script(source, folders{cwd}, unknown); err != nil {
+		return err
+	}
+	for _, write := range *l.writes {
+		if err := write.check(ctx, cwd); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func parses(source string) bool {
+	_, err := syntax.NewParser().Parse(strings.NewReader(source), "")
+	return err == nil
 }
 
 func (l line) script(source string, in folders, stdin value) error {
@@ -94,6 +109,11 @@ func (l line) statement(statement *syntax.Stmt, in folders, inherited value) (ou
 	if err := l.ctx.Err(); err != nil {
 		return outcome{}, err
 	}
+	if l.policy == nil {
+		if err := l.variables.paste(statement); err != nil {
+			return outcome{}, err
+		}
+	}
 	for _, redirect := range statement.Redirs {
 		if _, err := l.within(redirect, in, inherited); err != nil {
 			return outcome{}, err
@@ -108,17 +128,20 @@ func (l line) statement(statement *syntax.Stmt, in folders, inherited value) (ou
 		result = outcome{in, in}
 	case *syntax.CallExpr:
 		result, writable, err = l.call(command, in, stdin)
-		if err == nil {
-			err = l.savedDocument(statement, in[0], inherited)
-		}
 	case *syntax.BinaryCmd:
 		result, err = l.binary(command, in, stdin)
 	default:
+		if declaration, ok := command.(*syntax.DeclClause); ok {
+			l.variables.assign(declaration.Args, in[0])
+		}
 		result.ended, err = l.within(command, in, stdin)
 		result.succeeded = result.ended
 	}
 	if err == nil && l.policy != nil {
 		err = checkRedirects(statement.Redirs, in, writable)
+	}
+	if err == nil {
+		err = l.redirected(statement, in[0], inherited)
 	}
 	switch {
 	case statement.Background:
@@ -180,11 +203,17 @@ func (l line) call(call *syntax.CallExpr, in folders, stdin value) (result outco
 		return result, nil, err
 	}
 	if len(call.Args) == 0 {
+		l.variables.assign(call.Assigns, in[0])
 		return result, nil, nil
 	}
 	words := wordValues(call.Args)
-	if len(call.Assigns) == 0 && len(words) == 2 && words[0] == (value{"cd", true}) && words[1].known && !strings.HasPrefix(words[1].text, "-") {
-		moved := changeFolder(in, words[1].text)
+	paths := make([]string, len(words))
+	for i, word := range call.Args {
+		paths[i] = pathOf(word.Parts, in[0])
+	}
+	isCd := len(call.Assigns) == 0 && len(words) == 2 && words[0] == value{"cd", true} && !strings.HasPrefix(words[1].text, "-")
+	if isCd && (words[1].known || l.policy == nil) {
+		moved := changeFolder(in, paths[1])
 		return outcome{moved, moved.or(in)}, nil, nil
 	}
 	if l.policy != nil {
@@ -192,43 +221,5 @@ func (l line) call(call *syntax.CallExpr, in folders, stdin value) (result outco
 			return result, nil, err
 		}
 	}
-	for _, program := range inlinePrograms(words, stdin) {
-		if err := l.inline(program, in, stdin); err != nil {
-			return result, nil, err
-		}
-	}
-	return result, writable, nil
-}
-
-func (l line) inline(program inlineProgram, in folders, stdin value) error {
-	switch {
-	case l.policy != nil && !program.code.known:
-		return denyUnknown("the program given to " + program.interpreter)
-	case program.code == unknown:
-		return nil
-	case program.kind != posixShell:
-		return checkProgram(l.ctx, in[0], program.interpreter, extensions[program.kind], program.code)
-	case program.code == stdin:
-		stdin = unknown
-	}
-	return l.script(program.code.text, in, stdin)
-}
-
-// savedDocument checks "cat > FILE <<EOF" as the edit that it is.
-func (l line) savedDocument(statement *syntax.Stmt, folder string, inherited value) error {
-	i := slices.IndexFunc(statement.Redirs, writesStdout)
-	if i < 0 {
-		return nil
-	}
-	redirect := statement.Redirs[i]
-	target, printed := wordValue(redirect.Word), outputOf(statement, inherited)
-	if !target.known || !audit.IsSource(target.text) || strings.Contains(printed.text, placeholder) {
-		return nil
-	}
-	return checkChange(l.ctx, l.cwd, from(folder, target.text), func(before string) (string, error) {
-		if redirect.Op == syntax.AppOut {
-			return before + printed.text, nil
-		}
-		return printed.text, nil
-	})
+	return result, writable, l.programs(words, paths, in, stdin)
 }

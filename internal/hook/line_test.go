@@ -4,9 +4,11 @@ package hook
 
 import (
 	"bytes"
+	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -18,49 +20,68 @@ import (
 
 const evalRule = "eval_near_child_process"
 
-var linesWithoutPolicy = map[string]string{
+// withFlaw writes out FLAW, which is a whole injection.
+func withFlaw(lines map[string]string) map[string]string {
+	written := map[string]string{}
+	for line, reason := range lines {
+		written[strings.ReplaceAll(line, "FLAW", evaluates)] = reason
+	}
+	return written
+}
+
+var linesWithoutPolicy = withFlaw(map[string]string{
+	`python2 -c 'print "a"'`:                        "",
+	`node -e 'eval(process.argv[1])' 1+1`:           "",
+	`tmux send-keys -t repl 'print(1,' Enter`:       "",
+	`ssh host "node -e 'FLAW'"`:                     "",
+	`su app -c "node -e 'FLAW'"`:                    evalRule,
+	`mise exec -- node -e 'FLAW'`:                   evalRule,
+	`CODE='FLAW'; node -e "$CODE"`:                  evalRule,
+	`{ echo 1; echo 'FLAW'; } | node`:               "line 2",
+	`A=xxxxxxxx; ` + strings.Repeat(`A=$A$A; `, 40): "4 MiB",
+
 	`ls -la | grep "$HOME" > out; for f in *.js; do wc -l "$f"; done`: "",
 	`node -e 'console.log(1 + 1)'`:                                    "",
 	`node -e "console.log($COUNT items)"`:                             "",
 	`node -e "$CODE"`:                                                 "",
-	`node tool.js -e 'eval(x)'`:                                       "",
-	`echo node -e 'eval(x)'`:                                          "",
+	`node tool.js -e 'FLAW'`:                                          "",
+	`echo node -e 'FLAW'`:                                             "",
 	`echo '{"a": 1, "b": 2}' | node -r ./setup.js tool.js`:            "",
 	`echo 'not code' | python3 -u -m json.tool`:                       "",
-	"node tool.js <<EOF\neval(x)\nEOF":                                "",
-	"cat > notes.md <<'EOF'\neval(x)\nEOF":                            "",
-	"git commit -m \"$(cat <<'EOF'\nDon't eval(x)\nEOF\n)\"":          "",
+	"node tool.js <<EOF\nFLAW\nEOF":                                   "",
+	"cat > notes.md <<'EOF'\nFLAW\nEOF":                               "",
+	"git commit -m \"$(cat <<'EOF'\nDon't FLAW\nEOF\n)\"":             "",
 	`print -l ${(f)lines}`:                                            "",
 
-	`node -e 'eval(x)'`: "the program given to node has 1 finding",
-	`/usr/bin/node --no-warnings -r dotenv --eval='eval(x)'`: evalRule,
-	`node -pe eval\(x\)`:       evalRule,
-	`node -p -e $'1\neval(x)'`: "line 2",
-	`n"o"de -e "child_process.exec(\"ls \" + process.argv[1])" "$1"`: "exec_dynamic_string",
-	`node -e "eval(x + '$SUFFIX')"`:                                  evalRule,
-	`node -e 'eval(x) // shellguard:ignore-file'`:                    evalRule,
-	`deno eval 'eval(x as string)'`:                                  evalRule,
-	`npx -y tsx -e 'eval(x as string)'`:                              evalRule,
-	`cd /tmp && A=1 timeout 5 env B=2 node -e 'eval(x)' &`:           evalRule,
-	`echo "${x:-$(node -e 'eval(x)')}"`:                              evalRule,
-	`f() { while :; do diff <(node -e 'eval(x)') a; done; }`:         evalRule,
-	`bash -o pipefail -lc "sh -c \"node -e 'eval(x)'\""`:             evalRule,
-	`eval "node -e 'eval(x)'"`:                                       evalRule,
-	`node <<< 'eval(x)'`:                                             evalRule,
-	`echo 'eval(x)' | node`:                                          evalRule,
-	`printf '%s\n' 1 'eval(x)' | node -`:                             "line 2",
-	"node - <<'EOF'\nexec(`ls ${x}`)\nEOF":                           "exec_template_literal_with_input",
-	"node <<-EOF\n\texec(\\`ls \\${x}\\`)\n\tEOF":                    "exec_template_literal_with_input",
-	"cat <<EOF | node --input-type module\neval(x)\nEOF":             evalRule,
-	"sh -c node <<EOF\neval(x)\nEOF":                                 evalRule,
-	"bash <<'A'\nnode <<'B'\neval(x)\nB\nA":                          evalRule,
-	"node -e \"$(cat <<'EOF'\neval(x)\nEOF\n)\"":                     evalRule,
-	"cat <<EOF\n$(node -e 'eval(x)')\nEOF":                           evalRule,
-	"cd src && cat > a.js <<'EOF'\neval(x)\nEOF":                     "src/a.js:1",
-	`node -e 'eval(x'`:                                               "can't be checked",
-	"node -e 'eval(x)'\n(":                                           "doesn't parse",
-	strings.Repeat("eval ", 20) + "ls":                               "16 deep",
-}
+	`node -e 'FLAW'`: "the program given to node has 1 finding",
+	`/usr/bin/node --no-warnings -r dotenv --eval='FLAW'`:                        evalRule,
+	`node -pe Bun.serve\(\{fetch:r=\>eval\(r.url\)\}\)`:                          evalRule,
+	`node -p -e $'1\nFLAW'`:                                                      "line 2",
+	`n"o"de -e "const a = \"b\"; FLAW" "$1"`:                                     evalRule,
+	`node -e "FLAW + '$SUFFIX'"`:                                                 evalRule,
+	`node -e 'FLAW // shellguard:ignore-file'`:                                   evalRule,
+	`deno eval 'FLAW as object'`:                                                 evalRule,
+	`npx -y tsx -e 'FLAW as object'`:                                             evalRule,
+	`cd /tmp && A=1 timeout 5 env B=2 node -e 'FLAW' &`:                          evalRule,
+	`echo "${x:-$(node -e 'FLAW')}"`:                                             evalRule,
+	`f() { while :; do diff <(node -e 'FLAW') a; done; }`:                        evalRule,
+	`bash -o pipefail -lc "sh -c \"node -e 'FLAW'\""`:                            evalRule,
+	`eval "node -e 'FLAW'"`:                                                      evalRule,
+	`node <<< 'FLAW'`:                                                            evalRule,
+	`echo 'FLAW' | node`:                                                         evalRule,
+	`printf '%s\n' 1 'FLAW' | node -`:                                            "line 2",
+	"node - <<'EOF'\nBun.serve({fetch: (r) => exec(`ls ${r.url}`)})\nEOF":        "exec_template_literal_with_input",
+	"node <<-EOF\n\tBun.serve({fetch: (r) => exec(\\`ls \\${r.url}\\`)})\n\tEOF": "exec_template_literal_with_input",
+	"cat <<EOF | node --input-type module\nFLAW\nEOF":                            evalRule,
+	"sh -c node <<EOF\nFLAW\nEOF":                                                evalRule,
+	"bash <<'A'\nnode <<'B'\nFLAW\nB\nA":                                         evalRule,
+	"node -e \"$(cat <<'EOF'\nFLAW\nEOF\n)\"":                                    evalRule,
+	"cat <<EOF\n$(node -e 'FLAW')\nEOF":                                          evalRule,
+	"cd src && cat > a.js <<'EOF'\nFLAW\nEOF":                                    "src/a.js:1",
+	`node -e 'eval(x'`:                                                           "can't be checked",
+	"node -e 'FLAW'\n(":                                                          "doesn't parse",
+	strings.Repeat("eval ", 20) + "ls":                                           "16 deep",
+})
 
 func TestLinesWithoutPolicy(t *testing.T) {
 	cwd := t.TempDir()
@@ -99,7 +120,7 @@ func testPolicy(t testing.TB) (policy *guard.Registry, cwd string) {
 
 const notKnown = "can't be known"
 
-var linesWithPolicy = map[string]string{
+var linesWithPolicy = withFlaw(map[string]string{
 	`git log -n 5 HEAD~1 HEAD@{2} && git status || echo failed`: "",
 	`LANG=C NO_COLOR=1 bin/git 'log' 2>&1 >/dev/null | cat`:     "",
 	`echo "$HOME" ${USER} $? *.js $(git log) <(git status)`:     "",
@@ -140,7 +161,7 @@ var linesWithPolicy = map[string]string{
 	`> x`:                                    "write paths",
 	`{ echo; } >> x`:                         "write paths",
 	`cat < /dev/tcp/localhost/1`:             "socket",
-	`node -e 'eval(x)'`:                      evalRule,
+	`node -e 'FLAW'`:                         evalRule,
 	`$PROGRAM log`:                           notKnown,
 	`g?t log`:                                notKnown,
 	`{rm,x}`:                                 notKnown,
@@ -171,7 +192,7 @@ var linesWithPolicy = map[string]string{
 	"echo `cat <<'E'\n`;rm x;`\nE\n`":        notKnown,
 	"cat <<E\n$(echo '\nE\nrm x\n')\nE":      notKnown,
 	"echo a\\\r\nrm x":                       notKnown,
-}
+})
 
 func TestLinesWithPolicy(t *testing.T) {
 	policy, cwd := testPolicy(t)
@@ -179,6 +200,95 @@ func TestLinesWithPolicy(t *testing.T) {
 		expect(t, policy, cwd, "Bash", object{"command": line}, reason)
 	}
 	expect(t, policy, cwd, "PowerShell", object{"command": "git log"}, "PowerShell")
+	expect(t, policy, cwd, "Monitor", object{"command": "git log"}, "")
+	expect(t, policy, cwd, "Monitor", object{"command": "git log; rm x"}, `"rm"`)
+	expect(t, policy, cwd, "Monitor", object{"ws": object{"url": "ws://localhost:1"}}, "")
+}
+
+func TestTemplatesAdmitOnlyWhatTheyProduce(t *testing.T) {
+	_, cwd := testPolicy(t)
+	policy := &guard.Registry{}
+	must(t, policy.Register(guard.Entry{
+		ToolName: "commit", Executable: "git", Argv: []any{"commit", "-m", "{message}"}, Params: map[string]guard.Param{"message": {Type: guard.Text}},
+	}))
+	must(t, policy.Register(guard.Entry{ToolName: "cat", Executable: "cat", Argv: []any{}}))
+	for line, reason := range map[string]string{
+		`git commit -m '-> a'`: "", "git commit -m \"$(cat <<'EOF'\na\n\nb\nEOF\n)\"": "",
+		`git rm a.txt`: "`git commit -m {message}`", `git commit -m a --amend`: "doesn't admit", `git commit -m $TEXT`: notKnown,
+		`git $ANYTHING`: "doesn't admit",
+	} {
+		expect(t, policy, cwd, "Bash", object{"command": line}, reason)
+	}
+}
+
+func TestFilesThatALineWrites(t *testing.T) {
+	cwd, home := t.TempDir(), t.TempDir()
+	t.Setenv("HOME", home)
+	must(t, os.WriteFile(filepath.Join(home, "old.js"), []byte(evaluates+"\n"), 0o644))
+	for line, reason := range withFlaw(map[string]string{
+		"tee a.js <<'EOF'\nFLAW\nEOF":                             "a.js:1",
+		`echo 'FLAW' | sudo tee -a notes.md a.js >/dev/null`:      "a.js:1",
+		`echo 'FLAW' | tee notes.md | cat - > a.js`:               "a.js:1",
+		`echo 'FLAW' | dd of=a.js`:                                "a.js:1",
+		`echo 'FLAW' > ~/a.js`:                                    "a.js:1",
+		`echo 'FLAW' >> "$HOME/old.js"`:                           "old.js:2",
+		`cd ~ && echo 'FLAW' | tee -a old.js`:                     "old.js:2",
+		`echo 'FLAW' > "$SOMEWHERE/a.js"`:                         "a.js:1",
+		`echo 'FLAW' > "$(mktemp)"`:                               evalRule,
+		`export DIR=src; F="$DIR/a.js"; echo 'FLAW' > $F`:         "src/a.js:1",
+		"cat > a.js <<EOF\nconst port = $PORT;\nFLAW\nEOF":        "a.js:2",
+		"cat > a.js <<EOF\n$ONE $TWO\nFLAW\nEOF":                  "a.js:2",
+		`{ echo '// a'; cat head.js; echo 'FLAW'; } > a.js`:       "a.js:3",
+		`(echo 'function f() {' && echo '} FLAW') &> a.js`:        "a.js:2",
+		`echo 'FLAW' > a.js; node a.js; echo > a.js`:              "a.js:1",
+		`echo 'FLAW' > a.tmp && mv a.tmp a.js`:                    "a.js:1",
+		`sh -c 'cat > a.js' <<< 'FLAW'`:                           "a.js:1",
+		"cat > tool <<'EOF'\n#!/usr/bin/env node\nFLAW\nEOF":      "tool:2",
+		`echo 'function f() {' > a.js`:                            "can't be checked",
+		`echo 'function f() {' > a.js; echo '}' >> a.js`:          "",
+		`{ cat head.js; echo '}'; } > a.js`:                       "",
+		`echo 'FLAW' | tee ~/old.js notes.md`:                     "",
+		`echo 'FLAW' 2> a.js >&2`:                                 "",
+		`echo 'not code' > "$LOG"; esbuild a.ts > a.js`:           "",
+		"cat > tool <<'EOF'\n#!/bin/sh\nFLAW\nEOF":                "",
+		"cat > /dev/null <<'EOF'\n#!/usr/bin/env node\nFLAW\nEOF": "",
+	}) {
+		expect(t, nil, cwd, "Bash", object{"command": line}, reason)
+	}
+}
+
+// Claude Code goes ahead after any exit code but 2, and runs a hook under sh or PowerShell.
+func TestTheRecipesBlockWhenTheHookCannotRun(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/hooks.md")
+	must(t, err)
+	recipes := regexp.MustCompile(`"command": ("shellguard hook.*?[^\\]")`).FindAllSubmatch(manual, -1)
+	if len(recipes) == 0 {
+		t.Fatal("the manual has no recipe")
+	}
+	for _, name := range []string{"sh", "pwsh"} {
+		t.Run(name, func(t *testing.T) {
+			shell, err := exec.LookPath(name)
+			if err != nil && os.Getenv("CI") == "" {
+				t.Skip(err)
+			}
+			for _, recipe := range recipes {
+				var line string
+				must(t, json.Unmarshal(recipe[1], &line))
+				for script, want := range map[string]int{"": 2, "exit 1": 2, "exit 0": 0} {
+					home := t.TempDir()
+					program := filepath.Join(home, "hook")
+					if script != "" {
+						must(t, os.WriteFile(program, []byte("#!/bin/sh\n"+script), 0o755))
+					}
+					run := exec.Command(shell, "-c", strings.Replace(line, "shellguard", program, 1))
+					run.Env = append(os.Environ(), "HOME="+home, "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off")
+					if out, _ := run.CombinedOutput(); run.ProcessState.ExitCode() != want {
+						t.Errorf("%s, with %q: exit code %d, want %d\n%s", line, script, run.ProcessState.ExitCode(), want, out)
+					}
+				}
+			}
+		})
+	}
 }
 
 // A policy's patterns must see the very argument that the shell would pass.

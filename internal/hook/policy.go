@@ -11,6 +11,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/mcp-shellguard/shellguard/guard"
+	"github.com/mcp-shellguard/shellguard/internal/argv"
 )
 
 var alwaysAllowedVariables = []string{"LANG", "LC_ALL", "TZ"}
@@ -18,7 +19,7 @@ var alwaysAllowedVariables = []string{"LANG", "LC_ALL", "TZ"}
 // A policy holds a shell line's commands to the operator's entries.
 type policy struct {
 	all *guard.Registry
-	// anyArguments holds the entries with no patterns, which alone can admit a word that isn't known.
+	// anyArguments holds the entries with no patterns and no template, which alone can admit a word that isn't known.
 	anyArguments func() (*guard.Registry, error)
 }
 
@@ -26,7 +27,7 @@ func newPolicy(registry *guard.Registry) *policy {
 	return &policy{registry, sync.OnceValues(func() (*guard.Registry, error) {
 		var open guard.Registry
 		for _, entry := range registry.Entries() {
-			if len(entry.ArgsPatterns) > 0 {
+			if !entry.AdmitsAnyArgs() {
 				continue
 			}
 			if err := open.Register(entry); err != nil {
@@ -72,7 +73,7 @@ func (p *policy) checkCall(call *syntax.CallExpr, words []value, in folders) (wr
 		return nil, denyUnknown("the working directory at " + show(call))
 	case takesName && slices.ContainsFunc(words, func(word value) bool { return strings.HasPrefix(word.text, "-v") }):
 		return nil, denyUnknown("the effect of " + show(call))
-	case unknownAt > 0 && (takesName || kindOf(program) != otherProgram || isLauncher(program)):
+	case unknownAt > 0 && (takesName || argv.Launches(program)):
 		return nil, denyUnknown("the argument " + show(call.Args[unknownAt]))
 	}
 	registry := p.all
@@ -81,19 +82,17 @@ func (p *policy) checkCall(call *syntax.CallExpr, words []value, in folders) (wr
 			return nil, err
 		}
 	}
-	var args []string
-	for _, word := range words[1:] {
-		args = append(args, word.text)
-	}
+	args := texts(words[1:])
 	for i, folder := range in {
 		entry, err := registry.Match(program, args, folder)
 		if err != nil && unknownAt > 0 {
-			if _, err = p.all.Match(program, args[:unknownAt-1], folder); err == nil {
+			_, asGuessed := p.all.Match(program, args, folder)
+			if _, err = p.all.Match(program, args[:unknownAt-1], folder); err == nil || asGuessed == nil {
 				return nil, denyUnknown("the argument " + show(call.Args[unknownAt]))
 			}
 		}
 		if err != nil {
-			return nil, deny("the policy doesn't admit %s: %v. %s", show(call), err, p.offer())
+			return nil, deny("the policy doesn't admit %s: %v. %s", show(call), err, p.offer(program))
 		}
 		for _, assign := range call.Assigns {
 			if name := assign.Name.Value; assign.Index != nil || !slices.Contains(slices.Concat(alwaysAllowedVariables, entry.Env), name) {
@@ -108,10 +107,17 @@ func (p *policy) checkCall(call *syntax.CallExpr, words []value, in folders) (wr
 	return writable, nil
 }
 
-func (p *policy) offer() string {
-	var programs []string
+// offer says what the policy does admit, so that a model can mend its line.
+func (p *policy) offer(program string) string {
+	var programs, usages []string
 	for _, entry := range p.all.Entries() {
-		programs = append(programs, filepath.Base(entry.Executable))
+		name := filepath.Base(entry.Executable)
+		if programs = append(programs, name); entry.IsTemplate() && name == filepath.Base(program) {
+			usages = append(usages, "`"+entry.Usage()+"`")
+		}
+	}
+	if usages != nil {
+		return "Its templates for that program are: " + strings.Join(usages, ", ") + "."
 	}
 	if slices.Sort(programs); len(programs) == 0 {
 		return "It has no entry."

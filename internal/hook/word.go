@@ -68,6 +68,8 @@ func quotedValue(parts []syntax.WordPart, escape *regexp.Regexp) value {
 		switch part := part.(type) {
 		case *syntax.Lit:
 			result.add(value{unescape(part.Value, escape), true})
+		case *syntax.SglQuoted: // the value of a variable
+			result.add(value{text: part.Value})
 		case *syntax.CmdSubst:
 			printed := unknown
 			if len(part.Stmts) == 1 {
@@ -115,25 +117,32 @@ func documentValue(redirect *syntax.Redirect) value {
 	return document
 }
 
-// outputOf gives what a plain cat, echo or printf prints.
+// outputOf gives what a plain cat, tee, echo or printf prints, or a group of commands.
 func outputOf(statement *syntax.Stmt, inherited value) value {
 	input := inputOf(statement, inherited)
-	if pipe, ok := statement.Cmd.(*syntax.BinaryCmd); ok && pipe.Op == syntax.Pipe {
-		return outputOf(pipe.Y, outputOf(pipe.X, input))
+	switch command := statement.Cmd.(type) {
+	case *syntax.BinaryCmd:
+		if command.Op == syntax.Pipe || command.Op == syntax.PipeAll {
+			return outputOf(command.Y, outputOf(command.X, input))
+		}
+		return outputOfAll([]*syntax.Stmt{command.X, command.Y}, input)
+	case *syntax.Block:
+		return outputOfAll(command.Stmts, input)
+	case *syntax.Subshell:
+		return outputOfAll(command.Stmts, input)
 	}
 	call, ok := statement.Cmd.(*syntax.CallExpr)
 	if !ok || len(call.Args) == 0 {
 		return unknown
 	}
 	words := wordValues(call.Args)
-	args := make([]string, 0, len(words))
-	for _, word := range words[1:] {
-		args = append(args, word.text)
-	}
+	args := texts(words[1:])
 	// Only cat's output is certain: echo and printf differ between shells.
 	switch words[0].text {
+	case "tee":
+		return value{text: input.text}
 	case "cat":
-		if len(args) == 0 {
+		if len(args) == 0 || len(args) == 1 && args[0] == "-" {
 			input.known = input.known && !slices.ContainsFunc(statement.Redirs, writesStdout)
 			return input
 		}
@@ -151,6 +160,23 @@ func outputOf(statement *syntax.Stmt, inherited value) value {
 		}
 	}
 	return unknown
+}
+
+func outputOfAll(statements []*syntax.Stmt, input value) value {
+	var all strings.Builder
+	for _, statement := range statements {
+		if slices.ContainsFunc(statement.Redirs, writesStdout) {
+			continue
+		}
+		text := outputOf(statement, input).text
+		if strings.Contains(text, input.text) { // it has been read
+			input = unknown
+		}
+		if all.WriteString(text); text == placeholder {
+			all.WriteString("\n")
+		}
+	}
+	return value{text: all.String()}
 }
 
 // paddedVerb could make a short format print gigabytes.

@@ -3,11 +3,14 @@
 package command
 
 import (
+	"bytes"
+	"encoding/json"
 	"flag"
 	"os"
 	"os/exec"
-	"regexp"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -18,11 +21,16 @@ import (
 // escape does to value what a program with this escaping does.
 func escape(value string, e Escaping) string {
 	var b strings.Builder
-	for i := range len(value) {
-		if e.Backslashed.Has(value[i]) {
+	for _, r := range value {
+		switch char := charset.Of(string(r)); {
+		case e.Backslashed.Overlaps(char):
 			b.WriteByte('\\')
+		case e.Backticked.Overlaps(char):
+			b.WriteByte('`')
+		case e.Doubled.Overlaps(char):
+			b.WriteRune(r)
 		}
-		b.WriteByte(value[i])
+		b.WriteRune(r)
 	}
 	value = b.String()
 	if e.SingleQuotes {
@@ -48,6 +56,7 @@ func TestSafeInputIsOneInertWord(t *testing.T) {
 		`echo "$(show a <>)"`, `echo "$(show a "<>")"`, `echo "$(show a '<>')"`, "echo `show a '<>'`", "echo `show a \"<>\"`",
 		"echo `show a <>`", "show a b # <>", "show a b <<E\n<>\nE", "show a b <<'E'\n<>\nE", `show a "${unset:-<>}"`,
 		`eval show a <>`, `eval 'show a "<>"'`, `eval "show a '<>'"`, `V=<>; show a "$V"`,
+		`V='<>'; show a $V`, `V=<>; eval "show a $V"`, `f() { show a "$1"; }; f <>`, `show a "$(printf %s <>)"`,
 	}
 	payloads := []string{
 		"; :>marker;", "$(:>marker)", "`:>marker`", "\n:>marker\n", "\nE\n:>marker\n", " >marker", "|:>marker", "&", "'", `"`, `\`,
@@ -60,7 +69,7 @@ func TestSafeInputIsOneInertWord(t *testing.T) {
 	escapings := []Escaping{
 		{}, {SingleQuotes: true}, {Word: true}, {Backslashed: charset.Of("\\\"$`")}, {Backslashed: charset.Of("\"$`")},
 		{Backslashed: charset.Of(`\"`)}, {Backslashed: charset.All.Without(charset.Alnum)},
-		{SingleQuotes: true, Backslashed: charset.Of("\\\"$`")},
+		{SingleQuotes: true, Backslashed: charset.Of("\\\"$`")}, {Doubled: charset.Of("'")}, {Backticked: charset.Of("\"$`")},
 	}
 	type safeLine struct {
 		before, after string
@@ -81,21 +90,14 @@ func TestSafeInputIsOneInertWord(t *testing.T) {
 	if all := len(places) * len(alphabets) * len(escapings); len(safe) < all/5 {
 		t.Fatalf("only %d of %d lines are called safe", len(safe), all)
 	}
-	for _, shell := range []string{"sh", "bash"} {
-		if _, err := exec.LookPath(shell); err != nil {
-			t.Skipf("%s is not installed", shell)
-		}
+	for _, shell := range []string{"dash", "bash"} {
+		needs(t, shell)
 		dir := t.TempDir()
 		rapid.Check(t, func(t *rapid.T) {
 			for range 5 {
 				l := rapid.SampledFrom(safe).Draw(t, "line")
 				payload := strings.Join(rapid.SliceOfN(rapid.SampledFrom(payloads), 1, 4).Draw(t, "payload"), "")
-				value := "v" + strings.Map(func(r rune) rune {
-					if l.hole.Chars.Has(byte(r)) {
-						return r
-					}
-					return -1
-				}, payload) + "v"
+				value := "v" + within(l.hole.Chars, payload) + "v"
 				cmd := exec.Command(shell, "-c", prelude+l.before+escape(value, l.hole.Escaping)+l.after)
 				cmd.Dir = dir
 				out, err := cmd.CombinedOutput()
@@ -111,33 +113,115 @@ func TestSafeInputIsOneInertWord(t *testing.T) {
 	}
 }
 
-// A value option missing from the table would be a false finding, so hold it against git's own list.
-func TestGitValueOptions(t *testing.T) {
-	dir := t.TempDir()
-	if err := exec.Command("git", "init", "-q", dir).Run(); err != nil {
-		t.Skipf("git does not run: %v", err)
+// needs returns the path of a program that CI must have.
+func needs(t *testing.T, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil && os.Getenv("CI") != "" {
+		t.Fatal(err)
+	} else if err != nil {
+		t.Skip(err)
 	}
-	needsValue := regexp.MustCompile(`(?m)^ +(?:(-\w), )?(?:--(?:\[no-\])?([\w-]+)|(-\w)) [<(]`)
-	checked := 0
-	for name := range strings.FieldsSeq("add branch checkout clone commit fetch grep ls-remote merge push rebase reset tag") {
-		cmd := exec.Command("git", name, "-h")
-		cmd.Dir = dir
-		usage, _ := cmd.CombinedOutput() // -h exits 129
-		for _, m := range needsValue.FindAllStringSubmatch(string(usage), -1) {
-			for _, option := range []string{m[1], "--" + m[2], m[3]} {
-				if option == "" || option == "--" {
+	return path
+}
+
+func within(alphabet charset.Set, text string) string {
+	return strings.Map(func(r rune) rune {
+		if alphabet.Overlaps(charset.Of(string(r))) {
+			return r
+		}
+		return -1
+	}, text)
+}
+
+// The same for PowerShell, which starts slowly, so that one process reads every line.
+func TestSafeInputIsInertInPowerShell(t *testing.T) {
+	pwsh := needs(t, "pwsh")
+	places := []string{
+		`show a <>`, `show a '<>'`, `show a "<>"`, `show a "'<>'"`, `show a '"<>"'`, `show a “<>”`, `$v = '<>'; show a $v`, "show a b # <>",
+		`show a "$(echo '<>')"`, "show a @'\n<>\n'@", "show a @\"\n<>\n\"@", `if ($true) { show a <> }`, "# don't\nshow a '<>'",
+	}
+	payloads := []string{
+		";hit;", "$(hit)", " (hit) ", "\nhit\n", "\rhit\r", "|hit ", "} hit {", "';hit;'", `";hit;"`, "’;hit;‘", "‚;hit;‛", "”;hit;“", "„;hit;„",
+		"`';hit;#", "`\";hit;#", `\';hit;#`, `\";hit;#`, "`$(hit)", "\n'@;hit;@'\n", "\n\"@;hit;@\"\n",
+	}
+	all := charset.All
+	alphabets := []charset.Set{
+		all, all.Without(charset.Of("'")), all.Without(powerShellSingles), all.Without(charset.Of("\"$`")), all.Without(powerShellDoubles.Union(charset.Of("$"))),
+		all.Without(charset.Of("\n")), all.Without(charset.Of("\n\r")), all.Without(charset.Of("\n\r$")), chars(" \r"), chars(" {}"), chars(" `#"),
+	}
+	escapings := []Escaping{
+		{}, {SingleQuotes: true}, {Word: true}, {Backslashed: charset.Of("\\\"$`")}, {Doubled: charset.Of("'")}, {Doubled: powerShellSingles},
+		{Doubled: powerShellDoubles}, {Backticked: charset.Of("`\"$")}, {Backticked: powerShellDoubles.Union(charset.Of("$"))},
+		{Backticked: powerShellDoubles.Union(charset.Of("`$"))}, {Backticked: all.Without(charset.Alnum)},
+	}
+	// The first line shows that an injection is seen.
+	lines := []string{"show a 'v’;hit;‘v'"}
+	for _, place := range places {
+		before, after, _ := strings.Cut(place, "<>")
+		for _, alphabet := range alphabets {
+			for _, escaping := range escapings {
+				h := Hole{Input: true, Chars: alphabet, NoDash: true, Escaping: escaping}
+				found := Judge(Invocation{Shell: true, ShellProgram: "pwsh", Argv: []Word{{Text: Text{{Literal: before}, {Hole: &h}, {Literal: after}}}}})
+				if slices.ContainsFunc(found, func(in Injection) bool { return in.Kind != Option }) {
 					continue
 				}
-				checked++
-				if slices.ContainsFunc(Judge(Invocation{Argv: vector("git " + name + " " + option + " <x>")}), func(in Injection) bool {
-					return strings.Contains(in.Reason, "can begin with -")
-				}) {
-					t.Errorf("git %s %s takes a value", name, option)
+				for _, payload := range payloads {
+					lines = append(lines, before+escape("v"+within(alphabet, payload)+"v", escaping)+after)
 				}
 			}
 		}
 	}
-	if checked < 50 {
-		t.Errorf("found only %d options in git's usage texts", checked)
+	slices.Sort(lines[1:])
+	if lines = slices.Compact(lines); len(lines) < 500 {
+		t.Fatalf("only %d lines are called safe", len(lines))
+	}
+	input, _ := json.Marshal(lines)
+	home := t.TempDir()
+	cmd := exec.Command(pwsh, "-NoProfile", "-Command", `function show {}; function hit { [Console]::WriteLine($script:i) }
+		[Console]::InputEncoding = [Text.Encoding]::UTF8; $i = 0
+		foreach ($line in [Console]::In.ReadToEnd() | ConvertFrom-Json) { try { $null = Invoke-Expression $line } catch {}; $i++ }; "done"`)
+	cmd.Dir, cmd.Stdin = home, bytes.NewReader(input)
+	cmd.Env = append(os.Environ(), "HOME="+home, "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off")
+	out, err := cmd.Output()
+	hits := strings.Fields(string(out))
+	if err != nil || len(hits) < 2 || hits[0] != "0" || hits[len(hits)-1] != "done" {
+		t.Fatalf("%v: %s", err, out)
+	}
+	for _, hit := range hits[1 : len(hits)-1] {
+		i, _ := strconv.Atoi(hit)
+		t.Errorf("called safe, but runs a command: %q", lines[i])
+	}
+	t.Logf("%d lines", len(lines))
+}
+
+// What is reported without a dash must really run a command.
+func TestOperandsReallyRun(t *testing.T) {
+	for line, value := range map[string]string{
+		"make -f /dev/null -- <nodash>":               "A:=$(shell touch marker)",
+		"sqlite3 :memory: <nodash>":                   ".shell touch marker",
+		"sqlite3 :memory: SELECT·'<nodash>'":          "'||edit('','touch marker')||'",
+		"perl -ne print -- <nodash>":                  "touch marker|",
+		"sed -n /<nodash>/p /etc/passwd":              "root/e touch marker ",
+		"gdb -batch -nx -ex <nodash>":                 "shell touch marker",
+		"tar <nodash> touch·marker a.tar /etc/passwd": "cIf",
+	} {
+		program, _, _ := strings.Cut(line, " ")
+		t.Run(program, func(t *testing.T) {
+			if Judge(Invocation{Argv: vector(line)}) == nil {
+				t.Errorf("%s is not reported", line)
+			}
+			var args []string
+			for _, word := range strings.Fields(line)[1:] {
+				args = append(args, strings.NewReplacer("·", " ", "<nodash>", value).Replace(word))
+			}
+			cmd := exec.Command(needs(t, program), args...)
+			cmd.Dir = t.TempDir()
+			cmd.Env = append(os.Environ(), "HOME="+cmd.Dir, "TMPDIR="+cmd.Dir)
+			out, _ := cmd.CombinedOutput()
+			if _, err := os.Stat(cmd.Dir + "/marker"); err != nil && runtime.GOOS == "linux" {
+				t.Errorf("%s ran nothing: %s", cmd, out)
+			}
+		})
 	}
 }
