@@ -270,6 +270,8 @@ func TestTheRecipesBlockWhenTheHookCannotRun(t *testing.T) {
 			shell, err := exec.LookPath(name)
 			if err != nil && os.Getenv("CI") == "" {
 				t.Skip(err)
+			} else if name == "pwsh" && testing.Short() {
+				t.Skip("PowerShell starts slowly")
 			}
 			for _, recipe := range recipes {
 				var line string

@@ -121,9 +121,9 @@ func (c *context) pass(h Hole) (active charset.Set, rest Hole) {
 	case h.Escaping.Word && c == unquoted:
 		rest.Escaping.Word = false
 		return charset.Set{}, rest
-	case isQuoted && (c == singleQuoted || c == dollarQuoted):
+	case isQuoted && (c == singleQuoted || c == dollarQuoted || c == powerShell.single):
 		// The library's opening quote closes the program's, which leaves the text bare.
-		if h.Chars.Overlaps(unquoted.special.Union(quotes).Union(blanks)) {
+		if h.Chars.Overlaps(unquoted.special.Union(powerShell.bare.special).Union(blanks)) {
 			return charset.Of("'"), rest
 		}
 		return charset.Set{}, rest

@@ -136,6 +136,9 @@ func within(alphabet charset.Set, text string) string {
 
 // The same for PowerShell, which starts slowly, so that one process reads every line.
 func TestSafeInputIsInertInPowerShell(t *testing.T) {
+	if testing.Short() {
+		t.Skip("PowerShell starts slowly")
+	}
 	pwsh := needs(t, "pwsh")
 	places := []string{
 		`show a <>`, `show a '<>'`, `show a "<>"`, `show a "'<>'"`, `show a '"<>"'`, `show a “<>”`, `$v = '<>'; show a $v`, "show a b # <>",
