@@ -47,6 +47,8 @@ type program struct {
 	// inline lists the options whose value is code in lang, and files those that name a file of it.
 	inline, files string
 	lang          Language
+	// expands lists the options whose value is in lang too, but is not what the program is there to run.
+	expands string
 	// inlineEnds is true where no option is read after inline code.
 	inlineEnds bool
 	// modules lists the options whose value is the program that gets the remaining words.

@@ -79,13 +79,13 @@ var interpreters = []program{
 	{
 		// gdb takes every option with one dash or two.
 		names: "gdb gdb-multiarch", abuse: "-ex", lang: Console, runsStdin: true, longNames: true, unless: "-batch --batch",
-		inline: "-ex -iex -eval-command -init-eval-command --ex --iex --eval-command --init-eval-command",
-		loads:  "-x -ix -command -init-command --command --init-command", modules: "--args -args",
+		expands: "-ex -iex -eval-command -init-eval-command --ex --iex --eval-command --init-eval-command",
+		loads:   "-x -ix -command -init-command --command --init-command", modules: "--args -args",
 		values: "-c -d -e -p -s -se -cd -core -directory -exec -pid -symbols -tty -interpreter -i",
 	},
 	{
 		names: "lldb", abuse: "--one-line", lang: Console, runsStdin: true, unless: "-b --batch",
-		inline: "-o -O -k --one-line --one-line-before-file --one-line-on-crash", loads: "-s -S -K --source", values: "-a -c -f -n -p --core --file --arch",
+		expands: "-o -O -k --one-line --one-line-before-file --one-line-on-crash", loads: "-s -S -K --source", values: "-a -c -f -n -p --core --file --arch",
 	},
 	{
 		// An option's value follows an =, but for -e and -r.
@@ -150,9 +150,9 @@ var wrappers = []program{
 var terminals = []program{
 	{names: "tmux", abuse: "-c", style: tmuxStyle, scripts: "-c", loads: "-f", subcommands: []program{
 		{names: "send-keys send", operand: keys},
-		{names: "new-session new", operand: lineOrWords},
-		{names: "new-window neww", operand: lineOrWords},
-		{names: "split-window splitw", operand: lineOrWords, values: "-p"},
+		{names: "new-session new", operand: lineOrWords, lang: TmuxFormat, expands: "-s -n -c -F"},
+		{names: "new-window neww", operand: lineOrWords, lang: TmuxFormat, expands: "-n -c -F"},
+		{names: "split-window splitw", operand: lineOrWords, lang: TmuxFormat, expands: "-c -F", values: "-p"},
 		{names: "respawn-pane respawnp", operand: lineOrWords},
 		{names: "respawn-window respawnw", operand: lineOrWords},
 		{names: "display-popup popup", operand: lineOrWords},
@@ -160,7 +160,9 @@ var terminals = []program{
 		{names: "pipe-pane pipep", operand: shellLine},
 		{names: "if-shell if", operand: statements, lang: Console},
 		{names: "source-file source", operand: scriptFile},
-		{names: "display-message display", operand: inlineCode, lang: TmuxFormat, inline: "-F"},
+		{names: "display-message display", operand: inlineCode, lang: TmuxFormat, expands: "-F"},
+		{names: "rename-session rename", operand: inlineCode, lang: TmuxFormat},
+		{names: "rename-window renamew", operand: inlineCode, lang: TmuxFormat},
 	}},
 	{names: "screen", abuse: "-c", style: screenStyle, operand: subprocess, loads: "-c -s", values: "-S -e -h -p -t -T"},
 }

@@ -27,7 +27,7 @@ var networkTools = []program{
 	{
 		// Besides .shell, the function edit() runs a command.
 		names: "sqlite3 duckdb", abuse: "-cmd", operand: statements, skip: 1, lang: SQL, runsStdin: true, longNames: true, noEnd: true,
-		inline: "-cmd --cmd -c -s", loads: "-init --init", values: "--separator --newline --nullvalue --vfs",
+		expands: "-cmd --cmd", inline: "-c -s", loads: "-init --init", values: "--separator --newline --nullvalue --vfs",
 	},
 	{names: "mongosh mongo", abuse: "--eval", lang: JavaScript, runsStdin: true, guesses: true, inline: "--eval", files: "-f --file"},
 }

@@ -293,7 +293,7 @@ func (r *reader) readOption(word arg) {
 }
 
 func (p *program) describes(name string) bool {
-	for _, list := range [...]string{p.commands, p.scripts, p.loads, p.writes, p.settings, p.inline, p.files, p.modules} {
+	for _, list := range [...]string{p.commands, p.scripts, p.loads, p.writes, p.settings, p.inline, p.expands, p.files, p.modules} {
 		if listed(list, name) {
 			return true
 		}
@@ -358,6 +358,8 @@ func (r *reader) value(name string, value arg) {
 		if p.inlineEnds {
 			r.take()
 		}
+	case listed(p.expands, name):
+		r.add(value, Use{Role: Code, Option: name, Language: p.lang})
 	case listed(p.modules, name):
 		r.hasCode = true
 		if strings.HasSuffix(value.text, ".jar") {

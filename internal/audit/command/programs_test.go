@@ -42,10 +42,10 @@ func TestTerminals(t *testing.T) {
 			"screen -dmS a bash -c <x>", "screen -S a -p 0 -X stuff ls·<x>", "screen -r a -X stuff <x>",
 		},
 		"program": {"tmux send-keys <word> Enter", "screen -dmS a <x>"},
-		"code":    {"tmux display-message -p <x>"},
+		"code":    {"tmux display-message -p <x>", "tmux new-session -d -s <x>", "tmux new-window -n <x> ls"},
 		"": {
 			"tmux send-keys -t <x> ls Enter", "tmux send-keys ls Space <word> Enter", "tmux new -d -s a tail·--·<quoted>", "tmux new-window cat -- <x>",
-			"tmux capture-pane -p -t <x>", "tmux kill-session -t <x>", "screen -S <x> -X quit",
+			"tmux capture-pane -p -t <x>", "tmux kill-session -t <x>", "tmux new -d -s <name>", "screen -S <x> -X quit",
 		},
 	})
 }
