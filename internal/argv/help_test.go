@@ -208,7 +208,7 @@ func (s source) read(home string, words []string, into map[string]help) {
 			into["tmux "+name] = help{}
 			into["tmux "+name].readUsage(line, true)
 		}
-	case s.subcommands == "*" && len(words) < 2:
+	case s.subcommands == "*" && len(words) < 3:
 		for _, name := range subcommandsIn(text) {
 			s.read(home, append(slices.Clip(words), name), into)
 		}
