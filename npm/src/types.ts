@@ -138,7 +138,7 @@ export interface ReplayStatus {
   windowSize: number;
 }
 
-/** They hold for a command and all that it starts, together. */
+/** They hold for a command and all that it starts, together. Zero stands for a controller that the cgroup lacks. */
 export interface CgroupLimits {
   memoryMaxBytes: number;
   cpus: number;
