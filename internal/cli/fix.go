@@ -8,7 +8,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/rogpeppe/go-internal/diff"
+	udiff "github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 
 	"github.com/mcp-shellguard/shellguard/audit"
@@ -78,7 +78,10 @@ func fixSummary(verb string, result *audit.Report, changes []audit.Change) strin
 		calls += min(len(finding.Edits), 1)
 	}
 	counted := func(n int, noun string) string {
-		return fmt.Sprintf("%d %s%s", n, noun, strings.Repeat("s", min(1, (n-1)*(n-1))))
+		if n == 1 {
+			return "1 " + noun
+		}
+		return fmt.Sprintf("%d %ss", n, noun)
 	}
 	switch len(changes) {
 	case 0:
@@ -92,8 +95,12 @@ func fixSummary(verb string, result *audit.Report, changes []audit.Change) strin
 // printPatch writes the patch to standard output, and what it leaves alone to standard error.
 func printPatch(result *audit.Report, changes []audit.Change) error {
 	for _, change := range changes {
-		patch := string(diff.Diff(patchName("a/", change.File), change.Before, patchName("b/", change.File), change.After))
-		_, patch, _ = strings.Cut(patch, "\n") // a "diff" line that git apply and patch have no use for
+		before := string(change.Before)
+		patch, err := udiff.ToUnified(patchName("a/", change.File), patchName("b/", change.File), before,
+			udiff.Lines(before, string(change.After)), udiff.DefaultContextLines)
+		if err != nil {
+			return err
+		}
 		if takesEscapes(os.Stdout) {
 			var shown strings.Builder
 			for line := range strings.Lines(patch) {
