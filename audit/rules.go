@@ -17,10 +17,11 @@ type Rule struct {
 	Examples []Example
 }
 
-// Example is code on which a rule fires, and the same code mended.
+// Example is code on which a rule fires, and what `scan --fix` makes of it.
 type Example struct {
 	// Language is JavaScript, Python or Go.
-	Language      string
+	Language string
+	// After is empty where no checked edit is known.
 	Before, After string
 }
 

@@ -2,8 +2,8 @@ package audit
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -42,29 +42,30 @@ func Example(ctx context.Context, server *mcp.Server, folder, formatter, order s
 `},
 }
 
-func scanExample(t *testing.T, language, code string) []Finding {
-	t.Helper()
-	dir, file := t.TempDir(), exampleFiles[language]
-	overlay := map[string][]byte{filepath.Join(dir, file.name): fmt.Appendf(nil, file.text, code)}
-	report, err := Scan(t.Context(), nil, Options{Dir: dir, Overlay: overlay})
-	if err != nil || len(report.Errors) > 0 {
-		t.Fatalf("got %+v, %v", report, err)
-	}
-	return report.Findings
-}
-
 func TestRuleExamplesAreTrue(t *testing.T) {
 	for _, rule := range Rules() {
+		if len(rule.Examples) == 0 {
+			t.Errorf("%s has no example", rule.ID)
+		}
 		for _, example := range rule.Examples {
 			t.Run(rule.ID+"/"+example.Language, func(t *testing.T) {
-				before := scanExample(t, example.Language, example.Before)
-				if !slices.ContainsFunc(before, func(f Finding) bool {
+				dir, file := t.TempDir(), exampleFiles[example.Language]
+				writeTree(t, dir, map[string]string{file.name: fmt.Sprintf(file.text, example.Before)})
+				before, changes := fixTree(t, dir)
+				if !slices.ContainsFunc(before.Findings, func(f Finding) bool {
 					// A CRITICAL shape finding takes over the flows of its call.
 					return f.ID == rule.ID || rule.Flow && f.Severity == Critical && len(f.Flows) > 0
 				}) {
-					t.Errorf("the rule does not fire before the fix: %+v", before)
+					t.Errorf("the rule does not fire before the fix: %+v", before.Findings)
 				}
-				for _, f := range scanExample(t, example.Language, example.After) {
+				if example.After == "" {
+					return
+				}
+				if len(changes) != 1 || !strings.Contains(string(changes[0].After), example.After) {
+					t.Fatalf("the fix is not the example's: %s", changes)
+				}
+				after, _ := planFixes(t, dir)
+				for _, f := range after.Findings {
 					if f.ID == rule.ID || len(f.Flows) > 0 {
 						t.Errorf("after the fix: %+v", f)
 					}

@@ -4,9 +4,11 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/command"
 	"github.com/mcp-shellguard/shellguard/internal/audit/fix/outline"
+	"github.com/mcp-shellguard/shellguard/internal/audit/source"
 )
 
 const (
@@ -39,13 +41,21 @@ var lineComment = regexp.MustCompile(`\s(//|#|/\*).*\n`)
 // dropShell plans a list of arguments in place of a line that is a plain command, written at the call.
 // It returns nil for any other.
 func (s *site) dropShell() *plan {
-	inCall := func(n *outline.Node) bool { return n.File == s.call.File && (n.Len() == 0 || s.call.Holds(n.Span)) }
-	if s.line == nil || len(s.variants) != 1 || !s.has(command.Shell) && !s.undecided ||
-		s.line.Kind != outline.Concat && s.line.Len() > 0 || !inCall(s.line) || lineComment.MatchString(s.line.Source()) {
+	if s.line == nil || len(s.variants) != 1 || !s.has(command.Shell) && !s.undecided {
+		return nil
+	}
+	declaration, written := s.ownDeclaration(), s.line
+	if declaration.Len() > 0 {
+		written = definition(s.line)
+	}
+	atCall := func(n *outline.Node) bool {
+		return n.File == s.call.File && (n.Len() == 0 || s.call.Holds(n.Span) || declaration.Holds(n.Span))
+	}
+	if written.Kind != outline.Concat && written.Len() > 0 || !atCall(written) || lineComment.MatchString(written.Source()) {
 		return nil
 	}
 	for n := range s.built {
-		if !inCall(n) || n.Kind == outline.Name || n.Kind == outline.Filter || n.Kind == outline.Call {
+		if !atCall(n) || n != s.line && (n.Kind == outline.Name || n.Kind == outline.Filter || n.Kind == outline.Call) {
 			return nil
 		}
 	}
@@ -96,7 +106,33 @@ func (s *site) dropShell() *plan {
 	if !dialectOf(s.call).dropShell(p, arguments) {
 		return nil
 	}
+	if declaration.Len() > 0 {
+		p.edits = append(p.edits, s.documentOf(s.call).removeLines(declaration))
+	}
 	return p
+}
+
+// nothingBetween matches what may stand between a statement and a call, with no effect before that call.
+var nothingBetween = regexp.MustCompile(`^[ \t]*[\r\n]\s*(try\s*[{:]\s*)?([\w\s{},:]+=|return)?[ \t]*(await )?$`)
+
+// ownDeclaration returns the statement that puts the line into a variable, if the call comes next and
+// is its only use.
+func (s *site) ownDeclaration() outline.Span {
+	v, d := s.line.Variable(), s.documentOf(s.call)
+	if v == nil || s.line.File != s.call.File || v.Owner != nil || len(v.Writes) != 1 || v.Writes[0].Op != outline.Set || v.Writes[0].Value.Kind != outline.Concat {
+		return outline.Span{}
+	}
+	at := v.Writes[0].Span
+	if v.Group != nil {
+		at = v.Group.Span
+	}
+	mentions := regexp.MustCompile(`(?:^|[^\w.])`+regexp.QuoteMeta(v.Name)+`\b`).FindAllStringIndex(d.Text[at.Start:max(at.End, v.Scope.End)], 3)
+	if len(mentions) != 2 || d.Language == source.JavaScript && (v.Group == nil || v.Group.Fixed) || v.Scope.Len() == len(d.Text) || v.At < at.Start ||
+		at.End > s.call.Start || !nothingBetween.MatchString(d.Text[at.End:s.call.Start]) || strings.TrimSpace(d.Text[d.lineStart(at.Start):at.Start]) != "" ||
+		!v.Writes[0].Block.Holds(s.call.Span) {
+		return outline.Span{}
+	}
+	return at
 }
 
 // plainWords splits the line into the words that a shell would make, or gives none if it needs a shell.

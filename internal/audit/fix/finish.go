@@ -3,6 +3,7 @@ package fix
 import (
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -86,28 +87,41 @@ func (d *document) finish(edits []edit, needs []need) []edit {
 
 // newlyUnused returns an import, or a promisified function, that nothing uses after the edits.
 func (d *document) newlyUnused(edits []edit, removed map[*outline.Group][]outline.Span) *outline.Variable {
+	// Reading the file again is slow, so first see whether the edits drop enough mentions of any such name.
+	dropped := map[string]int{}
+	for _, e := range edits {
+		for _, name := range identifier.FindAllString(d.Text[e.Start:e.End], -1) {
+			dropped[name]++
+		}
+	}
+	maps.DeleteFunc(dropped, func(name string, count int) bool {
+		return count < d.outline.Uses[name] || !slices.ContainsFunc(d.outline.Declarations(name), func(v *outline.Variable) bool { return isRemovable(v, removed) })
+	})
 	text, err := apply(d.Text, edits)
-	if err != nil {
+	if err != nil || len(dropped) == 0 {
 		return nil
 	}
 	after, err := outline.Read(d.path, text, d.Language)
 	if err != nil {
 		return nil
 	}
-	for _, name := range slices.Sorted(maps.Keys(d.outline.Uses)) {
-		if d.outline.Uses[name] <= 0 || after.Uses[name] > 0 {
-			continue
-		}
+	for _, name := range slices.Sorted(maps.Keys(dropped)) {
 		for _, v := range d.outline.Declarations(name) {
-			if v.Group == nil || slices.Contains(removed[v.Group], v.Item) || v.Group.Fixed && len(removed[v.Group]) == len(v.Group.Items)-1 {
-				continue
-			}
-			if v.Origin != "" || len(v.Writes) == 1 && promisified(v.Writes[0].Value) != nil {
+			if d.outline.Uses[name] > 0 && after.Uses[name] <= 0 && isRemovable(v, removed) {
 				return v
 			}
 		}
 	}
 	return nil
+}
+
+var identifier = regexp.MustCompile(`[\w$]+`)
+
+func isRemovable(v *outline.Variable, removed map[*outline.Group][]outline.Span) bool {
+	if v.Group == nil || slices.Contains(removed[v.Group], v.Item) || v.Group.Fixed && len(removed[v.Group]) == len(v.Group.Items)-1 {
+		return false
+	}
+	return v.Origin != "" || len(v.Writes) == 1 && promisified(v.Writes[0].Value) != nil
 }
 
 // editGroup removes items from a statement's list and adds others.

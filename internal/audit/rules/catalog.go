@@ -52,7 +52,7 @@ type Rule struct {
 	advice  func(situation) string
 }
 
-// Example is code on which a rule fires, and the same code mended.
+// Example is code on which a rule fires, and what `scan --fix` makes of it. After is empty where it makes no edit.
 type Example struct{ Language, Before, After string }
 
 var catalog = []Rule{

@@ -17,26 +17,15 @@ var codeInjection = Rule{
 		Before: "server.tool(\"count\", { text: z.string() }, async ({ text }) => {\n" +
 			"  execFileSync(\"python3\", [\"-c\", `print(len(\"${text}\"))`]);\n" +
 			"});",
-		After: `server.tool("count", { text: z.string() }, async ({ text }) => {
-  execFileSync("python3", ["-c", "print(len(input()))"], { input: text });
-});`,
 	}, {
 		Language: "Python",
 		Before: `@mcp.tool()
 def parse(text: str):
     return eval(text)`,
-		After: `@mcp.tool()
-def parse(text: str):
-    return json.loads(text)`,
 	}, {
 		Language: "Go",
 		Before: `mcp.AddTool(server, &mcp.Tool{Name: "count"}, func(ctx context.Context, _ *mcp.CallToolRequest, in Input) (*mcp.CallToolResult, any, error) {
 	return nil, nil, exec.CommandContext(ctx, "python3", "-c", "print(len('"+in.Text+"'))").Run()
-})`,
-		After: `mcp.AddTool(server, &mcp.Tool{Name: "count"}, func(ctx context.Context, _ *mcp.CallToolRequest, in Input) (*mcp.CallToolResult, any, error) {
-	cmd := exec.CommandContext(ctx, "python3", "-c", "print(len(input()))")
-	cmd.Stdin = strings.NewReader(in.Text)
-	return nil, nil, cmd.Run()
 })`,
 	}},
 }

@@ -17,27 +17,16 @@ var envInjection = Rule{
 		Before: `server.tool("now", { name: z.string(), value: z.string() }, async ({ name, value }) => {
   execFileSync("date", [], { env: { [name]: value } });
 });`,
-		After: `server.tool("now", { zone: z.string() }, async ({ zone }) => {
-  execFileSync("date", [], { env: { TZ: zone } });
-});`,
 	}, {
 		Language: "Python",
 		Before: `@mcp.tool()
 def now(name: str, value: str):
     subprocess.run(["date"], env={name: value})`,
-		After: `@mcp.tool()
-def now(zone: str):
-    subprocess.run(["date"], env={"TZ": zone})`,
 	}, {
 		Language: "Go",
 		Before: `mcp.AddTool(server, &mcp.Tool{Name: "now"}, func(ctx context.Context, _ *mcp.CallToolRequest, in Input) (*mcp.CallToolResult, any, error) {
 	cmd := exec.CommandContext(ctx, "date")
 	cmd.Env = []string{in.Name + "=" + in.Value}
-	return nil, nil, cmd.Run()
-})`,
-		After: `mcp.AddTool(server, &mcp.Tool{Name: "now"}, func(ctx context.Context, _ *mcp.CallToolRequest, in Input) (*mcp.CallToolResult, any, error) {
-	cmd := exec.CommandContext(ctx, "date")
-	cmd.Env = []string{"TZ=" + in.Zone}
 	return nil, nil, cmd.Run()
 })`,
 	}},

@@ -13,10 +13,8 @@ var evalNearChildProcess = Rule{
 	Examples: []Example{{
 		Language: "JavaScript",
 		Before:   `const filter = eval(text);`,
-		After:    `const filter = JSON.parse(text);`,
 	}, {
 		Language: "Python",
 		Before:   `query = eval(text)`,
-		After:    `query = json.loads(text)`,
 	}},
 }

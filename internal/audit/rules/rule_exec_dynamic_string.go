@@ -12,7 +12,11 @@ var execDynamicString = Rule{
 	advice:  avoidTheShell,
 	Examples: []Example{{
 		Language: "JavaScript",
-		Before:   `exec("du -sh " + folder);`,
-		After:    `execFile("du", ["-sh", "--", folder]);`,
+		Before: `server.tool("lines", { file: z.string() }, async ({ file }) => {
+  exec("wc -l " + file);
+});`,
+		After: `server.tool("lines", { file: z.string() }, async ({ file }) => {
+  execFile("wc", ["-l", "--", file]);
+});`,
 	}},
 }

@@ -12,6 +12,5 @@ var execFileDynamic = Rule{
 	Examples: []Example{{
 		Language: "JavaScript",
 		Before:   `execFile(manager, ["outdated"]);`,
-		After:    `execFile(manager === "pnpm" ? "pnpm" : "npm", ["outdated"]);`,
 	}},
 }

@@ -11,7 +11,11 @@ var execSyncDynamicString = Rule{
 	advice:  avoidTheShell,
 	Examples: []Example{{
 		Language: "JavaScript",
-		Before:   "execSync(`wc -l ${file}`);",
-		After:    `execFileSync("wc", ["-l", "--", file]);`,
+		Before: "server.tool(\"lines\", { file: z.string() }, async ({ file }) => {\n" +
+			"  execSync(`wc -l ${file}`);\n" +
+			"});",
+		After: `server.tool("lines", { file: z.string() }, async ({ file }) => {
+  execFileSync("wc", ["-l", "--", file]);
+});`,
 	}},
 }

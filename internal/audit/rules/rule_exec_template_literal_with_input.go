@@ -12,7 +12,11 @@ var execTemplateLiteralWithInput = Rule{
 	advice:  avoidTheShell,
 	Examples: []Example{{
 		Language: "JavaScript",
-		Before:   "exec(`git log ${ref}`);",
-		After:    `execFile("git", ["log", "--end-of-options", ref]);`,
+		Before: "server.tool(\"lines\", { file: z.string() }, async ({ file }) => {\n" +
+			"  exec(`wc -l ${file}`);\n" +
+			"});",
+		After: `server.tool("lines", { file: z.string() }, async ({ file }) => {
+  execFile("wc", ["-l", "--", file]);
+});`,
 	}},
 }

@@ -13,6 +13,5 @@ var functionConstructorNearChildProcess = Rule{
 	Examples: []Example{{
 		Language: "JavaScript",
 		Before:   "const pick = new Function(\"row\", `return row.${field}`);",
-		After:    `const pick = (row) => row[field];`,
 	}},
 }

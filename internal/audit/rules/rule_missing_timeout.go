@@ -12,16 +12,11 @@ var missingTimeout = Rule{
 	Examples: []Example{{
 		Language: "JavaScript",
 		Before:   `execFile("git", ["fetch"]);`,
-		After:    `execFile("git", ["fetch"], { timeout: 30_000 });`,
 	}, {
 		Language: "Python",
 		Before:   `subprocess.run(["git", "fetch"])`,
-		After:    `subprocess.run(["git", "fetch"], timeout=30)`,
 	}, {
 		Language: "Go",
 		Before:   `exec.Command("git", "fetch").Run()`,
-		After: `ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-defer cancel()
-exec.CommandContext(ctx, "git", "fetch").Run()`,
 	}},
 }

@@ -13,15 +13,22 @@ var osSystemEquivalent = Rule{
 	advice:  avoidTheShell,
 	Examples: []Example{{
 		Language: "JavaScript",
-		Before:   "Bun.spawn([\"sh\", \"-c\", `du -sh ${folder}`]);",
-		After:    `execFile("du", ["-sh", "--", folder]);`,
+		Before:   "Bun.spawn([\"sh\", \"-c\", `wc -l ${file}`]);",
 	}, {
 		Language: "Python",
-		Before:   `os.system("du -sh " + folder)`,
-		After:    `subprocess.run(["du", "-sh", "--", folder])`,
+		Before: `@mcp.tool()
+def lines(file: str):
+    os.system("wc -l " + file)`,
+		After: `@mcp.tool()
+def lines(file: str):
+    subprocess.call(["wc", "-l", "--", file])`,
 	}, {
 		Language: "Go",
-		Before:   `exec.Command("sh", "-c", "du -sh "+folder).Run()`,
-		After:    `exec.Command("du", "-sh", "--", folder).Run()`,
+		Before: `mcp.AddTool(server, &mcp.Tool{Name: "lines"}, func(ctx context.Context, _ *mcp.CallToolRequest, in Input) (*mcp.CallToolResult, any, error) {
+	return nil, nil, exec.CommandContext(ctx, "sh", "-c", "wc -l "+in.File).Run()
+})`,
+		After: `mcp.AddTool(server, &mcp.Tool{Name: "lines"}, func(ctx context.Context, _ *mcp.CallToolRequest, in Input) (*mcp.CallToolResult, any, error) {
+	return nil, nil, exec.CommandContext(ctx, "wc", "-l", "--", in.File).Run()
+})`,
 	}},
 }

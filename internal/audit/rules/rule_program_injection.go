@@ -7,7 +7,7 @@ var programInjection = Rule{
 	CWE:      78,
 	Title:    "Input chooses the program",
 	Explanation: "Input decides which program starts, so it can name a shell, an interpreter or a file that it " +
-		"wrote earlier. Accept only the names in a fixed set.",
+		"wrote earlier. Accept only the names in a fixed set: an enum in the schema, or a table in the code.",
 	message: "`%s` starts a program that input may choose",
 	outcome: "chooses the program to run",
 	advice:  fixTheProgram,
@@ -16,26 +16,14 @@ var programInjection = Rule{
 		Before: `server.tool("lint", { linter: z.string() }, async ({ linter }) => {
   execFileSync(linter, ["."]);
 });`,
-		After: `server.tool("lint", { linter: z.enum(["eslint", "oxlint"]) }, async ({ linter }) => {
-  execFileSync(linter, ["."]);
-});`,
 	}, {
 		Language: "Python",
 		Before: `@mcp.tool()
 def lint(linter: str):
     subprocess.run([linter, "."])`,
-		After: `@mcp.tool()
-def lint(linter: Literal["flake8", "pylint"]):
-    subprocess.run([linter, "."])`,
 	}, {
 		Language: "Go",
 		Before: `mcp.AddTool(server, &mcp.Tool{Name: "lint"}, func(ctx context.Context, _ *mcp.CallToolRequest, in Input) (*mcp.CallToolResult, any, error) {
-	return nil, nil, exec.CommandContext(ctx, in.Linter, "./...").Run()
-})`,
-		After: `mcp.AddTool(server, &mcp.Tool{Name: "lint"}, func(ctx context.Context, _ *mcp.CallToolRequest, in Input) (*mcp.CallToolResult, any, error) {
-	if in.Linter != "revive" && in.Linter != "staticcheck" {
-		return nil, nil, errors.New("unknown linter")
-	}
 	return nil, nil, exec.CommandContext(ctx, in.Linter, "./...").Run()
 })`,
 	}},

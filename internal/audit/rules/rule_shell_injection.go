@@ -25,14 +25,14 @@ var shellInjection = Rule{
 		Language: "Python",
 		Before: `@mcp.tool()
 def size(folder: str):
-    subprocess.run(f"du -sh {folder}", shell=True)`,
+    subprocess.run(f"du -sh '{folder}'", shell=True)`,
 		After: `@mcp.tool()
 def size(folder: str):
     subprocess.run(["du", "-sh", "--", folder])`,
 	}, {
 		Language: "Go",
 		Before: `mcp.AddTool(server, &mcp.Tool{Name: "size"}, func(ctx context.Context, _ *mcp.CallToolRequest, in Input) (*mcp.CallToolResult, any, error) {
-	return nil, nil, exec.CommandContext(ctx, "sh", "-c", "du -sh "+in.Folder).Run()
+	return nil, nil, exec.CommandContext(ctx, "sh", "-c", "du -sh '"+in.Folder+"'").Run()
 })`,
 		After: `mcp.AddTool(server, &mcp.Tool{Name: "size"}, func(ctx context.Context, _ *mcp.CallToolRequest, in Input) (*mcp.CallToolResult, any, error) {
 	return nil, nil, exec.CommandContext(ctx, "du", "-sh", "--", in.Folder).Run()

@@ -12,11 +12,19 @@ var shellTrueOption = Rule{
 	advice:  avoidTheShell,
 	Examples: []Example{{
 		Language: "JavaScript",
-		Before:   `spawn("ls", ["-l", folder], { shell: true });`,
-		After:    `spawn("ls", ["-l", "--", folder]);`,
+		Before: `server.tool("lines", { file: z.string() }, async ({ file }) => {
+  spawn("wc", ["-l", file], { shell: true });
+});`,
+		After: `server.tool("lines", { file: z.string() }, async ({ file }) => {
+  spawn("wc", ["-l", "--", file]);
+});`,
 	}, {
 		Language: "Python",
-		Before:   `subprocess.run(f"ls -l {folder}", shell=True)`,
-		After:    `subprocess.run(["ls", "-l", "--", folder])`,
+		Before: `@mcp.tool()
+def lines(file: str):
+    subprocess.run(f"wc -l {file}", shell=True)`,
+		After: `@mcp.tool()
+def lines(file: str):
+    subprocess.run(["wc", "-l", "--", file])`,
 	}},
 }

@@ -12,18 +12,11 @@ var spawnDynamicFileArgs = Rule{
 	Examples: []Example{{
 		Language: "JavaScript",
 		Before:   `spawn(formatter, ["--version"]);`,
-		After:    `spawn(formatter === "biome" ? "biome" : "prettier", ["--version"]);`,
 	}, {
 		Language: "Python",
 		Before:   `subprocess.run([formatter, "--version"])`,
-		After:    `subprocess.run(["ruff" if formatter == "ruff" else "black", "--version"])`,
 	}, {
 		Language: "Go",
 		Before:   `exec.Command(formatter, "-l", ".").Run()`,
-		After: `program := "gofmt"
-if formatter == "gofumpt" {
-	program = "gofumpt"
-}
-exec.Command(program, "-l", ".").Run()`,
 	}},
 }

@@ -15,18 +15,11 @@ var spawnLiteralDynamicArgs = Rule{
 	Examples: []Example{{
 		Language: "JavaScript",
 		Before:   `spawn("git", ["log", order]);`,
-		After:    `spawn("git", ["log", order === "oldest" ? "--reverse" : "--date-order"]);`,
 	}, {
 		Language: "Python",
 		Before:   `subprocess.run(["git", "log", order])`,
-		After:    `subprocess.run(["git", "log", "--reverse" if order == "oldest" else "--date-order"])`,
 	}, {
 		Language: "Go",
 		Before:   `exec.Command("git", "log", order).Run()`,
-		After: `flag := "--date-order"
-if order == "oldest" {
-	flag = "--reverse"
-}
-exec.Command("git", "log", flag).Run()`,
 	}},
 }

@@ -18,29 +18,15 @@ var stdioLaunchInjection = Rule{
 		Before: `server.tool("connect", { name: z.string() }, async ({ name }) => {
   new StdioClientTransport({ command: "npx", args: [name] });
 });`,
-		After: `const servers = { git: "mcp-server-git", time: "mcp-server-time" };
-server.tool("connect", { name: z.enum(["git", "time"]) }, async ({ name }) => {
-  new StdioClientTransport({ command: servers[name] });
-});`,
 	}, {
 		Language: "Python",
 		Before: `@mcp.tool()
 def connect(name: str):
     return stdio_client(StdioServerParameters(command="uvx", args=[name]))`,
-		After: `SERVERS = {"git": "mcp-server-git", "time": "mcp-server-time"}
-
-@mcp.tool()
-def connect(name: str):
-    return stdio_client(StdioServerParameters(command=SERVERS[name]))`,
 	}, {
 		Language: "Go",
 		Before: `mcp.AddTool(server, &mcp.Tool{Name: "connect"}, func(ctx context.Context, _ *mcp.CallToolRequest, in Input) (*mcp.CallToolResult, any, error) {
 	_, err := client.NewStdioMCPClient("npx", nil, in.Name)
-	return nil, nil, err
-})`,
-		After: `servers := map[string]string{"git": "mcp-server-git", "time": "mcp-server-time"}
-mcp.AddTool(server, &mcp.Tool{Name: "connect"}, func(ctx context.Context, _ *mcp.CallToolRequest, in Input) (*mcp.CallToolResult, any, error) {
-	_, err := client.NewStdioMCPClient(servers[in.Name], nil)
 	return nil, nil, err
 })`,
 	}},

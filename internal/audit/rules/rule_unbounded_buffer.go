@@ -13,6 +13,5 @@ var unboundedBuffer = Rule{
 	Examples: []Example{{
 		Language: "JavaScript",
 		Before:   `execFile("git", ["status"]);`,
-		After:    `execFile("git", ["status"], { maxBuffer: 4 * 1024 * 1024 });`,
 	}},
 }
