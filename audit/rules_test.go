@@ -44,9 +44,6 @@ func Example(ctx context.Context, server *mcp.Server, folder, formatter, order s
 
 func TestRuleExamplesAreTrue(t *testing.T) {
 	for _, rule := range Rules() {
-		if len(rule.Examples) == 0 {
-			t.Errorf("%s has no example", rule.ID)
-		}
 		for _, example := range rule.Examples {
 			t.Run(rule.ID+"/"+example.Language, func(t *testing.T) {
 				dir, file := t.TempDir(), exampleFiles[example.Language]

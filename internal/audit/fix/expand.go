@@ -210,7 +210,7 @@ func (x *expander) builtAsList(n *outline.Node, seen map[*outline.Node]bool) boo
 // variable follows the writes that come before a use of a name.
 func (x *expander) variable(use *outline.Node, how piece, expand func(*outline.Node, piece) []variant) []variant {
 	v := use.Variable()
-	inner := piece{loose: true, shared: how.shared || x.usedElsewhere(v, use)}
+	inner := piece{loose: true, shared: how.shared || usedElsewhere(v, use)}
 	if how.many = x.builtAsList(use, map[*outline.Node]bool{}); how.many {
 		inner = piece{loose: how.loose}
 	}
@@ -282,15 +282,9 @@ func writesBefore(v *outline.Variable, use *outline.Node) (writes []outline.Writ
 }
 
 // usedElsewhere reports whether a variable does more than go into strings and conditions.
-func (x *expander) usedElsewhere(v *outline.Variable, use *outline.Node) bool {
-	inString := map[*outline.Node]bool{use: true}
-	for _, n := range use.File.Nodes {
-		if n.Kind == outline.Slot {
-			inString[n.Of] = true
-		}
-	}
-	return slices.ContainsFunc(use.File.Nodes, func(n *outline.Node) bool {
-		return n.Kind == outline.Name && n.Text == v.Name && !inString[n] && n.Variable() == v &&
+func usedElsewhere(v *outline.Variable, use *outline.Node) bool {
+	return slices.ContainsFunc(use.File.Named(v.Name), func(n *outline.Node) bool {
+		return n.Kind == outline.Name && n != use && !n.InString && v.Scope.Has(n.Start) && n.Variable() == v &&
 			!slices.ContainsFunc(v.Writes, func(w outline.Write) bool { return w.Start == n.Start }) &&
 			!slices.ContainsFunc(n.File.Tests, func(t outline.Test) bool { return t.Condition == n.Span })
 	})

@@ -120,10 +120,16 @@ var (
 	schemaLoosened = regexp.MustCompile(`\.(optional|nullable|nullish|transform|pipe|or|array)\(`)
 )
 
-// schemas returns the zod and JSON schemas in a file that describe a property of this name.
-func schemas(file *outline.File, name string) (found []*outline.Node) {
-	for _, n := range file.Nodes {
-		if n.Kind == outline.Field && n.Text == name && (schemaType.MatchString(n.Of.Source()) || n.Of.Kind == outline.Object && field(n.Of.Parts, "type") != nil) {
+// schemas returns the zod and JSON schemas of a property: those of the tool around an offset, or else the file's.
+func schemas(file *outline.File, name string, offset int) (found []*outline.Node) {
+	isSchema := func(n *outline.Node) bool {
+		return n.Kind == outline.Field && (schemaType.MatchString(n.Of.Source()) || n.Of.Kind == outline.Object && field(n.Of.Parts, "type") != nil)
+	}
+	tool := file.Registration(offset, func(call outline.Span) bool {
+		return slices.ContainsFunc(file.Named(name), func(n *outline.Node) bool { return call.Holds(n.Span) && isSchema(n) })
+	})
+	for _, n := range file.Named(name) {
+		if (tool.Len() == 0 || tool.Holds(n.Span)) && isSchema(n) {
 			found = append(found, n.Of)
 		}
 	}
@@ -136,7 +142,7 @@ func declaredType(n *outline.Node, orMissing bool) valueType {
 	name := regexp.QuoteMeta(n.Text)
 	switch n.File.Language {
 	case source.JavaScript:
-		for _, schema := range schemas(n.File, n.Text) {
+		for _, schema := range schemas(n.File, n.Text, n.Start) {
 			if match := schemaType.FindStringSubmatch(schema.Source()); match == nil {
 				// Nothing holds a caller to a JSON schema, but it says what harmless input is.
 				if found := namedType(field(schema.Parts, "type").Of.Text); orMissing || found == numberType {
@@ -148,14 +154,14 @@ func declaredType(n *outline.Node, orMissing bool) valueType {
 				return anyType
 			}
 		}
-		for _, match := range regexp.MustCompile(`\b`+name+`(\??): *(string|number|boolean|unknown)\b( *[|\[])?`).FindAllStringSubmatch(n.File.Text, -1) {
+		for _, match := range n.File.Search(`\b` + name + `(\??): *(string|number|boolean|unknown)\b( *[|\[])?`) {
 			if match[3] != "" || match[1] != "" && match[2] == "string" && !orMissing {
 				return anyType
 			}
 			types = append(types, namedType(match[2]))
 		}
 	case source.Go:
-		for _, match := range regexp.MustCompile(`(?m)(?:^|[{;])\s*(?:\w+, )*`+name+`(?:, \w+)* +([\w.*\[\]]+)`).FindAllStringSubmatch(n.File.Text, -1) {
+		for _, match := range n.File.Search(`(?m)(?:^|[{;])\s*(?:\w+, )*` + name + `(?:, \w+)* +([\w.*\[\]]+)`) {
 			types = append(types, namedType(match[1]))
 		}
 	}
@@ -194,7 +200,7 @@ func neverEmpty(n *outline.Node) bool {
 	case outline.Call:
 		return listed(pathFunctions, n.Of.Origin())
 	}
-	described := schemas(n.File, n.Text)
+	described := schemas(n.File, n.Text, n.Start)
 	return n.Path() != "" && len(described) > 0 && !slices.ContainsFunc(described, func(schema *outline.Node) bool { return !notEmptySchema.MatchString(schema.Source()) })
 }
 
@@ -279,23 +285,24 @@ func (v *value) isNamed(pattern *regexp.Regexp) bool {
 
 // description returns what the handlers say of the parameters in a value.
 func (s *site) description(v *value) (text string) {
-	for _, name := range slices.Compact(v.names()) {
-		mention := regexp.MustCompile(`(?m)^.*\b` + regexp.QuoteMeta(name) + `\b["(:, ].*$`)
-		for _, file := range s.files {
-			for _, schema := range schemas(file, name) {
-				text += schema.Source()
-			}
-			if file.Language == source.JavaScript {
-				continue
-			}
-			// A docstring, a Field or a struct's tag.
-			code := file.Text
-			if i := slices.IndexFunc(v.passed, func(step place) bool { return step.path == file.Path }); i >= 0 && file.Language == source.Python {
-				if fn := file.FuncAt(v.passed[i].offset); fn != nil {
-					code = code[fn.Start:fn.End]
+	for _, file := range s.files {
+		at := v.node.Start
+		if i := slices.IndexFunc(v.passed, func(step place) bool { return step.path == file.Path }); i >= 0 {
+			at = v.passed[i].offset
+		}
+		for _, name := range slices.Compact(v.names()) {
+			// Outside JavaScript it is in a docstring, a Field, a struct's tag or an option of the tool.
+			mention := `(?m)^.*\b` + regexp.QuoteMeta(name) + `\b["(:, ].*$`
+			switch fn := file.FuncAt(at); {
+			case file.Language == source.JavaScript:
+				for _, schema := range schemas(file, name, at) {
+					text += schema.Source()
 				}
+			case file.Language == source.Python && fn != nil:
+				text += strings.Join(regexp.MustCompile(mention).FindAllString(file.Text[fn.Start:fn.End], -1), "\n")
+			case file.Language == source.Go:
+				text += strings.Join(slices.Concat(file.Search(mention)...), "\n")
 			}
-			text += strings.Join(mention.FindAllString(code, -1), "\n")
 		}
 	}
 	return text
@@ -391,9 +398,8 @@ func (s *site) prepared(v *value, core *outline.Node) error {
 			return errUnread
 		}
 		appended := file.AppendedAt(step.offset)
-		for _, n := range file.Nodes {
-			outside := file != core.File || !n.Holds(core.Span)
-			if found == nil && (n.Has(step.offset) && n.Kind != outline.Call || n == appended) && outside && !s.built[n] && suspect(n) {
+		for _, n := range file.Builders {
+			if (n.Has(step.offset) || n == appended) && found == nil && (file != core.File || !n.Holds(core.Span)) && !s.built[n] && suspect(n) {
 				found = n
 			}
 		}

@@ -6,6 +6,7 @@ package outline
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/source"
@@ -71,8 +72,8 @@ type Node struct {
 	Plain string
 	// Type is the type that a Go type assertion gives.
 	Type string
-	// Discarded marks a Call that is a statement of its own.
-	Discarded bool
+	// Discarded marks a Call that is a statement of its own, and InString what a Slot holds.
+	Discarded, InString bool
 }
 
 // Source returns the text of n as it is written.
@@ -157,8 +158,10 @@ type File struct {
 	Path, Text string
 	Language   source.Language
 	Nodes      []*Node
-	Funcs      []*Func
-	Groups     []*Group
+	// Builders holds the nodes that put text together or change it.
+	Builders []*Node
+	Funcs    []*Func
+	Groups   []*Group
 	// Tests holds the conditions of if statements, each with the code that it guards.
 	Tests []Test
 	// Statements holds the Go statements before which another can be put.
@@ -170,6 +173,10 @@ type File struct {
 
 	variables map[string][]*Variable
 	writes    []namedWrite
+	// named holds the Names and Fields by their text, and takers the calls that are given a function.
+	named   map[string][]*Node
+	takers  []*Node
+	matches map[string][][]string
 }
 
 // Test is an if statement's condition, and the block that runs if it holds.
@@ -186,7 +193,10 @@ type namedWrite struct {
 
 // Read outlines text, which must be free of syntax errors and of absurd nesting, as a scanned file is.
 func Read(path, text string, language source.Language) (*File, error) {
-	f := &File{Path: path, Text: text, Language: language, Uses: map[string]int{}, variables: map[string][]*Variable{}}
+	f := &File{
+		Path: path, Text: text, Language: language, Uses: map[string]int{},
+		variables: map[string][]*Variable{}, named: map[string][]*Node{}, matches: map[string][][]string{},
+	}
 	read := map[source.Language]func(*File) error{source.JavaScript: readJavaScript, source.Python: readPython, source.Go: readGo}[language]
 	if err := read(f); err != nil {
 		return nil, err
@@ -264,12 +274,26 @@ func (f *File) FuncAt(offset int) (found *Func) {
 	return found
 }
 
-// Innermost returns the smallest node around an offset that has one of the kinds, or nil.
-func (f *File) Innermost(offset int, kinds ...Kind) (found *Node) {
-	for _, n := range f.Nodes {
-		if n.Has(offset) && slices.Contains(kinds, n.Kind) && (found == nil || n.Len() < found.Len()) {
-			found = n
+// Named returns the Names and Fields that have this text.
+func (f *File) Named(name string) []*Node { return f.named[name] }
+
+// Registration returns the innermost call around an offset that takes a function, as one that registers
+// a tool does, and of which holds is true. It is empty if there is none.
+func (f *File) Registration(offset int, holds func(Span) bool) Span {
+	for _, call := range f.takers { // inner ones were read first
+		if call.Has(offset) && holds(call.Span) {
+			return call.Span
 		}
+	}
+	return Span{}
+}
+
+// Search returns the matches of a pattern in the text, and remembers them.
+func (f *File) Search(pattern string) [][]string {
+	found, known := f.matches[pattern]
+	if !known {
+		found = regexp.MustCompile(pattern).FindAllStringSubmatch(f.Text, -1)
+		f.matches[pattern] = found
 	}
 	return found
 }
@@ -289,6 +313,13 @@ func (f *File) whole() Span { return Span{0, len(f.Text)} }
 func (f *File) add(n Node) *Node {
 	n.File = f
 	f.Nodes = append(f.Nodes, &n)
+	if n.Kind == Name || n.Kind == Field {
+		f.named[n.Text] = append(f.named[n.Text], &n)
+	} else if n.Kind == Call && slices.ContainsFunc(n.Parts, func(arg *Node) bool { return arg.Kind == Function }) {
+		f.takers = append(f.takers, &n)
+	} else if slices.Contains([]Kind{Concat, Join, Replace, Quoted, Word}, n.Kind) {
+		f.Builders = append(f.Builders, &n)
+	}
 	return &n
 }
 
@@ -300,6 +331,7 @@ func (f *File) declare(v Variable) *Variable {
 func (f *File) write(name string, w Write) { f.writes = append(f.writes, namedWrite{name, w}) }
 
 func (f *File) slot(value *Node, verb string) *Node {
+	value.InString = true
 	return f.add(Node{Kind: Slot, Span: value.Span, Of: value, Text: verb})
 }
 
