@@ -52,7 +52,14 @@ type Risk struct {
 type vector struct {
 	words []string
 	holes []*Hole
+	// environment holds the variables that a wrapper has set so far.
+	environment string
+	risks       []Risk
+	// lineBytes bounds what the fixed lines so far have expanded to.
+	lineBytes int
 }
+
+const maxLineBytes = 1 << 20
 
 func (v *vector) encode(word Word) string {
 	var b strings.Builder
@@ -120,23 +127,68 @@ func Prove(words []Word, stdin *Hole) []Risk {
 	if stdin != nil {
 		input = v.encode(Word{{Hole: stdin}})
 	}
-	var risks []Risk
-	for _, use := range Read(v.words, input) {
-		holes, risk := v.judge(use)
-		for _, risk.Hole = range holes {
-			switch i := slices.IndexFunc(risks, func(r Risk) bool { return r.Hole == risk.Hole }); {
-			case i < 0:
-				risks = append(risks, risk)
-			case risks[i].Kind == Option && risk.Kind != Option:
-				risks[i] = risk
+	v.prove(v.words, input, 0)
+	return v.risks
+}
+
+// prove adds the risks of one command, which depth shells have started.
+func (v *vector) prove(words []string, stdin string, depth int) {
+	for _, use := range Read(words, stdin) {
+		if use.Role == Variable {
+			v.environment += use.Text
+		}
+		if use.Role == Line && !HasMark(use.Text) {
+			v.proveFixedLine(use, depth)
+			continue
+		}
+		holes, risk := v.judge(use, words)
+		v.add(holes, risk)
+	}
+}
+
+// proveFixedLine follows the holes that a line can read: its arguments, its standard input and its variables.
+func (v *vector) proveFixedLine(use Use, depth int) {
+	readable := use.Stdin + strings.Join(use.Params, "")
+	var commands [][]string
+	isSimple := false
+	// Lines that repeat "$@" and start one another grow exponentially.
+	if v.lineBytes += len(use.Text) * (len(use.Params) + len(readable) + 1); v.lineBytes <= maxLineBytes && use.Shell == POSIX && depth < maxDepth {
+		commands, isSimple = simpleCommands(use.Text, use.Params)
+	}
+	if !isSimple {
+		v.add(v.holesIn(readable+v.environment, false), Risk{
+			Kind: ShellLine, Reason: "the line that " + cmp.Or(use.Program, "a shell") + " runs can read it, and is too involved to prove",
+			Mend: `keep the line to plain words and "$1", or move it into a script`,
+		})
+		return
+	}
+	stdin := use.Stdin
+	for _, words := range commands {
+		v.prove(words, stdin, depth+1)
+		// A command may print what it was given into a pipe.
+		stdin += strings.Map(func(r rune) rune {
+			if !IsMark(r) || strings.ContainsRune(stdin, r) {
+				return -1
 			}
+			return r
+		}, strings.Join(words, ""))
+	}
+}
+
+// add keeps one risk for each hole, and an option only if there is nothing worse.
+func (v *vector) add(holes []*Hole, risk Risk) {
+	for _, risk.Hole = range holes {
+		switch i := slices.IndexFunc(v.risks, func(r Risk) bool { return r.Hole == risk.Hole }); {
+		case i < 0:
+			v.risks = append(v.risks, risk)
+		case v.risks[i].Kind == Option && risk.Kind != Option:
+			v.risks[i] = risk
 		}
 	}
-	return risks
 }
 
 // judge returns the holes that use puts at risk, and that risk.
-func (v *vector) judge(use Use) ([]*Hole, Risk) {
+func (v *vector) judge(use Use, words []string) ([]*Hole, Risk) {
 	who := cmp.Or(use.Program, "the program")
 	if use.Via != "" && use.Role == Line {
 		who = use.Via
@@ -156,7 +208,7 @@ func (v *vector) judge(use Use) ([]*Hole, Risk) {
 		if hole == nil {
 			return nil, Risk{}
 		}
-		return []*Hole{hole}, v.optionRisk(use, who)
+		return []*Hole{hole}, optionRisk(use, words, who)
 	case Switch:
 		return holes, Risk{Kind: Option, Reason: "cmd reads a word that begins with / as one", Mend: fixed}
 	case Program, Unread:
@@ -166,8 +218,8 @@ func (v *vector) judge(use Use) ([]*Hole, Risk) {
 	case Script, Image, Package:
 		return holes, Risk{Kind: Executable, Reason: "it names what " + who + " runs", Mend: fixed}
 	case Line, Command, Encoded:
-		if len(holes) == 0 && runsParams(use.Text) {
-			holes = v.holesIn(strings.Join(use.Params, ""), false)
+		if len(holes) == 0 { // a line with only numbers in it can still read its arguments
+			holes = v.holesIn(use.Stdin+strings.Join(use.Params, "")+v.environment, false)
 		}
 		return holes, Risk{Kind: ShellLine, Reason: who + " runs " + what + " as a command", Mend: "start the program itself, with the parameter as a word of its own"}
 	case Code:
@@ -186,23 +238,17 @@ func (v *vector) judge(use Use) ([]*Hole, Risk) {
 	return nil, Risk{}
 }
 
-// runsParams reports whether a fixed line may make more than data of its arguments. With no parser at hand,
-// that is any line that reads them.
-func runsParams(line string) bool {
-	return strings.ContainsAny(line, "$") || strings.Contains(line, "for ")
-}
-
-func (v *vector) optionRisk(use Use, who string) Risk {
+func optionRisk(use Use, words []string, who string) Risk {
 	const narrow = "give it a type that can't begin with a dash, such as word"
 	risk := Risk{Kind: Option, Reason: who + " reads options there", Mend: narrow}
 	if use.Option != "" {
 		risk.Reason += ", such as " + use.Option
 	}
-	switch stop := stopAt(v.words, use.Word); {
+	switch stop := stopAt(words, use.Word); {
 	case strings.HasPrefix(use.Text, "-"):
 		risk.Reason, risk.Mend = "it is part of an option's name", "write the name out, and put the parameter after an ="
-	case use.Guessed:
-		before := v.words[use.Word-1]
+	case use.Guessed && use.Word > 0:
+		before := words[use.Word-1]
 		risk.Reason = who + "'s " + before + " isn't known to take a value"
 		if strings.HasPrefix(before, "--") {
 			risk.Mend = "join the two into one word, as in " + before + "=VALUE, or " + narrow

@@ -34,17 +34,22 @@ func TestProve(t *testing.T) {
 			"git log --oneline -n {count} --author={text} --end-of-options {word}", "git log -{count}", "git commit -m {text}",
 			"git commit -am{text}", "git add -- {texts}", "grep -e {text} -- {texts}", "tar -czf {text} -- {texts}", "frob {word}",
 			"frob --name={text}", "frob --name {word}", "frob -- {text}", "frob a{text}", "sed -n {count}p {word}", "echo {text}",
-			"python3 job.py {word}", "env A={text} ls", "head -n {signed}", "find . -name {text}", "jq --arg a {text} .a", "make {plain}", "docker exec c cat {word}",
+			"python3 job.py {word}", "env A={text} ls", "head -n {signed}", `sh -c grep·-e·"$1"·a·|·sort·-u sh {text}`, `bash -c cat·--·"$@" sh {texts}`,
+			"find . -name {text}", "jq --arg a {text} .a", "make {plain}", "docker exec c cat {word}",
 			"python3 -c print(1) {text}",
 		},
 		Option: {
 			"git log {text}", "git log {signed}", "git log -{word}", "git log --{word}=1", "git log -p{word}", "git commit -m {texts}",
 			"git log {maybe}-p", "git log {maybe}{signed}", "frob --name {text}", "frob -n{word}", "find -- {text}", "sudo git diff {text}",
-			"python3 job.py {text}", "cmd {word}", "tar {word} a", "curl --path-as-is {text}",
+			"python3 job.py {text}", "cmd {word}", `sh -c git·log·"$1" sh {text}`,
+			"tar {word} a", "curl --path-as-is {text}",
 		},
 		ShellLine: {
 			"sh -c {word}", "bash -lc cat·'{text}'", "timeout 5 sh -c {text}", "pwsh -Command ls {word}", "cmd /c dir {word}",
-			"git -c core.pager={word} log", "rg --pre={word} a", `sh -c eval·"$1" sh {text}`, "ssh host ls {word}", "docker exec c sh -c {word}",
+			"git -c core.pager={word} log", "rg --pre={word} a", `sh -c eval·"$1" sh {text}`, "ssh host ls {word}",
+			`sh -c sh·-c·"$0"·"$0"·"$@"·;·sh·-c·"$0"·"$0"·"$@"·"$@" sh·-c·"$0"·"$0"·"$@"·;·sh·-c·"$0"·"$0"·"$@"·"$@" {word}`,
+			`sh -c echo·"$1"·|·sh sh {word}`, `sh -c cat·$1 sh {word}`, `env A={word} sh -c eval·$A`, `bash -c let·"$1" sh {word}`,
+			"docker exec c sh -c {word}",
 			"tmux send-keys {word} Enter", "bwrap --bind / / sh -c {word}",
 		},
 		SourceCode: {
@@ -70,6 +75,7 @@ func TestProve(t *testing.T) {
 func TestProveStandardInput(t *testing.T) {
 	for line, want := range map[string]Kind{
 		"sh": ShellLine, "sudo bash -s": ShellLine, "pwsh -Command -": ShellLine, "python3 -": SourceCode, "node": SourceCode,
+		"sh -c python3": SourceCode, "sh -c cat·|·sh": ShellLine, "ssh host": ShellLine, "xargs sh -c": ShellLine,
 		"python3 job.py": "", "sh -c cat": "", "jq .": "", "git commit -F -": "",
 	} {
 		var got Kind
@@ -100,4 +106,24 @@ func TestStopAt(t *testing.T) {
 			}
 		}
 	}
+}
+
+func FuzzProve(f *testing.F) {
+	for _, seed := range []string{
+		`sudo -u {word} env A={text} sh -c eval·"$1" sh {texts}`, "xargs -I{} -{word} find {} -exec tar xf{text} ;", "tmux new -s {word} ; send {text}",
+		"kubectl exec -- {text}", "screen -X", "docker run --entrypoint {word}", "pwsh -c", "git config {word}", "frob sh -c {text}",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, line string) {
+		words := template(line)
+		for _, risk := range Prove(words, &Hole{Dash: true}) {
+			if risk.Hole == nil || risk.Kind == "" || risk.Reason == "" || risk.Mend == "" {
+				t.Errorf("malformed risk %+v", risk)
+			}
+		}
+		for i := range words {
+			StopAt(words, i)
+		}
+	})
 }
