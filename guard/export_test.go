@@ -13,3 +13,10 @@ func StretchTimeout(t *testing.T, profile Profile) {
 	profiles[profile] = stretched
 	t.Cleanup(func() { profiles[profile] = original })
 }
+
+// MergingEveryForm runs f with the proof's shortcut for large templates taken at every step.
+func MergingEveryForm(f func()) {
+	defer func(original int) { plainForms = original }(plainForms)
+	plainForms = 0
+	f()
+}

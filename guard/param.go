@@ -116,11 +116,9 @@ func newParameter(name string, spec Param) (p *parameter, key string, err error)
 	}
 	p = &parameter{Param: spec, name: name}
 	if spec.Pattern != "" {
-		compiled, err := compilePattern(spec.Pattern)
-		if err != nil {
+		if p.pattern, err = compileWhole(spec.Pattern); err != nil {
 			return nil, "pattern", err
 		}
-		p.pattern = compiled.whole
 	}
 	if spec.Default != nil {
 		if _, err := p.spell(spec.Default, nil); err != nil {

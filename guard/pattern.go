@@ -19,20 +19,30 @@ type pattern struct {
 // leadingDash stands in for an argument's first "-". It is a surrogate, which no string decodes to.
 const leadingDash rune = 0xD800
 
-func compilePattern(source string) (pattern, error) {
+// compileWhole gives an expression that matches a text only as a whole.
+func compileWhole(source string) (*regexp.Regexp, error) {
 	tree, err := syntax.Parse(source, syntax.Perl)
 	if syntaxErr, ok := errors.AsType[*syntax.Error](err); ok {
-		return pattern{}, fmt.Errorf("pattern %s is not valid RE2: %s in %s", quote(source), syntaxErr.Code, quote(syntaxErr.Expr))
+		return nil, fmt.Errorf("pattern %s is not valid RE2: %s in %s", quote(source), syntaxErr.Code, quote(syntaxErr.Expr))
 	}
-	var p pattern
-	if err == nil {
-		p.whole, err = compileAnchored(tree)
+	// Printing a tree takes milliseconds for a class such as [^/], but an unclosed \Q would swallow the anchor.
+	if err == nil && strings.Contains(source, `\Q`) {
+		source = tree.String()
 	}
-	if err == nil {
-		tree, err = syntax.Parse(keepAlternativesApart(source), syntax.Perl)
+	whole, err := compileAnchored(source)
+	if err != nil {
+		return nil, fmt.Errorf("pattern %s is too complex", quote(source))
 	}
+	return whole, nil
+}
+
+func compilePattern(source string) (p pattern, err error) {
+	if p.whole, err = compileWhole(source); err != nil {
+		return pattern{}, err
+	}
+	tree, err := syntax.Parse(keepAlternativesApart(source), syntax.Perl)
 	if err == nil {
-		p.option, err = compileAnchored(markLiteralDashes(tree))
+		p.option, err = compileAnchored(markLiteralDashes(tree).String())
 	}
 	if err != nil {
 		return pattern{}, fmt.Errorf("pattern %s is too complex", quote(source))
@@ -40,8 +50,8 @@ func compilePattern(source string) (pattern, error) {
 	return p, nil
 }
 
-func compileAnchored(tree *syntax.Regexp) (*regexp.Regexp, error) {
-	return regexp.Compile(`\A(?:` + tree.String() + `)\z`)
+func compileAnchored(source string) (*regexp.Regexp, error) {
+	return regexp.Compile(`\A(?:` + source + `)\z`)
 }
 
 func (p pattern) matches(arg string) bool {

@@ -45,6 +45,15 @@ func (l limits) public(profile Profile) Limits {
 	return Limits{profile, l.timeout.Milliseconds(), l.stdout, l.stderr, l.OpenFiles}
 }
 
+// Limits gives the profile's numbers, and those of its cgroup if it has any. [Guard.Status] says which are in force.
+func (p Profile) Limits() (Limits, *CgroupLimits) {
+	l := profiles[p]
+	if l.MemoryBytes == 0 {
+		return l.public(p), nil
+	}
+	return l.public(p), &CgroupLimits{MemoryMaxBytes: l.MemoryBytes, CPUs: l.CPUs, MaxTasks: l.Tasks, CPUMaxQuota: int64(l.CPUs * 100_000)}
+}
+
 // limitsFor gives a profile's limits, less those that this guard doesn't enforce.
 func (g *Guard) limitsFor(profile Profile) limits {
 	l := profiles[profile]

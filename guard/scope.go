@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -26,7 +27,7 @@ func (t *tool) scope(roots []string, cwd string) *scope {
 func (s *scope) check(path string) error {
 	const longest = 4096
 	if len(s.allowed) == 0 {
-		return fmt.Errorf("must lie inside a root, and there is none; the operator can name one with --root")
+		return errors.New("must lie inside a root, and there is none; the operator can name one with --root")
 	}
 	if len(path) > longest {
 		return fmt.Errorf("must be a path of at most %d bytes", longest)
@@ -37,10 +38,16 @@ func (s *scope) check(path string) error {
 	}
 	// On Windows, `\x` and `C:x` are neither absolute nor relative to the working directory.
 	anchored := filepath.IsAbs(full) && (filepath.IsAbs(path) || !os.IsPathSeparator(path[0]))
-	if resolved, ok := destination(full); !anchored || !ok || !sandbox.InsideAny(s.allowed, resolved) {
+	// The kernel follows a link before the ".." behind it, while some programs cancel the two by their spelling.
+	if !anchored || !s.holds(full) || strings.Contains(path, "..") && !s.holds(filepath.Clean(full)) {
 		return fmt.Errorf("must lie inside %s once links are followed, and %s does not", sandbox.Printable(strings.Join(s.allowed, ", ")), quote(path))
 	}
 	return nil
+}
+
+func (s *scope) holds(path string) bool {
+	resolved, ok := destination(path)
+	return ok && sandbox.InsideAny(s.allowed, resolved)
 }
 
 // destination gives the real path of a file that may not exist yet. It fails where that can't be told: behind a broken

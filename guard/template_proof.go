@@ -16,10 +16,11 @@ import (
 // changes how the rest is read. So the proof spells out the template's forms, one for each choice of groups and enum
 // values, with a hole for each other parameter, and has argv judge them all.
 
+// plainForms are always judged one by one. Past that, beginnings that leave the program in the same state are merged,
+// so that twenty flags don't make a million forms.
+var plainForms = 1024
+
 const (
-	// plainForms are always judged one by one. Past that, beginnings that leave the program in the same state are merged,
-	// so that twenty flags don't make a million forms.
-	plainForms = 1024
 	maxForms   = 1 << 15
 	// repeats of a list are enough to pass every operand that has a meaning of its own.
 	repeats = 3
@@ -168,26 +169,39 @@ func (p *proof) tooMany(forms int) bool {
 	return forms > maxForms
 }
 
-// merge keeps one of the beginnings after which the program reads alike the rest of the template, at its shortest and
-// its longest, and a row of unknown words. The others are judged with that rest before they go.
+// merge keeps one of the beginnings after which the program reads the same endings alike: the rest of the template at
+// its shortest and its longest, a row of unknown words, and that row after each value of a later enum. The others are
+// judged with the first two before they go.
 func (p *proof) merge(beginnings []form, nextGroup int) []form {
-	var shortest, longest, unknown form
-	for i := nextGroup; i < len(p.template.groups) && p.fault == nil; i++ {
-		for _, first := range p.spellings(i, 0) {
-			if longest = append(longest, first...); !p.template.groups[i].omittable() {
-				shortest = append(shortest, first...)
+	unknown := slices.Repeat(form{{{Hole: &argv.Hole{}}}}, repeats+1)
+	var shortest, longest form
+	var endings []form
+	for i := nextGroup; i < len(p.template.groups); i++ {
+		spellings := p.spellings(i, 0)
+		if p.fault != nil {
+			return nil
+		}
+		if longest = append(longest, spellings[0]...); !p.template.groups[i].omittable() {
+			shortest = append(shortest, spellings[0]...)
+		}
+		for _, spelling := range spellings {
+			if i == nextGroup || len(spellings) > 1 {
+				endings = append(endings, slices.Concat(spelling, unknown))
 			}
-			break
 		}
 	}
-	for range repeats + 1 {
-		unknown = append(unknown, argv.Word{{Hole: &argv.Hole{}}})
+	endings = append(endings, unknown, shortest, longest)
+	if p.tooMany(len(beginnings) * len(endings) / 8) {
+		return nil
 	}
 	seen := map[string]bool{}
 	return slices.DeleteFunc(slices.Clone(beginnings), func(beginning form) bool {
-		state := reading(beginning, unknown) + reading(beginning, shortest) + reading(beginning, longest)
-		if !seen[state] {
-			seen[state] = true
+		var state strings.Builder
+		for _, ending := range endings {
+			state.WriteString(reading(beginning, ending))
+		}
+		if !seen[state.String()] {
+			seen[state.String()] = true
 			return false
 		}
 		p.judge(slices.Concat(beginning, shortest))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -61,6 +62,7 @@ func TestWrongParametersSayHowToMend(t *testing.T) {
 	g, root := templateGuard(t)
 	check(t, os.Symlink(t.TempDir(), root+"/out"))
 	check(t, os.Symlink(t.TempDir()+"/missing", root+"/broken"))
+	check(t, os.Symlink(filepath.Dir(writeFile(t, root+"/a/b/file", "")), root+"/deep"))
 	paths := func(path string) params { return params{"texts": []string{"a"}, "paths": []string{"fine", path}} }
 	for _, c := range []struct {
 		tool       string
@@ -93,6 +95,7 @@ func TestWrongParametersSayHowToMend(t *testing.T) {
 		{"grep", paths("out/new"), "paths", "must lie inside"},
 		{"grep", paths("out/../policy.toml"), "paths", "must lie inside"},
 		{"grep", paths("missing/../out"), "paths", "must lie inside"},
+		{"grep", paths("deep/../../policy.toml"), "paths", "must lie inside"},
 		{"grep", paths("broken"), "paths", "must lie inside"},
 		{"grep", paths("broken/"), "paths", "must lie inside"},
 	} {
@@ -193,6 +196,29 @@ func TestBadTemplatesAreRefusedWithTheirLine(t *testing.T) {
 		}
 		check(t, load(c.executable, "runs_input = true\n"+c.rest))
 	}
+}
+
+func TestMergingFormsChangesNoProof(t *testing.T) {
+	literals := []string{"--", "-e", "-c", "-f", "-i", "-m", "log", "commit", "a", "sh", "-exec", ";", "--end-of-options"}
+	rapid.Check(t, func(rt *rapid.T) {
+		entry := guard.Entry{ToolName: "tool", Params: map[string]guard.Param{}}
+		entry.Executable = rapid.SampledFrom([]string{"git", "grep", "sed", "env", "sh", "find", "tar", "timeout", "ls"}).Draw(rt, "program")
+		for i := range rapid.IntRange(1, 6).Draw(rt, "length") {
+			name, words := fmt.Sprint("p", i), rapid.SliceOfN(rapid.SampledFrom(literals), 2, 2).Draw(rt, "words")
+			entry.Params[name] = rapid.SampledFrom([]guard.Param{
+				{Type: guard.Boolean, Flag: words[0]}, {Type: guard.Enum, Values: words}, {Type: guard.Enum, Values: words[:1]},
+				{Type: guard.Word, Optional: true}, {Type: guard.Text},
+			}).Draw(rt, name)
+			entry.Argv = append(entry.Argv, "{"+name+"}")
+		}
+		var registry guard.Registry
+		inFull := registry.Replace(entry)
+		guard.MergingEveryForm(func() {
+			if merged := registry.Replace(entry); (merged == nil) != (inFull == nil) {
+				rt.Fatalf("%s %+v: in full %v, merged %v", entry.Usage(), entry.Params, inFull, merged)
+			}
+		})
+	})
 }
 
 func TestEntriesSurviveJSON(t *testing.T) {

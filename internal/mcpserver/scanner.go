@@ -50,8 +50,8 @@ func newScanner(config Config, roots []string) (*scanner, error) {
 		return nil, err
 	}
 	status, err := g.Status(scanTool)
-	if err == nil && !status.Confined {
-		// A scan runs nothing that it reads, so it is offered where the kernel can't confine too.
+	if err == nil && !status.Confined && len(options.DenyRead) == 0 {
+		// A scan runs nothing that it reads, so it is offered where the kernel can't confine too, unless files are withheld.
 		options.Unconfined = true
 		g, err = guard.New(&registry, options)
 	}
