@@ -33,12 +33,11 @@ func smallRepository(t *testing.T) string {
 }
 
 // prints wants a command to succeed with these texts in its output, and nothing on stderr.
-func (c *client) prints(tool string, params object, texts ...string) string {
+func (c *client) prints(tool string, params object, texts ...string) {
 	c.t.Helper()
 	result := c.call(tool, params)
 	want(c.t, result, object{"exitCode": 0, "stderr": ""})
 	wantText(c.t, result["stdout"].(string), texts...)
-	return result["stdout"].(string)
 }
 
 func (c *client) toolNames() (names []string) {

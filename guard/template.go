@@ -59,7 +59,7 @@ func newTemplate(entry Entry) (*template, *fieldError) {
 	case entry.Stdin && entry.Params["stdin"].Type != "":
 		return nil, paramError("stdin", "", errors.New("with stdin = true, that is the name of the call's input"))
 	case !templateName.MatchString(entry.ToolName):
-		return nil, &fieldError{err: errors.New("a template's name is that of an MCP tool: letters, digits, _, - and .")}
+		return nil, &fieldError{err: errors.New("a template's name is that of an MCP tool: letters, digits, dots, dashes and underscores")}
 	}
 	b := templateBuilder{declared: map[string]*parameter{}}
 	names := slices.Sorted(maps.Keys(entry.Params))

@@ -174,7 +174,7 @@ func (m *matcher) placeholder(pieces []piece, text string, item, at int, then fu
 			}
 			continue
 		}
-		if m.bound[p] = append(earlier, text[:end]); m.pieces(pieces[1:], text[end:], item, at, then) { //nolint:gocritic // undone below
+		if m.bound[p] = append(earlier, text[:end]); m.pieces(pieces[1:], text[end:], item, at, then) {
 			return true
 		}
 		if m.bound[p] = earlier; earlier == nil {

@@ -7,6 +7,7 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/mcp-shellguard/shellguard/internal/argv"
 	"github.com/mcp-shellguard/shellguard/internal/sandbox"
@@ -21,7 +22,7 @@ import (
 var plainForms = 1024
 
 const (
-	maxForms   = 1 << 15
+	maxForms = 1 << 15
 	// repeats of a list are enough to pass every operand that has a meaning of its own.
 	repeats = 3
 )
@@ -137,6 +138,7 @@ func (p *proof) partsFor(param *parameter, item int) []argv.Part {
 		hole.Dash = param.pattern == nil || canBeginWithDash(param.Pattern)
 		hole.Empty = param.pattern == nil || param.pattern.MatchString("")
 	}
+	hole.Plain = param.pattern != nil && admitsOnlyPlainText(param.Pattern)
 	p.owners[hole] = holeOwner{param, "argv", item}
 	// With nothing in it, "-e{text}" takes the next argument for its value, and shifts the rest.
 	attached := func(arg argument) bool { return len(arg) > 1 && slices.Contains(arg.params(), param) }
@@ -239,19 +241,43 @@ func (p *proof) judge(whole form) {
 	if p.fault != nil {
 		return
 	}
-	for _, risk := range argv.Prove(whole, p.stdin) {
-		owner, what := p.owners[risk.Hole], "its input"
-		if owner.param != nil {
-			what = "{" + owner.param.name + "}"
-		}
-		if risk.Kind == argv.Option && owner.param != nil && owner.param.Type == Integer {
-			risk.Mend = "give it min = 0, since a negative number begins with a dash"
-		}
-		p.fault = &fieldError{key: owner.key, item: owner.item, err: fmt.Errorf(
-			"%s could become %s: %s; %s. A tool that is meant to run what it is given says runs_input = true",
-			what, risk.Kind, sandbox.Printable(risk.Reason), sandbox.Printable(risk.Mend))}
+	risks := argv.Prove(whole, p.stdin)
+	if len(risks) == 0 {
 		return
 	}
+	risk, owner, what := risks[0], p.owners[risks[0].Hole], "its input"
+	if owner.param != nil {
+		what = "{" + owner.param.name + "}"
+	}
+	if risk.Kind == argv.Option && owner.param != nil && owner.param.Type == Integer {
+		risk.Mend = "give it min = 0, since a negative number begins with a dash"
+	}
+	p.fault = &fieldError{key: owner.key, item: owner.item, err: fmt.Errorf(
+		"%s could become %s: %s; %s. A tool that is meant to run what it is given says runs_input = true",
+		what, risk.Kind, sandbox.Printable(risk.Reason), sandbox.Printable(risk.Mend))}
+}
+
+// admitsOnlyPlainText reports whether a valid pattern matches nothing but letters, digits and the characters _ . / and -.
+func admitsOnlyPlainText(pattern string) bool {
+	plain := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_./-", r) }
+	var check func(*syntax.Regexp) bool
+	check = func(node *syntax.Regexp) bool {
+		step := 1
+		if node.Op == syntax.OpCharClass {
+			step = 2 // its runes are the bounds of ranges
+		}
+		for bounds := range slices.Chunk(node.Rune, step) {
+			for r := bounds[0]; r <= bounds[step-1]; r++ {
+				if !plain(r) {
+					return false
+				}
+			}
+		}
+		return node.Op != syntax.OpAnyChar && node.Op != syntax.OpAnyCharNotNL &&
+			!slices.ContainsFunc(node.Sub, func(sub *syntax.Regexp) bool { return !check(sub) })
+	}
+	tree, _ := syntax.Parse(pattern, syntax.Perl)
+	return check(tree)
 }
 
 // canBeginWithDash takes a valid pattern. It disregards assertions, and so errs towards yes.

@@ -88,8 +88,9 @@ func typedParams(pairs []string, entry guard.Entry) (map[string]any, error) {
 		if truth, err := strconv.ParseBool(text); err == nil && param.Type == guard.Boolean {
 			value = truth
 		}
-		if earlier, _ := params[name].([]any); param.List {
-			value = append(earlier, value)
+		if items, _ := params[name].([]any); param.List {
+			items = append(items, value)
+			value = items
 		} else if params[name] != nil {
 			return nil, fmt.Errorf("--param %q is given twice, and is no list", name)
 		}
