@@ -3,6 +3,8 @@ package guard_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -114,33 +116,24 @@ func TestSpawnKeepsMemoryFlat(t *testing.T) {
 	})
 }
 
-// BenchmarkStart takes the ways of running /bin/true in turns, so that a change in load falls on all alike, and compares
-// their medians.
-func BenchmarkStart(b *testing.B) {
-	needSandbox(b)
-	root := b.TempDir()
-	g := newGuard(b, guard.Entry{ToolName: "true", Executable: "/bin/true"}, guard.Options{Roots: []string{root}})
-	plain := func(program string, args ...string) func() {
-		return func() {
-			cmd := exec.Command(program, args...)
-			cmd.Env = []string{}
-			must(cmd.Output())
-		}
+// largeRoot has 10,000 files in 100 folders, and a .env.
+func largeRoot(b *testing.B) string {
+	root := realTempDir(b)
+	for i := range 10_000 {
+		writeFile(b, fmt.Sprintf("%s/src/%d/%d.js", root, i/100, i), strings.Repeat("const value = 1;\n", 60))
 	}
-	ways := map[string]func(){
-		"guard":  func() { succeeds(b, g, guard.Call{ToolName: "true"}) },
-		"osexec": plain("/bin/true"),
-	}
-	if bwrap, err := exec.LookPath("bwrap"); err == nil {
-		ways["bwrap"] = plain(bwrap, "--unshare-all", "--die-with-parent", "--new-session", "--ro-bind", "/usr", "/usr",
-			"--symlink", "usr/bin", "/bin", "--symlink", "usr/lib", "/lib", "--symlink", "usr/lib64", "/lib64",
-			"--dev", "/dev", "--tmpfs", "/tmp", "--ro-bind", root, root, "/bin/true")
-	}
+	writeFile(b, root+"/.env", "TOKEN=secret")
+	return root
+}
+
+// compare takes the ways in turns, so that a change in load falls on all alike, and reports each one's median and its
+// ratio to that of the way named "bare".
+func compare(b *testing.B, row int, ways map[string]func()) {
 	times := map[string][]time.Duration{}
 	for b.Loop() {
 		for name, run := range ways {
 			// The kernel tidies up after a run in the background. In a row of runs, each way pays for its own.
-			for range 10 {
+			for range row {
 				started := time.Now()
 				run()
 				times[name] = append(times[name], time.Since(started))
@@ -152,10 +145,73 @@ func BenchmarkStart(b *testing.B) {
 	}
 	b.ReportMetric(0, "ns/op")
 	for name := range ways {
-		b.ReportMetric(median(name)/1e3, name+"-µs")
+		if b.ReportMetric(median(name)/1e3, name+"-µs"); name != "bare" {
+			b.ReportMetric(median(name)/median("bare"), name+"/bare")
+		}
 	}
-	b.ReportMetric(median("guard")/median("osexec"), "guard/osexec")
-	if ways["bwrap"] != nil {
-		b.ReportMetric(median("bwrap")/median("guard"), "bwrap/guard")
+}
+
+func plain(dir, program string, args ...string) func() {
+	return func() {
+		cmd := exec.Command(program, args...)
+		cmd.Dir, cmd.Env = dir, []string{}
+		must(cmd.Output())
 	}
+}
+
+func BenchmarkStart(b *testing.B) {
+	needSandbox(b)
+	root := b.TempDir()
+	confined := func(root string) func() {
+		g := newGuard(b, guard.Entry{ToolName: "true", Executable: "/bin/true"}, guard.Options{Roots: []string{root}})
+		return func() { succeeds(b, g, guard.Call{ToolName: "true"}) }
+	}
+	ways := map[string]func(){"bare": plain("", "/bin/true"), "guard": confined(root), "large": confined(largeRoot(b))}
+	if bwrap, err := exec.LookPath("bwrap"); err == nil {
+		ways["bwrap"] = plain("", bwrap, "--unshare-all", "--die-with-parent", "--new-session", "--ro-bind", "/usr", "/usr",
+			"--symlink", "usr/bin", "/bin", "--symlink", "usr/lib", "/lib", "--symlink", "usr/lib64", "/lib64",
+			"--dev", "/dev", "--tmpfs", "/tmp", "--ro-bind", root, root, "/bin/true")
+	}
+	compare(b, 10, ways)
+}
+
+// BenchmarkSearch times whole commands, with shellguard's own start.
+func BenchmarkSearch(b *testing.B) {
+	needSandbox(b)
+	rg, err := exec.LookPath("rg")
+	if err != nil {
+		b.Skip(err)
+	}
+	root, shellguard := largeRoot(b), b.TempDir()+"/shellguard"
+	build := exec.Command("go", "build", "-o", shellguard, "../cmd/shellguard")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	check(b, build.Run())
+	writeFile(b, root+"/src/last.js", "needle")
+	policy := writeFile(b, b.TempDir()+"/policy.toml", fmt.Sprintf("version = 1\n[tools.rg]\nexecutable = %q\nargs_patterns = ['needle', '[.]']\n", rg))
+	compare(b, 1, map[string]func(){
+		"bare": plain(root, rg, "needle", "."),
+		"run":  plain(root, shellguard, "run", "--policy", policy, "rg", "--", "needle", "."),
+		"wrap": plain(root, shellguard, "wrap", "--", rg, "needle", "."),
+	})
+}
+
+// BenchmarkDownload fetches 256 MB over loopback.
+func BenchmarkDownload(b *testing.B) {
+	source := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer source.Close()
+	go func() {
+		block := make([]byte, 1<<20)
+		for connection, err := source.Accept(); err == nil; connection, err = source.Accept() {
+			for range 256 {
+				_, _ = connection.Write(block)
+			}
+			connection.Close()
+		}
+	}()
+	address := source.Addr().String()
+	g := actorGuard(b, guard.Entry{Hosts: []string{address}}, guard.Options{})
+	compare(b, 1, map[string]func(){
+		"bare": plain("", actor, "download", address),
+		"host": func() { succeeds(b, g, act("download", address)) },
+	})
 }

@@ -57,7 +57,7 @@ func isProbe(r supervisor.Refusal) bool {
 		}
 		return strings.HasPrefix(r.Target, "/sys/") || r.Target == "/dev/tty"
 	case "write":
-		return strings.Contains(r.Target, "/__pycache__") || r.Target == "/dev/tty"
+		return strings.Contains(r.Target, "/__pycache__") || r.Target == "/dev/tty" || InsideAny(slices.Concat(systemFolders(), serverFiles), r.Target) && !exists(r.Target)
 	}
 	return false
 }

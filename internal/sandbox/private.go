@@ -46,11 +46,6 @@ func (s *Spec) environ(private string) []string {
 	if _, passed := s.Env["HOME"]; passed && exists(s.gitConfig(private)) {
 		env["GIT_CONFIG_GLOBAL"] = s.gitConfig(private)
 	}
-	if len(s.Grants.Hosts) > 0 && !s.Grants.Network && !s.Unconfined {
-		// Some resolvers check where a datagram came from, and so don't take the relay's.
-		env["RES_OPTIONS"] = "use-vc"
-	}
-	env["PATH"] = strings.Join(unique(slices.Concat(s.Grants.searchPath, systemSearchPath())), string(os.PathListSeparator))
 	maps.Copy(env, s.Env)
 	pairs := make([]string, 0, len(env))
 	for name, value := range env {

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -24,14 +25,25 @@ import (
 func main() {
 	maps.Copy(actions, kernelActions)
 	maps.Copy(actions, metadataActions)
-	if len(os.Args) < 2 || actions[os.Args[1]] == nil {
-		fmt.Fprintln(os.Stderr, "usage: actor ACTION ARGS...")
-		os.Exit(2)
-	}
-	if err := actions[os.Args[1]](os.Args[2:]); err != nil {
-		errno, _ := errors.AsType[syscall.Errno](err)
-		fmt.Fprintf(os.Stderr, "%v [%s]\n", err, unix.ErrnoName(errno))
-		os.Exit(1)
+	maps.Copy(actions, supervisedActions)
+	for rest := os.Args[1:]; ; {
+		step := rest
+		end := slices.Index(rest, "then")
+		if end >= 0 {
+			step, rest = rest[:end], rest[end+1:]
+		}
+		if len(step) == 0 || actions[step[0]] == nil {
+			fmt.Fprintln(os.Stderr, "usage: actor ACTION ARGS... [then ACTION ARGS...]...")
+			os.Exit(2)
+		}
+		if err := actions[step[0]](step[1:]); err != nil {
+			errno, _ := errors.AsType[syscall.Errno](err)
+			fmt.Fprintf(os.Stderr, "%v [%s]\n", err, unix.ErrnoName(errno))
+			os.Exit(1)
+		}
+		if end < 0 {
+			return
+		}
 	}
 }
 

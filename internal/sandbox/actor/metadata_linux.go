@@ -98,7 +98,7 @@ var metadataActions = map[string]func(args []string) error{
 		return unix.UtimesNanoAt(unix.AT_FDCWD, a[0], newTimes[:], unix.AT_SYMLINK_NOFOLLOW)
 	},
 	"create": func(a []string) error {
-		return call(unix.SYS_OPENAT, workingDirectory, a[0], unix.O_CREAT, octal(a[1]))
+		return call(unix.SYS_OPENAT, workingDirectory, os.ExpandEnv(a[0]), unix.O_CREAT, octal(a[1]))
 	},
 	"mknod": func(a []string) error { return unix.Mknod(a[0], uint32(unix.S_IFREG|octal(a[1])), 0) },
 	"create-unnamed": func(a []string) error {

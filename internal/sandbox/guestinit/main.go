@@ -30,10 +30,14 @@ func main() {
 func run(command []string) error {
 	for _, mount := range []struct{ kind, path string }{
 		{"devtmpfs", "/dev"}, {"proc", "/proc"}, {"sysfs", "/sys"}, {"cgroup2", "/sys/fs/cgroup"}, {"tmpfs", "/tmp"},
+		{"devpts", "/dev/pts"},
 	} {
 		if err := errors.Join(os.MkdirAll(mount.path, 0o755), unix.Mount(mount.kind, mount.path, mount.kind, 0, "")); err != nil {
 			return fmt.Errorf("mounting %s: %w", mount.path, err)
 		}
+	}
+	if err := errors.Join(os.Symlink("/proc/self/fd", "/dev/fd"), os.Symlink("/proc/self/fd/2", "/dev/stderr")); err != nil {
+		return err
 	}
 	if err := raiseLoopback(); err != nil {
 		return err

@@ -97,8 +97,22 @@ func (r *Relay) lookUp(name string) []netip.Addr {
 	return []netip.Addr{d.standIn}
 }
 
-// HostsFile gives the granted names in the form of /etc/hosts, for resolvers that can't be led to this one.
-func (r *Relay) HostsFile() string {
+// File gives what the command is to find in place of one of the machine's files for looking up names.
+func (r *Relay) File(path string) (text string, ok bool) {
+	switch path {
+	case "/etc/hosts":
+		return r.hostsFile(), true
+	case "/etc/resolv.conf":
+		// Some resolvers check where a datagram came from, and so take only answers over TCP.
+		return "nameserver 127.0.0.1\nsearch .\noptions use-vc\n", true
+	case "/etc/nsswitch.conf":
+		return "hosts: files dns\n", true
+	}
+	return "", false
+}
+
+// hostsFile serves even resolvers that can't be led to this one, as musl's.
+func (r *Relay) hostsFile() string {
 	file := "127.0.0.1 localhost\n::1 localhost\n"
 	for _, host := range r.hosts {
 		if addresses := r.lookUp(host.name); len(addresses) == 1 {

@@ -30,12 +30,15 @@ const (
 func (c *call) open(name fileName, flagBits, mode uint64) error {
 	flags := int(int32(flagBits))
 	path, err := c.readPath(name.path)
-	switch {
-	case err != nil || flags&unix.O_PATH != 0:
+	if err != nil || flags&unix.O_PATH != 0 || path == os.DevNull {
 		return errProceed
-	case c.HasHosts && path == "/etc/hosts" && flags&Writing == 0:
-		return c.giveText(c.Relay.HostsFile(), flags)
-	case path == os.DevNull, flags&Writing == 0 && c.ruled.covers(c.thread, name.descriptor, path):
+	}
+	if c.HasHosts && flags&Writing == 0 {
+		if text, ok := c.Relay.File(path); ok {
+			return c.giveText(text, flags)
+		}
+	}
+	if flags&Writing == 0 && c.ruled.covers(c.thread, name.descriptor, path) {
 		return errProceed
 	}
 	exclusive := flags&(unix.O_CREAT|unix.O_EXCL) == unix.O_CREAT|unix.O_EXCL
@@ -171,6 +174,10 @@ func (c *call) openSpecial(p *place, flags int) error {
 	if real, isPlaceholder := c.Home.placeholder(p.path); isPlaceholder && flags&unnamed == 0 {
 		c.refuseFile("read", real, real, c.Paths.Judge(real, access.List))
 		return unix.EACCES
+	}
+	if p.path == "/proc" && flags&Writing == 0 && c.stillWaits() {
+		// Chromium insists on it. It lists process ids, which stat shows too.
+		return c.reopen(p, flags, 0)
 	}
 	if !strings.HasPrefix(p.path, "/proc/") {
 		return nil
@@ -324,8 +331,8 @@ func (c *call) addWatch() error {
 	if p.kind() == unix.S_IFDIR {
 		need = access.List
 	}
-	if verdict := c.Paths.Judge(p.path, need); !verdict.Allowed() {
-		c.refuseFile("read", p.path, p.path, verdict)
+	// It goes unnamed, since watchers try every folder above the one that they want.
+	if !c.Paths.Judge(p.path, need).Allowed() {
 		return unix.EACCES
 	}
 	watcher, err := c.take(c.args[0])
