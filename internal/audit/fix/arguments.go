@@ -88,6 +88,9 @@ func (s *site) dropShell() *plan {
 			if !inQuotes && !v.isInput() && !s.isOneWord(v) || v.many && (len(word) > 1 || inQuotes) || v.loose && !v.many && typeOf(core) == anyType {
 				return nil
 			}
+			if !inQuotes && v.leads && strings.Contains(s.description(v), "~/") { // only a shell expands it
+				return nil
+			}
 			a.many = v.many
 			a.optional = len(word) == 1 && !inQuotes && !v.many && s.constant(core) == "" && !isNumberVerb(v.slot) &&
 				!neverEmpty(core) && !listed(needOperands, program) && (v.option == "" || slices.Contains(options, v))

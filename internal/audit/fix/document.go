@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/fix/outline"
@@ -220,13 +221,16 @@ func (r *revision) encode() ([]byte, error) {
 	if mark, ok := bytes.CutSuffix(r.Raw, []byte(r.Text)); ok {
 		return slices.Concat(mark, []byte(r.newText)), nil
 	}
-	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
-		encoder := unicode.UTF16(order, unicode.UseBOM).NewEncoder()
-		if old, err := encoder.Bytes([]byte(r.Text)); err == nil && bytes.Equal(old, r.Raw) {
-			return encoder.Bytes([]byte(r.newText))
+	declared, _ := source.DeclaredEncoding(r.path, r.Raw) // the file was read
+	for _, stored := range []encoding.Encoding{declared, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM)} {
+		if stored == nil {
+			continue
+		}
+		if old, err := stored.NewEncoder().Bytes([]byte(r.Text)); err == nil && bytes.Equal(old, r.Raw) {
+			return stored.NewEncoder().Bytes([]byte(r.newText))
 		}
 	}
-	// Any other encoding agrees with ASCII, so the lines that an edit touches can be told apart.
+	// What is left is UTF-8 with stray bytes. Its ASCII characters say where each edit belongs.
 	var out []byte
 	rawAt, textAt := 0, 0
 	copyUpTo := func(offset int) []byte {

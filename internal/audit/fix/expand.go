@@ -146,7 +146,7 @@ func (x *expander) list(n *outline.Node, how piece) []variant {
 	start := []variant{{{}}}
 	how.node, how.many = n, true
 	opaque := []variant{{{}, how}}
-	if n.Kind == outline.Literal { // a Go variable's zero value
+	if n.Kind == outline.Literal || n.Kind == outline.List && len(n.Parts) == 0 { // the former is a Go variable's zero value
 		return []variant{nil}
 	}
 	if !x.builtAsList(n, map[*outline.Node]bool{}) || !x.enter(n) {

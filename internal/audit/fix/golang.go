@@ -133,7 +133,10 @@ func (golang) returnOnDash(p *plan, n *outline.Node, code string) {
 			statement = s
 		}
 	}
-	root := n
+	root, name := n, n.Text
+	if n.Kind == outline.Call && n.Of.Text == "GetString" && !slices.ContainsFunc(n.Parts, func(arg *outline.Node) bool { return arg.Kind != outline.Literal }) {
+		root, name = n.Of, n.Parts[0].Text // it may be called twice
+	}
 	for root.Kind == outline.Member {
 		root = root.Of
 	}
@@ -150,7 +153,7 @@ func (golang) returnOnDash(p *plan, n *outline.Node, code string) {
 	for _, result := range fn.ResultTypes[:len(fn.ResultTypes)-1] {
 		results = append(results, zeroOf(result))
 	}
-	results = append(results, p.module(n, "errors")+".New("+strconv.Quote(n.Text+" must not begin with a dash")+")")
+	results = append(results, p.module(n, "errors")+".New("+strconv.Quote(name+" must not begin with a dash")+")")
 	lines := []string{
 		fmt.Sprintf(`if %s.HasPrefix(%s, "-") {`, p.module(n, "strings"), code), "\treturn " + strings.Join(results, ", "), "}",
 	}
@@ -177,7 +180,7 @@ func (golang) literal(_ *outline.File, text string) string { return strconv.Quot
 // Go names its shell, so these are for POSIX alone. In them, ´ stands for a backtick.
 var goBodies = map[helper]helperCode{
 	quoteForShell: {modules: "regexp strings", text: `(text string) string {
-	if plain := regexp.MustCompile(´[^\w@+=:,./-]´).ReplaceAllString(text, ""); plain == text {
+	if plain := regexp.MustCompile(´[^\w@+=:,./~-]´).ReplaceAllString(text, ""); plain == text {
 		return plain
 	}
 	return "'" + strings.ReplaceAll(text, "'", ´'\''´) + "'"`},

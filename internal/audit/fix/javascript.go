@@ -225,7 +225,7 @@ func (javaScript) literal(file *outline.File, text string) string {
 // In these, ´ stands for a backtick.
 var javaScriptBodies = map[helper]helperCode{
 	quoteForShell: {calls: escapeInDoubleQuotes, text: `	const text = String(value);
-	const plain = text.replace(/[^\w@+=:,./-]/g, "");
+	const plain = text.replace(/[^\w@+=:,./~-]/g, "");
 	return plain === text ? plain : ´"${escapeInDoubleQuotes(text)}"´;`},
 	doubleQuote: {calls: escapeInDoubleQuotes, text: `	return ´"${escapeInDoubleQuotes(value)}"´;`},
 	escapeInDoubleQuotes: {text: `	const text = String(value);

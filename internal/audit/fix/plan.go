@@ -117,8 +117,10 @@ func (s *site) judge(variants []variant, inLine bool) (options []*value, err err
 		for _, injection := range command.Judge(invocation) {
 			v := values[injection.Hole]
 			switch injection.Kind {
-			case command.Program, command.Code:
+			case command.Program:
 				return nil, errRunsAnything
+			case command.Code:
+				return nil, fmt.Errorf("%s is part of a program's code, where quoting it for the shell is not enough", quoteCode(v.node))
 			case command.Shell, command.Remote:
 				return nil, fmt.Errorf("%s is read by a second shell, so quoting it once is not enough", quoteCode(v.node))
 			case command.Option:
@@ -130,7 +132,7 @@ func (s *site) judge(variants []variant, inLine bool) (options []*value, err err
 		}
 	}
 	for _, v := range options {
-		if v.isNamed(optionsName) {
+		if n := definition(v.node); v.isNamed(optionsName) || v.many && n.Kind == outline.Call && listed("split Split Fields", n.Of.Text) {
 			return nil, fmt.Errorf("%s seems meant to hold options, and only you can say which", quoteCode(v.node))
 		}
 	}

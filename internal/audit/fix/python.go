@@ -156,7 +156,7 @@ func (python) literal(_ *outline.File, text string) string {
 // In these, ´ stands for a backtick. shlex.quote would leave a call open under cmd.exe.
 var pythonBodies = map[helper]helperCode{
 	quoteForShell: {modules: "re", calls: escapeInDoubleQuotes, text: `	text = f"{value}"
-	plain = re.sub(r"[^\w@+=:,./-]", "", text)
+	plain = re.sub(r"[^\w@+=:,./~-]", "", text)
 	return plain if plain == text else f'"{_escape_in_double_quotes(text)}"'`},
 	doubleQuote: {calls: escapeInDoubleQuotes, text: `	return f'"{_escape_in_double_quotes(value)}"'`},
 	escapeInDoubleQuotes: {modules: "os re", text: `	text = f"{value}"

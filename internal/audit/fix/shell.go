@@ -31,6 +31,8 @@ type spot struct {
 	leads, whole bool
 	// option is the word before, if that is one.
 	option string
+	// soleArgumentOf is the program, if the value is all that follows it.
+	soleArgumentOf string
 	// misread is set where cmd.exe would disagree on whether it is inside double quotes.
 	misread bool
 }
@@ -73,6 +75,11 @@ func (r *lineReader) visit(node syntax.Node) bool {
 	case *syntax.CallExpr:
 		for i := 1; i < len(n.Args); i++ {
 			r.options[n.Args[i]] = optionIn(n.Args[i-1].Lit())
+		}
+		if len(n.Args) == 2 {
+			if word := []rune(n.Args[1].Lit()); len(word) == 1 && word[0] >= firstMark && int(word[0]-firstMark) < len(r.spots) {
+				r.spots[word[0]-firstMark].soleArgumentOf = n.Args[0].Lit()
+			}
 		}
 	case *syntax.CmdSubst:
 		return !n.Backquotes

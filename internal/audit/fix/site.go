@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -253,6 +254,7 @@ func (s *site) findValues() error {
 				v.option = ""
 			}
 			v.leads, v.whole, v.misread = v.leads || at.leads, v.whole || at.whole, v.misread || at.misread
+			v.soleArgumentOf = cmp.Or(v.soleArgumentOf, at.soleArgumentOf)
 			v.loose, v.shared = v.loose || p.loose, v.shared || p.shared
 		}
 	}

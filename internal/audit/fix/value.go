@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcp-shellguard/shellguard/internal/argv"
 	"github.com/mcp-shellguard/shellguard/internal/audit/fix/outline"
 	"github.com/mcp-shellguard/shellguard/internal/audit/source"
 )
@@ -317,8 +318,12 @@ func (s *site) meantForShell(v *value) error {
 	plural := v.isNamed(pluralName) && !v.isNamed(countName) && definition(v.node).Kind != outline.Join &&
 		(v.node.Path() == "" || declaredType(v.node, true) != numberType) &&
 		!slices.ContainsFunc(v.names(), func(name string) bool { return len(v.option) > 3 && strings.Contains(snakeCase(name), v.option[2:]) })
+	// As in "git ${x}", where one word would be of little use.
+	subcommand := v.soleArgumentOf != "" && slices.ContainsFunc(argv.Read([]string{v.soleArgumentOf, string(rune(argv.FirstMark))}, ""), func(u argv.Use) bool {
+		return u.Role == argv.Subcommand
+	})
 	switch {
-	case v.leads && v.isNamed(optionsName), v.whole && plural, describedAsWords.MatchString(described):
+	case v.leads && v.isNamed(optionsName), v.whole && plural, subcommand, describedAsWords.MatchString(described):
 		return fmt.Errorf("%s seems meant to hold several words, and quoting would make it one", quoteCode(v.node))
 	case v.option == "" && (v.isNamed(globName) || describedAsGlob.MatchString(described)):
 		return fmt.Errorf("%s seems meant to be a pattern for the shell to expand", quoteCode(v.node))
@@ -329,7 +334,7 @@ func (s *site) meantForShell(v *value) error {
 var (
 	backslashEscape = regexp.MustCompile("^\\\\([\"$`\\\\']|\\$[&1]|\\\\\\\\1)$|^'(\\\\'|\"'\")'$")
 	escapedOnly     = regexp.MustCompile("^[][()|\"$`\\\\'!]+$")
-	escaperName     = regexp.MustCompile(`(?i)escap|quot[ei]|shell`)
+	escaperName     = regexp.MustCompile(`(?i)escap|quot[ei]|shell|saniti[sz]e(input|arg\w*|string)?$|^(esc|q|sq|shq)$`)
 )
 
 // withoutEscapes returns a value without the escaping for quotes that was tried on it.

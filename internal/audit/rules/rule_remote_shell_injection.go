@@ -13,4 +13,20 @@ var remoteShellInjection = Rule{
 	message: "`%s` gives a shell elsewhere a line that may hold input",
 	outcome: "reaches a shell on another host, a device or a container",
 	advice:  always("Quote each value for the shell at the other end, or keep the line fixed and send the input on standard input."),
+	Examples: []Example{{
+		Language: "JavaScript",
+		Before: `server.tool("lines", { file: z.string() }, async ({ file }) => {
+  execFileSync("ssh", ["build-host", "wc", "-l", "--", file]);
+});`,
+	}, {
+		Language: "Python",
+		Before: `@mcp.tool()
+def lines(file: str):
+    subprocess.run(["ssh", "build-host", "wc", "-l", "--", file])`,
+	}, {
+		Language: "Go",
+		Before: `mcp.AddTool(server, &mcp.Tool{Name: "lines"}, func(ctx context.Context, _ *mcp.CallToolRequest, in Input) (*mcp.CallToolResult, any, error) {
+	return nil, nil, exec.CommandContext(ctx, "ssh", "build-host", "wc", "-l", "--", in.File).Run()
+})`,
+	}},
 }
