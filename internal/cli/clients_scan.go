@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/mcp-shellguard/shellguard/audit"
+	"github.com/mcp-shellguard/shellguard/internal/clients"
 	"github.com/mcp-shellguard/shellguard/internal/clients/survey"
 	"github.com/mcp-shellguard/shellguard/internal/packages"
 )
@@ -38,5 +39,6 @@ func openPackages(ctx context.Context, paths []string, opts *audit.Options) (sca
 		return nil, nil, withInstallerOutput(fmt.Errorf("%s: %w", paths[0], err))
 	}
 	survey.AsForeign(opts, code)
+	opts.Roots = []string{clients.RealPath(scratch)}
 	return code.Paths, cleanup, nil
 }

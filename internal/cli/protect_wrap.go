@@ -70,9 +70,6 @@ func (f *serverFlags) prepare(cmd *cobra.Command, command []string) ([]string, e
 		if command, flags = start.Argv, append(flags, start.Grants()...); start.Dir != dir {
 			flags = append(flags, clients.Grant{Flag: "dir", Value: start.Dir})
 		}
-		if start.Install != nil && !start.Install.Local {
-			flags = append(flags, clients.Grant{Flag: "deny-write", Value: literalGlob(filepath.Dir(start.Install.Root))})
-		}
 	}
 	for _, flag := range flags {
 		if flag.Flag == "network" || flag.Flag == "no-root" {
@@ -82,12 +79,30 @@ func (f *serverFlags) prepare(cmd *cobra.Command, command []string) ([]string, e
 			return nil, err
 		}
 	}
-	return command, nil
+	return command, f.keepOwnFiles(cmd)
+}
+
+// keepOwnFiles takes out of a write grant above them the other servers' code, and the logs from which `allow` offers
+// grants. A grant inside the cache stands, for a server that keeps its state beside its code.
+func (f *serverFlags) keepOwnFiles(cmd *cobra.Command) error {
+	writable, err := cmd.Flags().GetStringArray("write")
+	cache, _ := packages.UserCache()
+	own := []string{string(cache)}
+	if f.name != "" {
+		own = append(own, filepath.Dir(clients.Policy(f.policy).Log(f.name)))
+	}
+	for _, granted := range writable {
+		granted, _ = sandbox.RealPath(sandbox.ExpandHome(granted)) // wrap reports a missing one
+		for _, folder := range own {
+			if folder, missing := sandbox.RealPath(folder); missing == nil && sandbox.Inside(granted, folder) {
+				err = errors.Join(err, cmd.Flags().Set("deny-write", globCharacters.Replace(folder)))
+			}
+		}
+	}
+	return err
 }
 
 var globCharacters = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`)
-
-func literalGlob(path string) string { return globCharacters.Replace(path) }
 
 func resolveLauncher(ctx context.Context, launch packages.Launch, profile clients.Profile) (protect.Start, error) {
 	cache, err := packages.UserCache()
@@ -128,8 +143,7 @@ func (f *serverFlags) load(cmd *cobra.Command, dir string) (profile clients.Prof
 		if err := protect.PrepareLog(log); err != nil {
 			noteOnStderr("denials are not logged: " + err.Error())
 		} else {
-			// The server must not write the log, from which `allow` offers grants.
-			flags = append(flags, clients.Grant{Flag: "log", Value: log}, clients.Grant{Flag: "deny-write", Value: literalGlob(filepath.Dir(log))})
+			flags = append(flags, clients.Grant{Flag: "log", Value: log})
 		}
 	}
 	return profile, flags, nil

@@ -203,7 +203,7 @@ func (m Machine) ConfigAt(path string) Config {
 		}
 	}
 	client := map[string]Client{"claude_desktop_config.json": ClaudeDesktop, ".claude.json": ClaudeCode, "mcp_config.json": Windsurf}[filepath.Base(path)]
-	if filepath.Ext(path) == ".toml" {
+	if strings.EqualFold(filepath.Ext(path), ".toml") {
 		client = Codex
 	}
 	return Config{Path: path, Client: cmp.Or(client, Other), Project: m.Dir}

@@ -155,7 +155,7 @@ func (r *reader) readEntry(s *Server, entry *document.Value) bool {
 		s.Remote = cmp.Or(entry.Get("url"), entry.Get("serverUrl"), entry.Get("httpUrl")) != nil
 		s.ShellLine = entry.Get("headersHelper").String()
 		// A text is a note, and Codex lets one file adjust another's entry.
-		if !s.Remote && !s.Disabled && !entry.Is(document.String) && (r.config.Client != Codex || command != nil) {
+		if !s.Remote && !s.Disabled && !entry.Is(document.String) && (r.config.Client != Codex || cmp.Or(command, entry.Get("args")) != nil) {
 			r.fail(entry, "server %q has neither a command nor a URL", s.Name)
 		}
 		return s.Remote

@@ -36,7 +36,7 @@ func Scan(ctx context.Context, code packages.Code) (*Result, error) {
 	AsForeign(&opts, code)
 	report, err := audit.Scan(ctx, code.Paths, opts)
 	// What a script loads by a computed name is not found by following its imports.
-	if err == nil && code.Around != "" && len(report.Findings) == 0 && (report.Summary.Handlers == 0 || loadsByName(code.Around)) {
+	if err == nil && code.Around != "" && len(report.Findings) == 0 && loadsByName(code.Around) {
 		report, err = audit.Scan(ctx, slices.Concat(code.Paths, []string{code.Around}), opts)
 	}
 	if err != nil {
