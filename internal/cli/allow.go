@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -109,7 +110,8 @@ func (a *allowance) offerDenials(ctx context.Context, held []clients.Grant) (gra
 	offers := 0
 	for _, denial := range denials {
 		grants := protect.Lacking(denial, held)
-		if len(grants) == 0 {
+		// A server that could write its own grants would have them all.
+		if len(grants) == 0 || slices.ContainsFunc(grants, a.writesPolicy) {
 			continue
 		}
 		if offers++; offers == 1 {
@@ -134,6 +136,10 @@ func (a *allowance) offerDenials(ctx context.Context, held []clients.Grant) (gra
 		return nil, errors.New("nothing was changed, since there is no terminal to ask on; run one of those commands")
 	}
 	return granted, nil
+}
+
+func (a *allowance) writesPolicy(grant clients.Grant) bool {
+	return grant.Flag == "write" && sandbox.Inside(filepath.Dir(clients.RealPath(string(a.policy))), clients.RealPath(grant.Value))
 }
 
 // list checks the flags that were given, and gives them with their paths made absolute from dir.
