@@ -89,6 +89,8 @@ type Sink struct {
 	Starters []string
 	// Shell is set where the command always goes through a shell.
 	Shell bool
+	// Remote is set where it runs on another host, a device or a container.
+	Remote bool
 	// Launch is set for an MCP stdio client.
 	Launch bool
 	// CommandKeys and ArgsKeys name the options that may hold the command and its arguments.
