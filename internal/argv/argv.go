@@ -98,6 +98,8 @@ const (
 	Make Language = "a makefile's variable"
 	// PerlFile is a name that Perl opens, and runs if it begins or ends with |.
 	PerlFile Language = "a pipe"
+	// VimOperand is a command if it begins with +.
+	VimOperand Language = "a +command"
 	// TmuxFormat runs what stands in #(...).
 	TmuxFormat Language = "a format"
 	// Console is commands that each fill a line and can start a program, as those of gdb and vim do.

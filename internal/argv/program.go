@@ -109,6 +109,8 @@ const (
 	runuserStyle
 	// jq's --arg and its kin take two words.
 	jqStyle
+	// An operand of vim that begins with + is a command.
+	vimStyle
 	// optionsFirst reads no option after an operand.
 	optionsFirst
 	// optionsAnywhere reads options up to "--", even among the words of a subprocess.

@@ -36,7 +36,7 @@ var gitTools = []program{
 			{names: "fetch pull", abuse: "--upload-pack", commands: "--upload-pack"},
 			{names: "ls-remote", abuse: "--upload-pack", commands: "--upload-pack --exec", lastOperand: 1},
 			{names: "push", abuse: "--receive-pack", commands: "--receive-pack --exec"},
-			{names: "archive", abuse: "--output", commands: "--exec"},
+			{names: "archive", abuse: "--output", commands: "--exec", writes: "-o --output"},
 			{
 				names: "grep", abuse: "--open-files-in-pager", stop: none, pattern: "-e",
 				commands: "-O --open-files-in-pager", attached: "-O --open-files-in-pager", values: "-e",
@@ -68,6 +68,7 @@ var gitTools = []program{
 				names: "filter-branch", abuse: "--tree-filter", stop: none, values: "-d --subdirectory-filter --original --state-branch",
 				commands: "--setup --env-filter --tree-filter --index-filter --parent-filter --msg-filter --commit-filter --tag-name-filter",
 			},
+			{names: "send-email", abuse: "--to-cmd", guesses: true, commands: "--to-cmd --cc-cmd --header-cmd --sendmail-cmd --smtp-server"},
 			{names: "bisect", stop: none, subcommands: []program{{names: "run", operand: subprocess}}},
 			{
 				names: "submodule", stop: none, values: "-b -j -n --branch --name --reference --depth --jobs --filter --summary-limit",
@@ -75,6 +76,8 @@ var gitTools = []program{
 			},
 		},
 	},
+	{names: "hg", abuse: "--config", guesses: true, commands: "-e --ssh --remotecmd", settings: "--config", riskySettings: "hooks. alias. ssh editor pager"},
+	{names: "svn", abuse: "--config-option", guesses: true, commands: "--diff-cmd --diff3-cmd --editor-cmd", loads: "--config-option --config-dir"},
 	{names: "gh", subcommands: []program{
 		{names: "api", abuse: "--input"},
 		{names: "release run", abuse: "--dir", inherits: true},

@@ -18,7 +18,7 @@ var (
 	remoteShell = program{names: "shell ssh", operand: shellLine, remote: true, runsStdin: true}
 )
 
-const sshRisks = "proxycommand localcommand knownhostscommand pkcs11provider securitykeyprovider"
+const sshRisks = "proxycommand localcommand knownhostscommand pkcs11provider securitykeyprovider remotecommand"
 
 var remoteTools = []program{
 	{
@@ -52,6 +52,7 @@ var remoteTools = []program{
 	},
 	{names: "vagrant", guesses: true, subcommands: []program{{names: "ssh", remote: true, scripts: "-c --command"}}},
 	{names: "minikube", guesses: true, subcommands: []program{named("ssh", remoteShell)}},
+	{names: "ansible", abuse: "--ssh-common-args", guesses: true, remote: true, scripts: "-a --args"},
 	{names: "gcloud", guesses: true, remote: true, scripts: "--command"},
 	{names: "adb hdc sdb", stop: none, values: "-s -t -H -P -L", subcommands: []program{
 		{names: "shell exec-out", operand: shellLine, remote: true, runsStdin: true, values: "-e"},

@@ -10,6 +10,9 @@ var interpreters = []program{
 	{names: "powershell pwsh", style: powerShellStyle},
 	{names: "eval", operand: shellLine},
 	{names: "invoke-expression iex", operand: shellLine, shell: PowerShell, longNames: true, runsStdin: true},
+	{names: "start-process saps start invoke-item", operand: scriptFile, longNames: true, guesses: true, files: "-FilePath"},
+	{names: "timeit", lang: Python, operand: statements, inline: "-s --setup", values: "-n -r -u"},
+	{names: "pdb", lang: Console, operand: scriptFile, expands: "-c --command", modules: "-m"},
 	{names: "watch", operand: shellLine, values: "-n -q --interval --equexit"},
 	{names: "at batch crontab", runsStdin: true, unless: "-l -r -f", values: "-f -q -t -u"},
 	{names: "source .", operand: scriptFile, runsStdin: true},
@@ -60,7 +63,7 @@ var interpreters = []program{
 	{names: "matlab", abuse: "-r", lang: Expressions, longNames: true, noEnd: true, inline: "-r -batch", values: "-sd -logfile -c"},
 	{names: "blender", abuse: "--python-expr", lang: Python, guesses: true, flags: "-b -a -y --background", inline: "--python-expr", files: "-P --python"},
 	{names: "emacs emacsclient", abuse: "--eval", lang: Expressions, longNames: true, inline: "-e --eval -eval", loads: "-l --load --script -f"},
-	{names: "vim nvim vi ex", abuse: "-c", lang: Console, inline: "-c --cmd", loads: "-S -s -u", values: "-i -t -T -w -W"},
+	{names: "vim nvim vi ex", abuse: "-c", style: vimStyle, lang: Console, inline: "-c --cmd", loads: "-S -s -u", values: "-i -t -T -w -W"},
 	// With -l JavaScript, single quotes are not seen as strings, which errs towards a finding.
 	{names: "osascript", abuse: "-e", operand: scriptFile, lang: AppleScript, inline: "-e", values: "-l -s"},
 	{
@@ -127,6 +130,8 @@ var wrappers = []program{
 	{names: "xcrun", operand: subprocess, longNames: true, values: "-sdk --sdk -toolchain --toolchain -f -find --find"},
 	{names: "su", abuse: "--command", scripts: "-c --command --session-command", loads: "-s --shell", runsStdin: true},
 	{names: "runuser", abuse: "--command", scripts: "-c --command --session-command", loads: "-s --shell", style: runuserStyle},
+	{names: "sg", operand: shellLine, skip: 1, scripts: "-c"},
+	{names: "wsl", operand: shellLine, runsStdin: true, modules: "-e --exec", values: "-d -u --distribution --user --cd --shell-type"},
 	{names: "script", abuse: "--command", scripts: "-c --command"},
 	{names: "nix-shell", abuse: "--run", scripts: "--run --command", guesses: true, flags: "--pure -p --packages"},
 	{
@@ -156,6 +161,8 @@ var terminals = []program{
 		{names: "respawn-pane respawnp", operand: lineOrWords},
 		{names: "respawn-window respawnw", operand: lineOrWords},
 		{names: "display-popup popup", operand: lineOrWords},
+		{names: "set-buffer setb", operand: keys}, // which is there to be pasted
+		{names: "set-option set", operand: settingName, riskySettings: "default-command default-shell lock-command copy-command"},
 		{names: "run-shell run", operand: shellLine},
 		{names: "pipe-pane pipep", operand: shellLine},
 		{names: "if-shell if", operand: statements, lang: Console},
@@ -186,7 +193,7 @@ const (
 var (
 	npmExec     = program{names: "exec x dlx", operand: subprocess, scripts: "-c --call", loads: "-p --package", values: "-w --workspace"}
 	npmInstall  = program{names: "install i add", abuse: "--script-shell", operand: packages, unless: "--ignore-scripts --dry-run"}
-	npmCommands = []program{npmExec, npmInstall}
+	npmCommands = []program{npmExec, npmInstall, {names: "init create", abuse: "--script-shell", operand: subprocess}}
 	pipInstall  = program{names: "install download wheel", abuse: "--log", operand: packages, loads: "-e --editable -r --requirement"}
 	uvRun       = program{names: "run", operand: subprocess, loads: uvLoads + " -w"}
 )
@@ -199,6 +206,7 @@ var packageTools = []program{
 	{names: "pip", abuse: "--log", inherits: true, loads: pipLoads, subcommands: []program{pipInstall}},
 	{names: "pipx", abuse: "--pip-args", values: "--python --suffix", loads: "--pip-args -i --index-url", subcommands: []program{
 		{names: "run", operand: subprocess, loads: "--spec --pip-args -i --index-url", values: "--python"},
+		{names: "install", abuse: "--pip-args", operand: packages, loads: "--pip-args -i --index-url", values: "--python --suffix"},
 	}},
 	named("uvx", uvRun),
 	{names: "uv", abuse: "--python", inherits: true, loads: uvLoads, subcommands: []program{
@@ -208,13 +216,19 @@ var packageTools = []program{
 		{names: "tool", abuse: "--with", inherits: true, subcommands: []program{uvRun, {names: "install", abuse: "--with", operand: packages}}},
 	}},
 	{
-		names: "go", abuse: "-toolexec", longNames: true, inherits: true, commands: goCommands, values: "-o -f -reuse",
+		names: "go", abuse: "-toolexec", longNames: true, inherits: true, commands: goCommands, loads: "-ldflags -overlay", values: "-o -f -reuse",
 		subcommands: []program{
 			{names: "run", abuse: "-exec", longNames: true, operand: scriptFile},
 			{names: "doc version env fmt mod", longNames: true},
 		},
 	},
-	{names: "cargo", abuse: "--config", inherits: true, settings: "--config", riskySettings: "runner rustc linker"},
+	{names: "cargo", abuse: "--config", inherits: true, settings: "--config", riskySettings: "runner rustc linker", subcommands: []program{
+		{names: "install", abuse: "--config", loads: "--git --path --index"},
+	}},
+	{names: "gcc g++ cc c++ clang clang++", abuse: "-wrapper", longNames: true, noEnd: true, commands: "-wrapper", loads: "-B -fplugin -specs", values: compilerValues},
+	{names: "cmake", abuse: "-P", guesses: true, loads: "-P -C --toolchain"},
 }
+
+const compilerValues = "-o -x -D -I -L -U -l -MF -MT -arch -framework -include -isysroot -isystem -target -Xlinker -Xclang"
 
 const pnpmValues = npmValues + " -C -F --tag --access --otp --depth --audit-level --store-dir --modules-folder"

@@ -223,7 +223,7 @@ func (v *vector) judge(use Use, words []string) ([]*Hole, Risk) {
 		}
 		return holes, Risk{Kind: ShellLine, Reason: who + " runs " + what + " as a command", Mend: "start the program itself, with the parameter as a word of its own"}
 	case Code:
-		if use.Language == Make || use.Language == PerlFile || use.Language == TmuxFormat {
+		if slices.Contains([]Language{Make, PerlFile, TmuxFormat, VimOperand}, use.Language) {
 			holes = slices.DeleteFunc(holes, func(h *Hole) bool { return h.Plain })
 			return holes, Risk{Kind: SourceCode, Reason: who + " can read it as " + string(use.Language), Mend: "make it an enum, or give it a pattern such as '[\\w./-]+'"}
 		}

@@ -158,6 +158,9 @@ func (r *reader) readOperand(word arg) {
 		r.add(word, Use{Role: Image})
 		r.readContainerArguments()
 	default:
+		if r.style == vimStyle && !r.optionsEnded {
+			r.add(word, Use{Role: Code, Language: VimOperand})
+		}
 		if r.open(word); r.opensFiles {
 			for _, file := range r.takeFrom(word) {
 				r.add(file, Use{Role: Code, Language: PerlFile})

@@ -38,7 +38,7 @@ var languages = map[argv.Language]*language{
 	argv.Python:      {quotes: `'"`, comment: "#", toShell: shellCall(`os\.system|os\.popen|getoutput|getstatusoutput`)},
 	argv.R:           {quotes: `'"`, comment: "#", toShell: shellCall(`system`)},
 	argv.JavaScript:  {quotes: "'\"`", comment: "//", toShell: shellCall(`execSync|child_process['"]?\)?\.exec`)},
-	argv.AppleScript: {quotes: `"`, comment: "--", toShell: shellCall(`do shell script|do script|write text`)},
+	argv.AppleScript: {quotes: `"`, comment: "--", toShell: shellCall(`do shell script|doShellScript|do script|write text`)},
 	argv.Ruby:        {quotes: `'"`, comment: "#", interpolation: "#", toShell: shellCall(`system|exec|popen`)},
 	argv.Perl:        {quotes: `'"`, comment: "#", interpolation: "$@", toShell: shellCall(`system|exec`)},
 	argv.PHP:         {quotes: `'"`, comment: "//", interpolation: "$", toShell: shellCall(`system|exec|shell_exec|passthru|popen`)},
@@ -75,6 +75,8 @@ func (j *judge) code(program string, name argv.Language, source string) {
 			report(s, "as an operand of make, where NAME=$(shell ...) runs a command")
 		case name == argv.PerlFile && s.Chars.Has('|') && (i == 0 || i+len(opaque) == len(source)):
 			report(s, "as a name that perl opens, and runs if it ends with |")
+		case name == argv.VimOperand && (source[0] == '+' || i == 0 && s.Chars.Has('+')) && s.Chars.Has('!'):
+			report(s, "as an operand of "+program+", where +!COMMAND starts a shell")
 		case name == argv.TmuxFormat && s.Chars.Has('#') && s.Chars.Has('('):
 			report(s, "in a format of tmux, where #(...) runs a command")
 		}

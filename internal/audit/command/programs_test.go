@@ -56,8 +56,9 @@ func TestOperandsAndValuesThatRun(t *testing.T) {
 			"make -- <x>", "make build NAME=<x>", "sqlite3 a.db <nodash>", "sqlite3 -json a.db SELECT·'<x>'", "sqlite3 -cmd <x> a.db",
 			"mysql -e SELECT·<x>", "perl -ne print -- <x>", "perl -pi -e s/a/b/ a <x>", "gdb -batch -ex <x> a.out", "gdb --eval-command=print·<x>",
 			"latexmk -e <x>", "sed -n /<x>/p f", "sed -n <word>p f", "sed s|a|<slashed>| f", "sed 1i·<x> f", "sed s/a/<word>/e f", "vim -c <x>",
+			"vim <nodash>", "python3 -m timeit <nodash>", "python3 -m pdb -c <x> a.py",
 		},
-		"program":           {"npm install -- <x>", "pip install <nodash>", "uv pip install -- <x>", "yarn add <nodash>", "gdb --args <x>"},
+		"program":           {"npm install -- <x>", "pip install <nodash>", "uv pip install -- <x>", "yarn add <nodash>", "gdb --args <x>", "npm create <word>"},
 		"option:--output":   {"git log --output=<x>", "git diff --output <x>"},
 		"option:-O":         {"git grep -O<x> a"},
 		"option:git config": {"git config -- <x> a", "git config --global core.pager <nodash>"},
@@ -67,7 +68,7 @@ func TestOperandsAndValuesThatRun(t *testing.T) {
 			`osascript -e do·shell·script·"ls·<json>"`, `osascript -e do·shell·script·"ls·"·&·"<json>"`, `python3 -c os.system("ls·<json>")`,
 		},
 		"": {
-			"make <word>", "make NAME=<word>", "make -C <x> all", "sqlite3 <nodash> .tables", "sqlite3 a.db SELECT·'<doubled>'",
+			"vim -- <x>", "gcc -o <x> a.c", "make <word>", "make NAME=<word>", "make -C <x> all", "sqlite3 <nodash> .tables", "sqlite3 a.db SELECT·'<doubled>'",
 			"sqlite3 a.db SELECT·<number>", "perl -e print -- <x>", "perl -ne print -- <path>", "gdb -ex break·<name> a.out",
 			"npm install <word>", "npm install --ignore-scripts <nodash>", "git config user.name <nodash>", "git config --get <nodash>",
 			"git config <nodash>", "sed s/<slashed>/b/ f", "sed s/a/<phrase>/g f", "sed 1i·<oneline> f", "latexmk -c <nodash>",
@@ -96,7 +97,7 @@ func TestOnlyListedOptionsTakeAValue(t *testing.T) {
 func TestWrappers(t *testing.T) {
 	check(t, started, map[string][]string{
 		"shell": {
-			"runuser -u app -- sh -c <x>", "pkexec sh -c <x>", "nsenter -t 1 -m sh -c <x>", "sudo -u app bash -c <x>",
+			"wsl -d a -- ls <x>", "sg a -c <x>", "runuser -u app -- sh -c <x>", "pkexec sh -c <x>", "nsenter -t 1 -m sh -c <x>", "sudo -u app bash -c <x>",
 			"bwrap --ro-bind / / --unshare-all sh -c <x>", "frob run -- /bin/bash -lc <x>", "node cli.js exec cmd /c <x>",
 		},
 		"code":    {"frob exec python3 -c <x>"},
@@ -144,7 +145,7 @@ func TestDialects(t *testing.T) {
 			`pwsh: echo '<ticked>'`, `pwsh: echo "$(echo <ticked>)"`, "pwsh: # don't\necho <ps>", "pwsh: echo @'\n<ps>\n'@",
 			`C:\Windows\System32\cmd.exe: echo '<sq>'`, `cmd: echo "<dq>"`, `cmd: echo <quoted>`, `bash: echo "<ticked>"`,
 		},
-		"program": {`pwsh: <word>`, `pwsh: $a = <word>`, `pwsh: & '<ps>'`, `pwsh: ls; <word> -a`},
+		"program": {`pwsh: <word>`, `pwsh: Start-Process '<path>'`, `pwsh: $a = <word>`, `pwsh: & '<ps>'`, `pwsh: ls; <word> -a`},
 		"": {
 			`/bin/bash: echo '<sq>'`, `sh: echo '<doubled>'`, `pwsh: echo '<ps>'`, `pwsh: echo "<ticked>"`, `pwsh: $a = '<ps>'; echo $a`,
 			`pwsh: echo "$(echo '<ps>') <ticked>"`, `pwsh: '<ps>' | Set-Clipboard`, "pwsh: # don't\necho '<ps>'", `cmd: echo "<phrase>"`,
