@@ -100,7 +100,8 @@ func TestStopAt(t *testing.T) {
 		},
 	} {
 		for _, line := range lines {
-			at := strings.Count(line[:strings.Index(line, "{")], " ")
+			before, _, _ := strings.Cut(line, "{")
+			at := strings.Count(before, " ")
 			if got := StopAt(template(line), at); got != want {
 				t.Errorf("%s: got %+v, want %+v", line, got, want)
 			}
