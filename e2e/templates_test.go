@@ -80,6 +80,8 @@ var shippedPolicies = map[string]func(*testing.T, *client, string){
 		c.fails("git_commit", object{}, "DENIED", `"message" is missing`)
 	},
 	"search": func(t *testing.T, c *client, dir string) {
+		must(t, os.WriteFile(filepath.Join(dir, ".env"), []byte("KEY=a->b\n"), 0o644))
+		want(t, c.call("read_file", object{"path": ".env"}), object{"stdout": "", "exitCode": 2})
 		c.prints("search_text", object{"text": "->"}, "src/a.go:3:func A")
 		c.prints("search_text", object{"text": "^PACK|dash", "syntax": "extended-regexp", "ignore_case": true, "context": 1, "paths": []string{"src", "-rf"}}, "package a", "dash")
 		want(t, c.call("search_text", object{"text": "a", "glob": []string{"*.go", "*.md"}, "names_only": true}), object{"stdout": "./src/a.go\n"})
