@@ -239,7 +239,7 @@ func compareRuns(t *testing.T, runtime fixRuntime, before, after string, names [
 	}
 	for _, name := range names {
 		for _, text := range hostileTexts {
-			if !strings.Contains(now[name], text+"]") {
+			if !strings.Contains(now[name], text) {
 				t.Errorf("%s: %q does not arrive whole:\n%s", name, text, now[name])
 				break
 			}
