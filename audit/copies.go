@@ -12,7 +12,7 @@ import (
 // what the source doesn't, so a copy must have the very findings, flows and constant text of its original.
 func (c *combiner) markCopies(calls []*call) {
 	type likeness struct{ findings, stem string }
-	originals, compiled := map[likeness][]*call{}, map[*document]bool{}
+	originals, compiled, packages := map[likeness][]*call{}, map[*document]bool{}, map[*document]string{}
 	keys := func(at *call) []likeness {
 		signature, hasFlow := at.signature()
 		if hasFlow { // which tells it apart well enough, also in a bundle
@@ -23,6 +23,7 @@ func (c *combiner) markCopies(calls []*call) {
 	for _, at := range calls {
 		if _, known := compiled[at.document]; !known {
 			compiled[at.document] = source.IsCompiled(c.topOf(at.path), at.path, at.text)
+			packages[at.document] = c.packageOf(at)
 		}
 		for _, key := range keys(at) {
 			if !compiled[at.document] {
@@ -43,7 +44,7 @@ func (c *combiner) markCopies(calls []*call) {
 		}
 		for _, key := range keys(at) {
 			for _, original := range originals[key] {
-				if at.original == nil && !claimed[claim{at.document, original}] && source.Within(c.packageOf(original), at.path) &&
+				if at.original == nil && !claimed[claim{at.document, original}] && source.Within(packages[original.document], at.path) &&
 					(compiled[at.document] || key.stem != "" && source.IsTypeScript(original.path)) {
 					claimed[claim{at.document, original}] = true
 					at.setOriginal(original)

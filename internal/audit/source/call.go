@@ -37,7 +37,7 @@ func ReadCall(text string, language Language) Call {
 		}
 		if s.text[s.at] != '(' {
 			// A call may be said to begin inside the brackets of its callee.
-			if c := s.text[s.at]; c == ';' || c == '}' || c == ',' && name != "0" {
+			if c := s.text[s.at]; c == ';' || c == '}' {
 				break
 			}
 			callee.WriteString(s.token())
