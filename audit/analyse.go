@@ -23,6 +23,7 @@ import (
 // analyser runs the engine over a tree, a package at a time.
 type analyser struct {
 	files     *files
+	config    config
 	frontEnds map[source.Language]lang.FrontEnd
 	// manifests is the set of their paths.
 	manifests map[string]bool
@@ -49,9 +50,9 @@ type limit struct {
 	message string
 }
 
-func analyse(ctx context.Context, tree *source.Tree, opts Options) (analysis, error) {
+func analyse(ctx context.Context, tree *source.Tree, settings config, opts Options) (analysis, error) {
 	files := newFiles(tree, opts)
-	a := &analyser{files: files, manifests: map[string]bool{}, progress: opts.Progress, frontEnds: map[source.Language]lang.FrontEnd{
+	a := &analyser{files: files, config: settings, manifests: map[string]bool{}, progress: opts.Progress, frontEnds: map[source.Language]lang.FrontEnd{
 		source.JavaScript: js.New(files), source.Python: python.New(files), source.Go: golang.New(files),
 	}}
 	for _, manifest := range tree.Manifests {
@@ -125,7 +126,7 @@ func (a *analyser) worthParsing(p *pack, front lang.Screener) (files []source.En
 	texts, namesSink := make([]string, len(p.files)), make([]bool, len(p.files))
 	for i, file := range p.files {
 		text, err := a.files.Read(file.Path)
-		texts[i], namesSink[i] = text, err != nil || file.Named || front.NamesSink(text)
+		texts[i], namesSink[i] = text, err != nil || file.Named || front.NamesSink(text) || a.config.namesRow(text)
 	}
 	if !slices.Contains(namesSink, true) {
 		return nil
@@ -142,7 +143,7 @@ func (a *analyser) worthParsing(p *pack, front lang.Screener) (files []source.En
 // whether the package's other files may matter.
 func (a *analyser) analyseFiles(ctx context.Context, p *pack, files []source.Entry, result *packResult) (reachesFurther bool) {
 	front := a.frontEnds[p.language]
-	job := engineJob{language: p.language, front: front}
+	job := engineJob{language: p.language, front: front, project: a.config.project}
 	own, guests := map[string]*ir.Module{}, map[string]*lowered{}
 	job.resolve = func(from *ir.Module, specifier string) (*ir.Module, string) {
 		path, external := front.Resolve(from.Path, specifier)

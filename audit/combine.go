@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -184,10 +183,7 @@ func (c *combiner) nameOf(path string) string {
 	if entry, scanned := c.files.entries[path]; scanned {
 		return entry.Name
 	}
-	if name, err := filepath.Rel(c.files.Dir, path); err == nil {
-		path = name
-	}
-	return filepath.ToSlash(path)
+	return nameIn(c.files.Dir, path)
 }
 
 func (c *combiner) document(path string) *document {

@@ -6,6 +6,7 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/interp"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/lang"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 	"github.com/mcp-shellguard/shellguard/internal/audit/rules"
 	"github.com/mcp-shellguard/shellguard/internal/audit/source"
 )
@@ -15,6 +16,8 @@ type engineJob struct {
 	language source.Language
 	front    lang.FrontEnd
 	modules  []*ir.Module
+	// project is nil without a project file.
+	project *model.Project
 	// resolve gives the module that an import names, or else an external path, or else nothing.
 	resolve func(from *ir.Module, specifier string) (*ir.Module, string)
 }

@@ -23,8 +23,10 @@ type Options struct {
 	Ignore []string
 	// NoIgnore also reads what is skipped by default.
 	NoIgnore bool
-	// NoPragmas disregards shellguard:ignore comments.
+	// NoPragmas disregards shellguard:ignore comments, and any project file but Config.
 	NoPragmas bool
+	// Config names a project file to use in place of the .shellguard.toml in or above the scanned folder.
+	Config string
 	// Foreign is for someone else's package, which must not hide anything. It implies NoPragmas, disregards
 	// .gitignore files, skips no folder but installed packages, and reports on all that the paths import.
 	Foreign bool

@@ -38,7 +38,7 @@ type analysis struct {
 
 // Scan audits the files and folders at paths, or the working directory if there are none.
 //
-// It fails only on bad options and when ctx ends. A path that is missing, unreadable or
+// It fails only on bad options, on a mistake in the project file, and when ctx ends. A path that is missing, unreadable or
 // not valid source goes into the report's Errors, and the other files are still reported.
 func Scan(ctx context.Context, paths []string, opts Options) (*Report, error) {
 	start := time.Now()
@@ -51,13 +51,17 @@ func Scan(ctx context.Context, paths []string, opts Options) (*Report, error) {
 	for i, root := range opts.Roots {
 		opts.Roots[i] = source.RealPath(root)
 	}
+	settings, err := loadConfig(paths, opts)
+	if err != nil {
+		return nil, err
+	}
 	tree, err := source.Walk(ctx, paths, source.Options{
-		Dir: opts.Dir, Ignore: opts.Ignore, NoIgnore: opts.NoIgnore, Foreign: opts.Foreign, MaxFileSize: opts.MaxFileSize, Overlay: opts.Overlay,
+		Dir: opts.Dir, Ignore: slices.Concat(opts.Ignore, settings.ignore), NoIgnore: opts.NoIgnore, Foreign: opts.Foreign, MaxFileSize: opts.MaxFileSize, Overlay: opts.Overlay,
 	})
 	if err != nil {
 		return nil, err
 	}
-	result, err := analyse(ctx, tree, opts)
+	result, err := analyse(ctx, tree, settings, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +73,7 @@ func Scan(ctx context.Context, paths []string, opts Options) (*Report, error) {
 		result.errors = append(result.errors, noSource(paths))
 	}
 	report := newReport(result, opts)
-	report.Summary.DurationMs = time.Since(start).Milliseconds()
+	report.Summary.Config, report.Summary.DurationMs = settings.name, time.Since(start).Milliseconds()
 	return report, nil
 }
 

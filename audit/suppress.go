@@ -33,7 +33,9 @@ func (c *combiner) addUnsuppressed(at *call) {
 // suppresses also asks at a copy's original, since compilers drop comments.
 func (c *combiner) suppresses(at *call, ruleID string) bool {
 	first := at.findings[0]
-	return at.pragmas.Suppresses(first.Line, max(first.EndLine, first.Line), ruleID) || at.original != nil && c.suppresses(at.original, ruleID)
+	return at.pragmas.Suppresses(first.Line, max(first.EndLine, first.Line), ruleID) ||
+		c.config.offEverywhere[ruleID] || c.files.Covers(c.config.offIn[ruleID], at.path) ||
+		at.original != nil && c.suppresses(at.original, ruleID)
 }
 
 func (c *combiner) warnOfPragmas() {

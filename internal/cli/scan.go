@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -63,10 +64,11 @@ Exit codes:
 	flags.StringVar(&f.floor, "severity-floor", "", floorHelp)
 	flags.BoolVar(&f.opts.FlowsOnly, "flows-only", false, "report only the calls that input reaches")
 	flags.StringVar(&f.baseline, "baseline", "", "leave out what the earlier json report in `FILE` holds")
+	flags.StringVar(&f.opts.Config, "config", "", "use the project file `FILE`, and not the nearest .shellguard.toml")
 	flags.StringArrayVar(&f.opts.Ignore, "ignore", nil, "skip the files and folders that match `GLOB` (repeatable)")
 	flags.StringVar(&f.ignoreFile, "ignore-file", "", "skip what the globs in `FILE` match, one a line")
 	flags.BoolVar(&f.opts.NoIgnore, "no-ignore", false, "also read node_modules, vendor, what .gitignore ignores, and the like")
-	flags.BoolVar(&f.opts.NoPragmas, "no-pragmas", false, "disregard shellguard:ignore comments, for code that you don't trust")
+	flags.BoolVar(&f.opts.NoPragmas, "no-pragmas", false, "disregard shellguard:ignore comments and .shellguard.toml, for code that you don't trust")
 	flags.IntVar(&f.opts.MaxFileSize, "max-file-bytes", 0, "make a source file of more than `N` bytes an error (default: 32 MiB, which is also the most)")
 	f.fix.register(cmd)
 	for name, values := range map[string][]string{
@@ -133,6 +135,14 @@ func (f *scanFlags) prepareFiles() error {
 		if err := checkOutput(f.output); err != nil {
 			return fileFlagError("--output", f.output, err)
 		}
+	}
+	if f.opts.Config != "" {
+		// A package is scanned from another folder.
+		path, err := filepath.Abs(f.opts.Config)
+		if err != nil {
+			return fileFlagError("--config", f.opts.Config, err)
+		}
+		f.opts.Config = path
 	}
 	if f.ignoreFile != "" {
 		globs, err := readGlobs(f.ignoreFile)

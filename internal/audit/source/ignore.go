@@ -13,11 +13,12 @@ import (
 	"github.com/git-pkgs/gitignore"
 )
 
-// globs holds the user's own patterns of what to skip.
-type globs []string
+// Globs holds the user's own patterns of what to skip.
+type Globs []string
 
-func parseGlobs(patterns []string) (globs, error) {
-	var parsed globs
+// ParseGlobs checks patterns. One without a slash matches at any depth.
+func ParseGlobs(patterns []string) (Globs, error) {
+	var parsed Globs
 	for _, pattern := range patterns {
 		glob := strings.TrimSuffix(filepath.ToSlash(pattern), "/")
 		if glob == "" || !doublestar.ValidatePattern(glob) {
@@ -43,13 +44,16 @@ func GlobIn(dir, pattern string) string {
 var globEscaper = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", "{", "[{]", "}", "[}]")
 
 // Ignores reports whether one of the user's globs covers a file that the walk did not find.
-func (t *Tree) Ignores(file string) bool {
-	for ; len(t.ignore) > 0 && !slices.Contains(t.Roots, file) && !Within(file, t.Dir) && file != filepath.Dir(file); file = filepath.Dir(file) {
+func (t *Tree) Ignores(file string) bool { return t.Covers(t.ignore, file) }
+
+// Covers reports whether a glob matches a file, or a folder that leads to it from where the scan began.
+func (t *Tree) Covers(globs Globs, file string) bool {
+	for ; len(globs) > 0 && !slices.Contains(t.Roots, file) && !Within(file, t.Dir) && file != filepath.Dir(file); file = filepath.Dir(file) {
 		inRoot := filepath.Base(file)
 		if i := slices.IndexFunc(t.Roots, func(root string) bool { return Within(root, file) }); i >= 0 {
 			inRoot = relative(t.Roots[i], file)
 		}
-		if t.ignore.match(file, relative(t.Dir, file), inRoot) {
+		if globs.match(file, relative(t.Dir, file), inRoot) {
 			return true
 		}
 	}
@@ -57,7 +61,7 @@ func (t *Tree) Ignores(file string) bool {
 }
 
 // match takes a file's absolute path, and its names from the working directory and from the scanned folder.
-func (g globs) match(absolute, name, inRoot string) bool {
+func (g Globs) match(absolute, name, inRoot string) bool {
 	return slices.ContainsFunc(g, func(glob string) bool {
 		switch {
 		case filepath.IsAbs(glob):
@@ -99,7 +103,7 @@ func (r gitRules) load(dir string) {
 	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
 		return // git follows no link here either
 	}
-	if data, err := readRegular(file); err == nil {
+	if data, err := ReadRegular(file); err == nil {
 		r.matcher.AddPatterns(data, r.folder)
 	}
 }

@@ -75,7 +75,7 @@ type Tree struct {
 
 	overlay map[string][]byte
 	maxSize int
-	ignore  globs
+	ignore  Globs
 }
 
 // Read returns the file at an absolute path as valid UTF-8 without a byte-order mark.
@@ -84,8 +84,8 @@ func (t *Tree) Read(path string) (string, error) {
 	data, ok := t.overlay[path]
 	if !ok {
 		var err error
-		if data, err = readRegular(path); err != nil {
-			return "", withoutPath(err)
+		if data, err = ReadRegular(path); err != nil {
+			return "", WithoutPath(err)
 		}
 	}
 	switch {
@@ -113,8 +113,8 @@ func Decode(data []byte) (string, error) {
 	return string(text), err
 }
 
-// readRegular returns at most one byte more than MaxFileSize.
-func readRegular(path string) ([]byte, error) {
+// ReadRegular returns at most one byte more than MaxFileSize.
+func ReadRegular(path string) ([]byte, error) {
 	// Without O_NONBLOCK, opening a FIFO waits for a writer.
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
@@ -135,7 +135,8 @@ func readRegular(path string) ([]byte, error) {
 	return data.Bytes(), err
 }
 
-func withoutPath(err error) error {
+// WithoutPath gives the cause of an error that names a file.
+func WithoutPath(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathErr.Err
 	}

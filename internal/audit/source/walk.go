@@ -60,7 +60,7 @@ func Walk(ctx context.Context, paths []string, opts Options) (*Tree, error) {
 type walker struct {
 	ctx               context.Context
 	dir, realDir      string
-	ignore            globs
+	ignore            Globs
 	noIgnore, foreign bool
 	tree              *Tree
 
@@ -97,7 +97,7 @@ func (p place) child(base string) place {
 }
 
 func newWalker(ctx context.Context, opts Options) (*walker, error) {
-	ignore, err := parseGlobs(opts.Ignore)
+	ignore, err := ParseGlobs(opts.Ignore)
 	if err != nil {
 		return nil, err
 	}
@@ -337,7 +337,7 @@ func (w *walker) skip(at place) {
 }
 
 func (w *walker) fail(file string, err error) {
-	w.tree.Errors = append(w.tree.Errors, Error{Name: w.name(file), Message: withoutPath(err).Error()})
+	w.tree.Errors = append(w.tree.Errors, Error{Name: w.name(file), Message: WithoutPath(err).Error()})
 }
 
 func (w *walker) finish() *Tree {
