@@ -44,10 +44,16 @@ func GlobIn(dir, pattern string) string {
 var globEscaper = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", "{", "[{]", "}", "[}]")
 
 // Ignores reports whether one of the user's globs covers a file that the walk did not find.
-func (t *Tree) Ignores(file string) bool { return t.Covers(t.ignore, file) }
+func (t *Tree) Ignores(file string) bool { return t.coversBelowRoots(t.ignore, file) }
 
-// Covers reports whether a glob matches a file, or a folder that leads to it from where the scan began.
+// Covers reports whether a glob matches a file or one of its folders, also one that was named to the scan.
 func (t *Tree) Covers(globs Globs, file string) bool {
+	return t.coversBelowRoots(globs, file) || slices.ContainsFunc(globs, func(glob string) bool {
+		return Globs{glob, glob + "/**"}.match(file, relative(t.Dir, file), "")
+	})
+}
+
+func (t *Tree) coversBelowRoots(globs Globs, file string) bool {
 	for ; len(globs) > 0 && !slices.Contains(t.Roots, file) && !Within(file, t.Dir) && file != filepath.Dir(file); file = filepath.Dir(file) {
 		inRoot := filepath.Base(file)
 		if i := slices.IndexFunc(t.Roots, func(root string) bool { return Within(root, file) }); i >= 0 {
