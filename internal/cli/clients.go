@@ -67,7 +67,7 @@ func surveyMachine(ctx context.Context, opts *survey.Options) (result *survey.Re
 	}
 	ctx, stop := untilInterrupted(ctx)
 	defer stop()
-	status := showStatus()
+	status := showStatus("Reading configs")
 	defer status.stop()
 	opts.Progress = status.set
 	tuneCollectorForScan()

@@ -2,48 +2,68 @@ package cli
 
 import (
 	"fmt"
-	"io"
+	"os"
 	"sync/atomic"
 	"time"
+
+	"github.com/clipperhouse/displaywidth"
+
+	"github.com/mcp-shellguard/shellguard/internal/report"
 )
 
 const (
-	// progressInterval is also the delay before the first update, so that a quick scan shows none.
+	// progressInterval is also the delay before the first update, so that quick work shows none.
 	progressInterval = 250 * time.Millisecond
 	eraseLine        = "\r\x1b[K"
 )
 
-// showProgress keeps one line of a terminal up to date, until stop erases it.
-func showProgress(terminal io.Writer) (update func(done, total int), stop func()) {
-	var latest atomic.Pointer[[2]int]
-	stopping, stopped := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(stopped)
-		start := time.Now()
-		ticker := time.NewTicker(progressInterval)
-		defer ticker.Stop()
-		erase := ""
-		for {
-			select {
-			case <-stopping:
-				fmt.Fprint(terminal, erase)
-				return
-			case <-ticker.C:
-				erase = eraseLine
-				fmt.Fprintf(terminal, "%s%s (%d s)", erase, describeProgress(latest.Load()), time.Since(start)/time.Second)
-			}
-		}
-	}()
-	return func(done, total int) { latest.Store(&[2]int{done, total}) },
-		func() { close(stopping); <-stopped }
+// A statusLine says on a terminal what is being done, until stop erases it.
+type statusLine struct {
+	text              atomic.Value
+	stopping, stopped chan struct{}
 }
 
-func describeProgress(counts *[2]int) string {
-	switch {
-	case counts == nil:
-		return "Scanning"
-	case counts[0] < counts[1]:
-		return fmt.Sprintf("Scanning: %d of %d files", counts[0], counts[1])
+func showStatus(text string) *statusLine {
+	s := &statusLine{stopping: make(chan struct{}), stopped: make(chan struct{})}
+	s.set(text)
+	go func() {
+		defer close(s.stopped)
+		if takesEscapes(os.Stderr) {
+			s.draw()
+		}
+	}()
+	return s
+}
+
+func (s *statusLine) draw() {
+	start, erase := time.Now(), ""
+	for ticks := time.Tick(progressInterval); ; erase = eraseLine {
+		select {
+		case <-s.stopping:
+			fmt.Fprint(os.Stderr, erase)
+			return
+		case <-ticks:
+			text := fmt.Sprintf("%s (%d s)", report.Visible(s.text.Load().(string)), time.Since(start)/time.Second)
+			// A line that wraps can't be erased.
+			if columns := displayOptions(os.Stderr).Width; columns > 0 {
+				text = displaywidth.TruncateString(text, columns-1, "...")
+			}
+			fmt.Fprint(os.Stderr, eraseLine+text)
+		}
 	}
-	return "Tracing flows"
+}
+
+func (s *statusLine) set(text string) { s.text.Store(text) }
+
+func (s *statusLine) countFiles(done, total int) {
+	if done < total {
+		s.set(fmt.Sprintf("Scanning: %d of %d files", done, total))
+	} else {
+		s.set("Tracing flows")
+	}
+}
+
+func (s *statusLine) stop() {
+	close(s.stopping)
+	<-s.stopped
 }

@@ -1,16 +1,13 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/mcp-shellguard/shellguard/internal/clients"
 	"github.com/mcp-shellguard/shellguard/internal/clients/protect"
@@ -172,7 +169,7 @@ func (p *protection) protectAll(ctx context.Context, all, chosen []*clients.Serv
 
 // during shows the Protector's notes on one server while it works.
 func (p *protection) during(s *clients.Server, work func() error) error {
-	status := showStatus()
+	status := showStatus(s.Name)
 	defer status.stop()
 	defer func(note func(string)) { p.Note = note }(p.Note)
 	p.Note = func(text string) { status.set(s.Name + ": " + text) }
@@ -203,54 +200,6 @@ func (p *protection) undoAll(ctx context.Context, servers []*clients.Server) err
 	return nil
 }
 
-func (p *protection) updateAll(ctx context.Context, servers []*clients.Server) error {
-	var changes []*protect.Change
-	for _, s := range servers {
-		c := p.PlanUpdate(s)
-		if c != nil && !slices.ContainsFunc(changes, func(other *protect.Change) bool {
-			return other.Wrapper.Name == c.Wrapper.Name && other.Server.SameAs(s)
-		}) {
-			changes = append(changes, c)
-		}
-	}
-	p.showPlan(changes)
-	if changes = slices.DeleteFunc(changes, func(c *protect.Change) bool { return c.Reason != nil }); len(changes) == 0 {
-		fmt.Println("Nothing to update.")
-		return nil
-	}
-	// The user agreed to their own entries when they protected them. A project's may have changed since.
-	if p.dryRun || slices.ContainsFunc(changes, func(c *protect.Change) bool { return c.Server.Config.Project != "" }) {
-		if agreed, err := p.agree(ctx, "Download their newest versions, and start them confined?"); !agreed {
-			return err
-		}
-	}
-	var declined error
-	for _, c := range changes {
-		var u *protect.Update
-		err := p.during(c.Server, func() (err error) {
-			u, err = p.Compare(ctx, c)
-			return err
-		})
-		switch {
-		case ctx.Err() != nil:
-			return nil
-		case errors.Is(err, protect.ErrNewest):
-			p.showOutcome(c, "kept", err.Error(), nil)
-		case err != nil:
-			p.showOutcome(c, "", "", err)
-		default:
-			showUpdate(c.Server.Name, u)
-			if agreed, err := p.agree(ctx, "Move it to "+u.To+"?"); agreed {
-				p.showOutcome(c, "updated", "pinned at "+u.To, p.Move(u))
-			} else {
-				u.Discard()
-				declined = err
-			}
-		}
-	}
-	return declined
-}
-
 // agree gives an error for a refusal, but not for a dry run.
 func (p *protection) agree(ctx context.Context, question string) (bool, error) {
 	switch {
@@ -266,25 +215,4 @@ func (p *protection) agree(ctx context.Context, question string) (bool, error) {
 		return true, nil
 	}
 	return false, errors.New("nothing was changed")
-}
-
-func canAsk() bool { return term.IsTerminal(int(os.Stdin.Fd())) }
-
-var answers = bufio.NewReader(os.Stdin)
-
-// ask takes anything but a yes for a no.
-func ask(ctx context.Context, question string) bool {
-	fmt.Fprint(os.Stderr, report.Visible(question)+" [y/N] ")
-	answer := make(chan string, 1)
-	go func() {
-		line, _ := answers.ReadString('\n')
-		answer <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case line := <-answer:
-		return line == "y" || line == "yes"
-	case <-ctx.Done():
-		fmt.Fprintln(os.Stderr)
-		return false
-	}
 }

@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -15,8 +13,6 @@ import (
 
 // maxDenialsShown bounds those that explain one failed trial.
 const maxDenialsShown = 8
-
-func newSheet() *sheet { return &sheet{Options: displayOptions(os.Stdout)} }
 
 func shellWords(words []string) string {
 	quoted := make([]string, len(words))
@@ -113,18 +109,4 @@ func (p *protection) showOutcome(c *protect.Change, verb, detail string, err err
 		s.line(12, inkPlain, "If it should have those: "+shellWords(retry)+" "+spellGrants(p.Machine, wanted))
 	}
 	return false
-}
-
-func showUpdate(name string, u *protect.Update) {
-	s := newSheet()
-	s.line(0, inkBold, fmt.Sprintf("%s: %s -> %s", name, u.From, u.To))
-	s.paragraph(2, inkPlain, "tools: "+cmp.Or(u.Tools, "the same"))
-	s.line(2, inkPlain, fmt.Sprintf("status: %s -> %s", u.Before, u.After))
-	for _, flow := range u.Gained {
-		s.line(2, inkRed, "new flow: "+flow)
-	}
-	for _, flow := range u.Lost {
-		s.line(2, inkGreen, "flow gone: "+flow)
-	}
-	fmt.Print(s.String())
 }

@@ -169,11 +169,9 @@ func (f *scanFlags) prepareFiles() error {
 
 // scanUntilCancelled returns as soon as ctx ends, even in the middle of parsing a large file.
 func scanUntilCancelled(ctx context.Context, paths []string, opts audit.Options) (*audit.Report, error) {
-	if takesEscapes(os.Stderr) {
-		update, stop := showProgress(os.Stderr)
-		defer stop()
-		opts.Progress = update
-	}
+	status := showStatus("Scanning")
+	defer status.stop()
+	opts.Progress = status.countFiles
 	var result *audit.Report
 	done := make(chan error, 1)
 	go func() {

@@ -4,7 +4,6 @@ package packages
 
 import (
 	"errors"
-	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
@@ -98,92 +97,6 @@ func (l *Launch) skipEnv(argv []string) []string {
 		l.Env[name] = value
 	}
 	return argv
-}
-
-// An option is one of a launcher's, under its long name.
-type option struct{ name, value string }
-
-// A grammar lists a launcher's options, each as "--long|-s". One that is missing is refused, since it may take a value
-// or change what runs.
-type grammar struct{ flags, valued string }
-
-func longName(list, spelled string) string {
-	for spellings := range strings.FieldsSeq(list) {
-		if names := strings.Split(spellings, "|"); slices.Contains(names, spelled) {
-			return names[0]
-		}
-	}
-	return ""
-}
-
-// read takes the options before the first operand.
-func (g grammar) read(launcher string, args []string) (options []option, rest []string, err error) {
-	for ; len(args) > 0 && strings.HasPrefix(args[0], "-"); args = args[1:] {
-		if args[0] == "--" {
-			return options, args[1:], nil
-		}
-		spelled, value, joined := strings.Cut(args[0], "=")
-		flag, valued := longName(g.flags, spelled), longName(g.valued, spelled)
-		switch {
-		case flag != "":
-			options = append(options, option{name: flag})
-		case valued == "":
-			return nil, nil, fmt.Errorf("shellguard doesn't know what %s's option %s does", launcher, spelled)
-		case joined:
-			options = append(options, option{valued, value})
-		case len(args) == 1:
-			return nil, nil, fmt.Errorf("%s's option %s lacks its value", launcher, spelled)
-		default:
-			args = args[1:]
-			options = append(options, option{valued, args[0]})
-		}
-	}
-	return options, args, nil
-}
-
-var npxGrammar = grammar{
-	flags: `--yes|-y --no|-n --no-install --quiet|-q --silent|-s --verbose --prefer-online --prefer-offline --offline
-		--ignore-scripts --ignore-existing --no-audit --no-fund --no-update-notifier --no-progress --legacy-peer-deps`,
-	valued: `--package|-p --registry --loglevel --cache --before --node-options`,
-}
-
-func (l *Launch) parseNpx(launcher string, args []string) error {
-	options, args, err := npxGrammar.read(launcher, args)
-	if err != nil {
-		return err
-	}
-	if len(args) == 0 {
-		return fmt.Errorf("%s is given no package", launcher)
-	}
-	r := &l.Request
-	l.Kind, l.Args, r.Installer, r.ProjectOptions = Fetched, args[1:], NPM, projectRegistries(l.Dir)
-	for _, o := range options {
-		switch o.name {
-		case "--package":
-			r.Specs, l.Program = append(r.Specs, l.anchorNpm(o.value)), args[0]
-		case "--registry", "--before":
-			r.Options = append(r.Options, o.name+"="+o.value)
-		case "--offline", "--legacy-peer-deps":
-			r.Options = append(r.Options, o.name)
-		case "--no", "--no-install":
-			r.neverFetch = true
-		case "--node-options":
-			l.Env["NODE_OPTIONS"] = o.value
-		}
-	}
-	if r.Specs == nil {
-		r.Specs = []string{l.anchorNpm(args[0])}
-	}
-	return nil
-}
-
-// anchorNpm makes a spec that is a path absolute, since the installer runs elsewhere.
-func (l *Launch) anchorNpm(spec string) string {
-	file, isFile := strings.CutPrefix(spec, "file:")
-	if isFile || strings.HasPrefix(spec, ".") || isArchive(spec) && !strings.Contains(spec, ":") {
-		return l.absolute(file)
-	}
-	return spec
 }
 
 func (l *Launch) absolute(file string) string {

@@ -27,9 +27,8 @@ func openPackages(ctx context.Context, paths []string, opts *audit.Options) (sca
 		return nil, nil, err
 	}
 	cleanup = func() { _ = os.RemoveAll(scratch) }
-	status := showStatus()
+	status := showStatus("Fetching " + paths[0])
 	defer status.stop()
-	status.set("Fetching " + paths[0])
 	code, err := packages.Fetch(ctx, paths[0], scratch)
 	if err != nil {
 		cleanup()
