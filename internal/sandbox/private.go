@@ -46,6 +46,7 @@ func (s *Spec) environ(private string) []string {
 	if _, passed := s.Env["HOME"]; passed && exists(s.gitConfig(private)) {
 		env["GIT_CONFIG_GLOBAL"] = s.gitConfig(private)
 	}
+	env["PATH"] = strings.Join(unique(slices.Concat(s.Grants.searchPath, systemSearchPath())), string(os.PathListSeparator))
 	maps.Copy(env, s.Env)
 	pairs := make([]string, 0, len(env))
 	for name, value := range env {
