@@ -14,13 +14,16 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/sandbox"
 )
 
-const buildTimeout = 10 * time.Minute
+const (
+	buildTimeout = 10 * time.Minute
+	builtName    = "shellguard.built"
+)
 
 // Build finishes, once, an install that is about to be started: it runs npm's install scripts in the sandbox, where
 // they can write only the install and have no network. Most servers do without them, so one that fails is only
 // passed to note.
 func (i *Install) Build(ctx context.Context, r Request, note func(string)) error {
-	done := filepath.Join(i.Root, "shellguard.built")
+	done := filepath.Join(i.Root, builtName)
 	if i.Local || exists(done) {
 		return nil
 	}

@@ -23,6 +23,8 @@ type Install struct {
 
 	// dir is an npm package's folder where that is not Root/node_modules/Name.
 	dir string
+	// file is its program, where the line names one of several.
+	file string
 }
 
 // A Cache is a folder of installs. Each has a folder of its own, since a Python environment can't be moved, and is

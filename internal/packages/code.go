@@ -64,14 +64,22 @@ func (l Launch) Code(install *Install, env map[string]string) (Code, error) {
 	if l.Program != "" {
 		name = BaseName(l.Program)
 	}
+	if project, isTask := l.taskProject(name); isTask && l.Kind == Plain {
+		if project == "" {
+			return Code{}, errors.New("its project was not found")
+		}
+		return Code{Dir: project, Paths: []string{project}}, nil
+	}
 	if pythonRunner.MatchString(name) || scriptRunner.MatchString(name) || isSDKCommand(name, l.Args) {
 		return l.runnersCode(name, install, env)
 	}
 	switch {
 	case l.Kind == Project:
 		return l.projectCode(name)
+	case l.Kind == Fetched && l.Request.sourceFolder() != "":
+		return scriptCode(l.Request.sourceFolder())
 	case l.Kind == Fetched && install == nil:
-		return Code{}, ErrNotInstalled
+		return Code{}, cmp.Or(l.Request.Installable(), ErrNotInstalled)
 	case l.Kind == Fetched && install.Name != "" && len(l.Request.Specs) == 1:
 		return install.Code()
 	}

@@ -25,7 +25,8 @@ type DownloadError struct {
 
 func (e *DownloadError) Error() string { return e.Reason }
 
-func (r Request) install(ctx context.Context, into *Install) error {
+// Installable says why the request won't be downloaded, if it won't.
+func (r Request) Installable() error {
 	if r.neverFetch {
 		return errors.New("its package isn't installed, and the line forbids a download")
 	}
@@ -33,6 +34,13 @@ func (r Request) install(ctx context.Context, into *Install) error {
 		if !r.installsWithoutRunning(spec) {
 			return errors.New("it names a repository or a source folder, which can't be installed without running its code")
 		}
+	}
+	return nil
+}
+
+func (r Request) install(ctx context.Context, into *Install) error {
+	if err := r.Installable(); err != nil {
+		return err
 	}
 	if r.newest && r.Installer != Pip && !slices.Contains(r.Options, "--offline") && os.Getenv("UV_OFFLINE") == "" {
 		r.Options = append(slices.Clip(r.Options), map[Installer]string{NPM: "--prefer-online", UV: "--refresh-package=" + r.Name()}[r.Installer])

@@ -25,23 +25,27 @@ func readManifest(dir string) (m manifest) {
 	return m
 }
 
-// program gives the file that npx runs for a package: its only program, or the one named after it.
-func (m manifest) program() string {
-	programs, isTable := m.Bin.(map[string]any)
+// programs maps the names of a package's programs to their files.
+func (m manifest) programs() map[string]string {
+	table, isTable := m.Bin.(map[string]any)
 	if !isTable {
-		programs = map[string]any{path.Base(m.Name): m.Bin}
+		table = map[string]any{path.Base(m.Name): m.Bin}
 	}
-	files := map[string]bool{}
-	for name, file := range programs {
-		text, _ := file.(string)
-		if files[text] = true; name == path.Base(m.Name) {
-			return text
+	programs := map[string]string{}
+	for name, file := range table {
+		if file, ok := file.(string); ok {
+			programs[name] = file
 		}
 	}
-	if len(files) != 1 {
-		return ""
+	return programs
+}
+
+// program gives the file that npx runs for a package: its only program, or the one named after it.
+func (m manifest) program() string {
+	if files := slices.Compact(slices.Sorted(maps.Values(m.programs()))); len(files) == 1 {
+		return files[0]
 	}
-	return slices.Collect(maps.Keys(files))[0]
+	return m.programs()[path.Base(m.Name)]
 }
 
 func (i *Install) packageDir() string {
@@ -71,7 +75,12 @@ func (l Launch) InProject() *Install {
 	if r.Name() == "" || r.Specs[0] != r.Name() && r.Exact() == "" {
 		return nil
 	}
-	for root := l.Dir; ; root = filepath.Dir(root) {
+	// Without this, a stranger's package of that name would run in the place of the project's own program.
+	own := nearest(l.prefix, "package.json")
+	if m := readManifest(own); own != "" && l.Program == "" && m.programs()[r.Specs[0]] != "" {
+		return &Install{Root: own, Name: m.Name, Version: m.Version, Local: true, dir: own, file: m.programs()[r.Specs[0]]}
+	}
+	for root := l.prefix; ; root = filepath.Dir(root) {
 		install := r.npmInstallAt(root)
 		if linked := filepath.Join(root, "node_modules", ".bin", r.Name()); install == nil && l.Program == "" && r.Exact() == "" && exists(linked) {
 			install = &Install{Root: root, dir: nearestPackage(realPath(linked))}
@@ -136,13 +145,13 @@ func (l Launch) program(install *Install) (string, error) {
 		return "", fmt.Errorf("%s has no program of the name that the line gives", install.Name)
 	}
 	if linked := filepath.Join(install.Root, "node_modules", ".bin", cmp.Or(l.Program, l.Request.Name())); isFile(linked) &&
-		(l.Program != "" || install.dir != "") {
+		(l.Program != "" || install.dir != "" && install.file == "") {
 		return linked, nil
 	}
 	if l.Program != "" {
 		return l.Program, nil
 	}
-	file := filepath.FromSlash(readManifest(install.packageDir()).program())
+	file := filepath.FromSlash(cmp.Or(install.file, readManifest(install.packageDir()).program()))
 	if !filepath.IsLocal(file) {
 		return "", fmt.Errorf("%s has no single program to start; name one, as in `npx --package PACKAGE PROGRAM`", install.Name)
 	}

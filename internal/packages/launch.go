@@ -4,6 +4,7 @@ package packages
 
 import (
 	"errors"
+	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
@@ -37,6 +38,22 @@ type Launch struct {
 	Dir, ProjectDir string
 	// Env holds what a leading `env` sets.
 	Env map[string]string
+
+	// prefix is the project that npx is told to look in, and scanOnly an option that only the launcher can act on.
+	prefix, scanOnly string
+}
+
+// Startable says why the launch can't be started without its launcher, if the line alone shows that.
+func (l Launch) Startable() error {
+	switch {
+	case l.scanOnly == "--env-file":
+		return errors.New("only its launcher can act on --env-file; move those variables into the entry's `env`")
+	case l.scanOnly != "":
+		return fmt.Errorf("only its launcher can act on %s", l.scanOnly)
+	case l.Kind == Fetched && l.InProject() == nil:
+		return l.Request.Installable()
+	}
+	return nil
 }
 
 // BaseName gives a program's name without its folder, and without Windows' extensions, on any system.
@@ -63,10 +80,8 @@ func Parse(argv []string, dir string) (Launch, error) {
 	switch {
 	case name == "npx" || name == "pnpx" || name == "bunx":
 		err = l.parseNpx(name, args)
-	case hasSubcommand(name, args, "pnpm dlx", "yarn dlx", "bun x"):
-		err = l.parseNpx(name, args[1:])
-	case hasSubcommand(name, args, "npm exec", "npm x"):
-		if err = l.parseNpx(name, args[1:]); len(l.Args) > 0 && l.Args[0] == "--" {
+	case withoutExec(name, args) != nil:
+		if err = l.parseNpx(name, withoutExec(name, args)); name == "npm" && len(l.Args) > 0 && l.Args[0] == "--" {
 			l.Args = l.Args[1:]
 		}
 	case name == "uvx":

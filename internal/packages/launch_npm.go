@@ -2,13 +2,26 @@ package packages
 
 import (
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 )
 
 var npxGrammar = grammar{
 	flags: `--yes|-y --no|-n --no-install --quiet|-q --silent|-s --verbose --prefer-online --prefer-offline --offline
-		--ignore-scripts --ignore-existing --no-audit --no-fund --no-update-notifier --no-progress --legacy-peer-deps`,
-	valued: `--package|-p --registry --loglevel --cache --before --node-options`,
+		--ignore-scripts --ignore-existing --no-audit --no-fund --no-update-notifier --no-progress --legacy-peer-deps
+		--force|-f --no-color --bun`,
+	valued:   `--package|-p --registry --loglevel --reporter --cache --before --node-options --prefix`,
+	scanOnly: `--bun`,
+}
+
+// withoutExec gives the arguments of `npm exec` and its like as npx would take them, or nil for another command.
+func withoutExec(launcher string, args []string) []string {
+	_, rest, _ := npxGrammar.read(launcher, args)
+	if !hasSubcommand(launcher, rest, "npm exec", "npm x", "pnpm dlx", "yarn dlx", "bun x") {
+		return nil
+	}
+	return append(slices.Clone(args[:len(args)-len(rest)]), rest[1:]...)
 }
 
 func (l *Launch) parseNpx(launcher string, args []string) error {
@@ -20,7 +33,8 @@ func (l *Launch) parseNpx(launcher string, args []string) error {
 		return fmt.Errorf("%s is given no package", launcher)
 	}
 	r := &l.Request
-	l.Kind, l.Args, r.Installer, r.ProjectOptions = Fetched, args[1:], NPM, projectRegistries(l.Dir)
+	l.Kind, l.Args, r.Installer, l.prefix = Fetched, args[1:], NPM, l.Dir
+	l.noteScanOnly(npxGrammar, options)
 	for _, o := range options {
 		switch o.name {
 		case "--package":
@@ -31,11 +45,13 @@ func (l *Launch) parseNpx(launcher string, args []string) error {
 			r.Options = append(r.Options, o.name)
 		case "--no", "--no-install":
 			r.neverFetch = true
+		case "--prefix":
+			l.prefix = filepath.Clean(l.absolute(o.value))
 		case "--node-options":
 			l.Env["NODE_OPTIONS"] = o.value
 		}
 	}
-	if r.Specs == nil {
+	if r.ProjectOptions = projectRegistries(l.prefix); r.Specs == nil {
 		r.Specs = []string{l.anchorNpm(args[0])}
 	}
 	return nil

@@ -15,11 +15,13 @@ var uvGrammar = grammar{
 	flags: `--quiet|-q|-qq --verbose|-v|-vv --no-progress --isolated --no-cache|-n --refresh --reinstall --upgrade|-U --offline
 		--no-index --native-tls --system-certs --no-config --no-env-file --no-build --compile-bytecode --managed-python
 		--no-managed-python --no-python-downloads --frozen --locked --no-sync --no-dev --all-extras --all-groups --exact
-		--no-project --module|-m --script|-s`,
+		--no-project --module|-m --script|-s --active --all-packages --no-default-groups --no-editable --no-sources --no-build-isolation`,
 	valued: `--from --with|-w --python|-p --directory --project --index --default-index --index-url|-i --extra-index-url
 		--find-links|-f --index-strategy --prerelease --resolution --exclude-newer --constraints|--constraint|-c --overrides
 		--with-requirements --allow-insecure-host --python-preference --color --cache-dir --link-mode --refresh-package
-		--reinstall-package --upgrade-package|-P --extra --group`,
+		--reinstall-package --upgrade-package|-P --extra --no-extra --group --no-group --only-group --package
+		--env-file --with-editable --keyring-provider --config-file`,
+	scanOnly: `--active --env-file --with-editable --keyring-provider --config-file`,
 }
 
 // uvLine is what uv's options say beyond the Request.
@@ -49,7 +51,9 @@ func (l *Launch) parseUv(launcher string, args []string) error {
 		return fmt.Errorf("%s is given nothing to run", launcher)
 	}
 	l.Kind, l.Request.Installer, l.Program, l.Args = Fetched, UV, args[0], args[1:]
-	line := l.takeUvOptions(append(options, after...))
+	options = append(options, after...)
+	l.noteScanOnly(uvGrammar, options)
+	line := l.takeUvOptions(options)
 	if subcommand[0] == "run" {
 		return l.finishUvRun(line)
 	}

@@ -46,6 +46,10 @@ func TestLaunchersLines(t *testing.T) {
 		"uv run --with mcp[cli] mcp run s.py":               `uv  "" [mcp[cli]] [] "mcp" [run s.py]`,
 		"uv --directory /e run -m a":                        `uv  "" [] [] "python" [-m a]`,
 		"pipx run --spec a==2 b x":                          `pip a "2" [a==2] [] "b" [x]`,
+		"pnpm --silent --package=a dlx b x":                 `npm a "" [a] [] "b" [x]`,
+		"npx -yq a":                                         `npm a "" [a] [] "" []`,
+		"uvx -p3.12 a":                                      `uv a "" [a] [] "a" []`,
+		"npx -ksecret a":                                    "shellguard doesn't know what npx's option -k does",
 		"npx --call=secret":                                 "shellguard doesn't know what npx's option --call does",
 		"npx -y":                                            "npx is given no package",
 		"uvx --from":                                        "uvx's option --from lacks its value",
@@ -81,43 +85,57 @@ func TestWhatWouldRunCodeIsNotInstalled(t *testing.T) {
 }
 
 func TestTheCodeThatALineWouldRun(t *testing.T) {
-	const site = "venv/lib/python3.12/site-packages/"
+	const site, built = "venv/lib/python3.12/site-packages/", ".cache/uv/archive-v0/1/"
 	root := tree(t, map[string]string{
-		"app/package.json": `{"name": "app"}`, "app/dist/index.js": "", "app/s.ts": "",
+		"app/package.json": `{"name": "app", "version": "0.1", "bin": {"own": "dist/index.js", "other": "s.ts"}}`, "app/dist/index.js": "", "app/s.ts": "",
 		"node_modules/@a/b/package.json": `{"name": "@a/b", "version": "1.0.0", "bin": {"run-b": "dist/cli.js"}}`,
 		"node_modules/@a/b/dist/cli.js":  "#!/usr/bin/env node\n", "node_modules/@a/b/dist/package.json": `{"type": "module"}`,
-		"node_modules/.bin/run-b":                    "->../@a/b/dist/cli.js",
-		"node_modules/.bin/run-b.cmd":                `"%_prog%" "%dp0%\..\@a\b\dist\cli.js" %*`,
-		".npm/_npx/1/package.json":                   `{"dependencies": {"left": "^2"}}`,
-		".npm/_npx/1/node_modules/left/package.json": `{"name": "left", "version": "2.0.0"}`,
-		"venv/pyvenv.cfg":                            "", "venv/bin/python": "", "venv/bin/native": "\x7fELF",
+		"node_modules/.bin/run-b":                      "->../@a/b/dist/cli.js",
+		"node_modules/.bin/run-b.cmd":                  `"%_prog%" "%dp0%\..\@a\b\dist\cli.js" %*`,
+		".npm/_npx/1/package.json":                     `{"dependencies": {"left": "^2"}}`,
+		".npm/_npx/1/node_modules/left/package.json":   `{"name": "left", "version": "2.0.0"}`,
+		".npm/_npx/2/package.json":                     `{"dependencies": {"cloned": "github:owner/repo"}}`,
+		".npm/_npx/2/node_modules/cloned/package.json": `{"name": "cloned", "version": "3.0.0"}`,
+		built + "pyvenv.cfg":                           "", built + "lib/python3.12/site-packages/cloned-4.dist-info/RECORD": "cloned.py,,\n",
+		built + "lib/python3.12/site-packages/cloned-4.dist-info/direct_url.json": `{"url": "https://h/r", "vcs_info": {"vcs": "git", "requested_revision": "v4"}}`,
+		"venv/pyvenv.cfg": "", "venv/bin/python": "", "venv/bin/native": "\x7fELF",
 		"venv/bin/tool":                       "#!$ROOT/venv/bin/python\nimport sys\nfrom my_tool.cli import main\nif __name__ == \"__main__\":\n    if sys.argv[0].endswith(\".exe\"):",
 		site + "my_tool/cli.py":               "",
 		site + "My_Tool-3.1.dist-info/RECORD": "../../../bin/tool,,\nmy_tool/cli.py,,\nmy_tool/data.json,,\nMy_Tool-3.1.dist-info/RECORD,,\n",
 		site + "editable.pth":                 "$ROOT/py/src\n", "py/src/mine/__init__.py": "", "py/pyproject.toml": "", "py/main.py": "",
 	})
-	for _, name := range []string{"npm_config_cache", "NPM_CONFIG_CACHE", "PYTHONPATH"} {
+	for _, name := range []string{"npm_config_cache", "NPM_CONFIG_CACHE", "PYTHONPATH", "XDG_CACHE_HOME", "UV_CACHE_DIR"} {
 		t.Setenv(name, "")
 	}
 	t.Setenv("HOME", root)
 	for line, want := range map[string]string{
-		"node --import x app/dist/index": "[/app/dist/index.js]",
-		"npx tsx app/s.ts":               "[/app/s.ts]",
-		"npx @a/b":                       "@a/b 1.0.0 [/node_modules/@a/b]",
-		"npx run-b":                      "@a/b 1.0.0 [/node_modules/@a/b]",
-		"node_modules/.bin/run-b":        "@a/b 1.0.0 [/node_modules/@a/b]",
-		"node_modules/.bin/run-b.cmd":    "@a/b 1.0.0 [/node_modules/@a/b]",
-		"npx -y left":                    "left 2.0.0 [/.npm/_npx/1/node_modules/left]",
-		"npx -y @scope/node":             ErrNotInstalled.Error(),
-		"npx -y left@3.0.0":              ErrNotInstalled.Error(),
-		"venv/bin/tool":                  "my-tool 3.1 [/" + site + "my_tool]",
-		"venv/bin/python -m my_tool.cli": "my-tool 3.1 [/" + site + "my_tool]",
-		"venv/bin/python -u -m mine":     "[/py/src/mine]",
-		"uv run --directory py main.py":  "[/py/main.py]",
-		"uv run --directory py serve":    "[/py]",
-		"venv/bin/native":                "it is a compiled program, with no source to read",
-		"node missing.js":                "its script was not found",
-		"node -e code":                   "its code is in its arguments, and not in a file",
+		"node --import x app/dist/index":    "[/app/dist/index.js]",
+		"npx tsx app/s.ts":                  "[/app/s.ts]",
+		"npx @a/b":                          "@a/b 1.0.0 [/node_modules/@a/b]",
+		"npx run-b":                         "@a/b 1.0.0 [/node_modules/@a/b]",
+		"node_modules/.bin/run-b":           "@a/b 1.0.0 [/node_modules/@a/b]",
+		"node_modules/.bin/run-b.cmd":       "@a/b 1.0.0 [/node_modules/@a/b]",
+		"npx -y left":                       "left 2.0.0 [/.npm/_npx/1/node_modules/left]",
+		"npx -y @scope/node":                ErrNotInstalled.Error(),
+		"npx -y left@3.0.0":                 ErrNotInstalled.Error(),
+		"venv/bin/tool":                     "my-tool 3.1 [/" + site + "my_tool]",
+		"venv/bin/python -m my_tool.cli":    "my-tool 3.1 [/" + site + "my_tool]",
+		"venv/bin/python -u -m mine":        "[/py/src/mine]",
+		"uv run --directory py main.py":     "[/py/main.py]",
+		"uv run --directory py serve":       "[/py]",
+		"venv/bin/native":                   "it is a compiled program, with no source to read",
+		"node missing.js":                   "its script was not found",
+		"npx --prefix app own":              "app 0.1 [/app]",
+		"npx owner/repo":                    "cloned 3.0.0 [/.npm/_npx/2/node_modules/cloned]",
+		"npx cloned":                        ErrNotInstalled.Error(),
+		"uvx --from git+https://h/r@v4 a":   "cloned 4 [/" + built + "lib/python3.12/site-packages/cloned.py]",
+		"uvx --from git+https://h/r@v5 a":   "it names a repository or a source folder, which can't be installed without running its code",
+		"uvx --from ./py serve":             "[/py]",
+		"uv run --env-file .env py/main.py": "[/py/main.py]",
+		"npm --prefix app run start":        "[/app]",
+		"poetry --directory=py run serve":   "[/py]",
+		"go run example.com/server@latest":  "its project was not found",
+		"node -e code":                      "its code is in its arguments, and not in a file",
 	} {
 		l, err := Parse(strings.Fields(line), root)
 		must(t, err)
@@ -129,6 +147,27 @@ func TestTheCodeThatALineWouldRun(t *testing.T) {
 		got := fmt.Sprint(err)
 		if err == nil {
 			got = strings.TrimSpace(strings.ReplaceAll(fmt.Sprintln(code.Package, code.Version, code.Paths), root, ""))
+		}
+		if got != want {
+			t.Errorf("%s: %s", line, got)
+		}
+	}
+}
+
+func TestWhatIsStartedWithoutItsLauncher(t *testing.T) {
+	root := tree(t, map[string]string{"package.json": `{"name": "app", "bin": {"own": "a.js", "other": "b.js"}}`, "pyproject.toml": ""})
+	for line, want := range map[string]string{
+		"npx other x":                 "[/b.js x]",
+		"uv run --env-file .env s.py": "only its launcher can act on --env-file; move those variables into the entry's `env`",
+		"bunx --bun a":                "only its launcher can act on --bun",
+	} {
+		l, err := Parse(strings.Fields(line), root)
+		must(t, err)
+		got := fmt.Sprint(l.Startable())
+		if l.Startable() == nil {
+			command, err := l.Command(l.InProject())
+			must(t, err)
+			got = strings.ReplaceAll(fmt.Sprint(command), root, "")
 		}
 		if got != want {
 			t.Errorf("%s: %s", line, got)

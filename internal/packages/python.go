@@ -2,6 +2,7 @@ package packages
 
 import (
 	"cmp"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -26,6 +27,21 @@ func distributionsIn(site string) (found []distribution) {
 		found = append(found, distribution{normalise(name), version, info})
 	}
 	return found
+}
+
+// origin spells the repository that it came from as a requirement does, and is empty for a registry's package.
+func (d distribution) origin() string {
+	var direct struct {
+		URL string
+		VCS struct {
+			VCS      string
+			Revision string `json:"requested_revision"`
+		} `json:"vcs_info"`
+	}
+	if json.Unmarshal([]byte(readText(filepath.Join(d.info, "direct_url.json"))), &direct) != nil {
+		return ""
+	}
+	return strings.TrimSuffix(direct.VCS.VCS+"+"+direct.URL+"@"+direct.VCS.Revision, "@")
 }
 
 func findDistribution(environment, name string) *distribution {

@@ -79,6 +79,14 @@ func (r Request) Name() string {
 	return ""
 }
 
+// sourceFolder gives the folder from which a Python package would be built, or "".
+func (r Request) sourceFolder() string {
+	if r.Installer != NPM && len(r.Specs) > 0 && filepath.IsAbs(r.Specs[0]) && exists(r.Specs[0]) && !isFile(r.Specs[0]) {
+		return r.Specs[0]
+	}
+	return ""
+}
+
 // constraint gives what follows the name, as "^1.2" or "==1.2". It is empty where any version will do.
 func (r Request) constraint() string {
 	if r.Name() == "" {
