@@ -220,6 +220,9 @@ func TestRepliesKeepToTheirSize(t *testing.T) {
 		}
 		wantText(t, text, `"1\n2\n3\n`, "bytes omitted", `199999\n200000\n"`)
 	}
+	if text, _ := c.text("guard_exec", object{"toolName": "count", "command": "seq", "args": []string{"200000"}}); len(text) > 64_000 {
+		t.Errorf("a template's reply through guard_exec has %d bytes", len(text))
+	}
 	arguments := object{"path": "many.js", "maxBytes": 10_000}
 	text, _ := c.text("audit_source", arguments)
 	report := c.call("audit_source", arguments)

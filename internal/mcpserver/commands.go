@@ -52,7 +52,7 @@ type execOutput struct {
 
 func (s *server) exec(ctx context.Context, request *mcp.CallToolRequest, in execInput) (execOutput, error) {
 	entry, _ := s.Registry.Lookup(string(in.ToolName))
-	return s.runForOutput(ctx, request.Params.Name, in.call(in.Command), cmp.Or(int(min(in.MaxBytes, maxReplyBytes)), entry.MaxBytes))
+	return s.runForOutput(ctx, request.Params.Name, in.call(in.Command), cmp.Or(int(min(in.MaxBytes, maxReplyBytes)), outputBytes(entry)))
 }
 
 func (s *server) runForOutput(ctx context.Context, tool string, call guard.Call, maxBytes int) (execOutput, error) {

@@ -20,6 +20,14 @@ import (
 // templateOutputBytes keeps a reply, with its other fields, to 64 KB. Clients refuse one of more than about 25,000 tokens.
 const templateOutputBytes = 62 << 10
 
+// outputBytes gives how much of an entry's output a reply holds, or zero for all that fits.
+func outputBytes(entry guard.Entry) int {
+	if entry.IsTemplate() {
+		return cmp.Or(entry.MaxBytes, templateOutputBytes)
+	}
+	return entry.MaxBytes
+}
+
 // addTemplate offers an entry as a tool of its own. The guard checks its arguments, since a schema validator's
 // messages don't tell a model what to send instead.
 func (s *server) addTemplate(to *mcp.Server, entry guard.Entry) {
@@ -36,7 +44,7 @@ func (s *server) addTemplate(to *mcp.Server, entry guard.Entry) {
 		if err != nil {
 			return errorResult(s.log.record(decision{Tool: tool.Name}, err))
 		}
-		return toolResult(s.runForOutput(ctx, tool.Name, call, cmp.Or(entry.MaxBytes, templateOutputBytes)))
+		return toolResult(s.runForOutput(ctx, tool.Name, call, outputBytes(entry)))
 	})
 }
 
