@@ -58,7 +58,11 @@ func TestCallerCannotOpenAnotherProjectThroughItsProgram(t *testing.T) {
 		c.call("register_allowlist", entry(filepath.Join(root, program)))
 		want(t, c.call("guard_exec", run(filepath.Join(root, program))), object{"stdout": "ran\n"})
 	}
-	t.Setenv("PATH", os.Getenv("PATH")+":"+filepath.Join(other, "bin"))
+	// On PATH, a package's program is offered, and a script of the user's own is not.
+	path := os.Getenv("PATH")
+	t.Setenv("PATH", path+":"+filepath.Join(other, "bin"))
+	serve(t, root).fails("register_allowlist", entry("tool"), "DENIED", "outside the roots")
+	t.Setenv("PATH", path+":"+filepath.Join(other, "node_modules/x"))
 	serve(t, root).call("register_allowlist", entry("tool"))
 }
 

@@ -27,8 +27,8 @@ func (g *Guard) untrustedTool(entry Entry) (*tool, error) {
 		return t, err
 	}
 	if foreign := t.program.ForeignFile(g.roots); foreign != "" {
-		return nil, t.deny(Meta{"executable": t.Executable}, "%s would read %s, which is outside the roots and belongs to "+
-			"nothing on PATH; only the operator's policy can offer it", quote(t.Executable), quote(foreign))
+		return nil, t.deny(Meta{"executable": t.Executable}, "%s would read %s, which is outside the roots and no part of "+
+			"a package installed on PATH; only the operator's policy can offer it", quote(t.Executable), quote(foreign))
 	}
 	return t, nil
 }
