@@ -201,6 +201,29 @@ func TestProtectLeavesAloneWhatWouldBreak(t *testing.T) {
 	wantText(t, m.run(0, "protect", "one", "--yes", "--read", "~/settings/tools"), "2 tools")
 }
 
+func TestProtectLosesNoSettingInSilence(t *testing.T) {
+	m := newMachine(t)
+	m.env = append(m.env, "READ_ONLY=yes")
+	m.write("settings", "")
+	m.oneServer(cursorConfig, script(fmt.Sprintf(`(fs.readFile(%q, () => {}), [process.env.READ_ONLY])`, m.path("settings"))))
+	wantText(t, m.run(1, "protect", "--yes"), "it reads READ_ONLY from your environment", "shellguard protect one --env READ_ONLY")
+	wantText(t, m.run(0, "protect", "one", "--yes", "--env", "READ_ONLY"), "denied read "+m.path("settings"), "shellguard allow one --read ~/settings")
+}
+
+func TestProtectLeavesNoDataBehind(t *testing.T) {
+	m := newMachine(t)
+	m.write(cursorConfig, `{"mcpServers": {"memory": {"command": "npx", "args": ["-y", "@modelcontextprotocol/server-memory"]}}}`)
+	m.connect(t, m.entry(cursorConfig, "mcpServers.memory")...).text("create_entities",
+		object{"entities": []object{{"name": "kept", "entityType": "note", "observations": []string{}}}})
+	saved, _ := filepath.Glob(m.path(".npm/_npx/*/node_modules/@modelcontextprotocol/server-memory/dist/memory.json*"))
+	if len(saved) != 1 {
+		t.Fatalf("the server saved %q", saved)
+	}
+	wantText(t, m.run(1, "protect", "--yes"), "it keeps data beside its code", strings.TrimPrefix(saved[0], m.home))
+	must(t, os.Rename(saved[0], m.path("memory.jsonl")))
+	m.run(0, "protect", "--yes")
+}
+
 func TestAllowOffersLoggedDenials(t *testing.T) {
 	m := newMachine(t)
 	m.write("wanted", "")

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -145,9 +144,9 @@ func (p *protection) protectAll(ctx context.Context, all, chosen []*clients.Serv
 	}
 	done := 0
 	for _, c := range changes {
-		var tools int
+		var trial *protect.Trial
 		err := p.during(c.Server, func() (err error) {
-			if tools, err = p.Try(ctx, c); err == nil && ctx.Err() == nil {
+			if trial, err = p.Try(ctx, c); err == nil && ctx.Err() == nil {
 				err = p.Apply(c)
 			}
 			return err
@@ -155,9 +154,12 @@ func (p *protection) protectAll(ctx context.Context, all, chosen []*clients.Serv
 		if ctx.Err() != nil {
 			return nil
 		}
-		if p.showOutcome(c, "protected", strings.TrimSuffix(quantity(tools, "tool")+", pinned at "+c.Profile.Pin.Version, ", pinned at "), err) {
-			done++
+		if err != nil {
+			p.showOutcome(c, "", "", err)
+			continue
 		}
+		p.showProtected(c, trial)
+		done++
 	}
 	fmt.Printf("\nProtected %d of %s.", done, quantity(len(changes), "server"))
 	if done > 0 {

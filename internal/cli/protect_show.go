@@ -11,8 +11,11 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/sandbox"
 )
 
-// maxDenialsShown bounds those that explain one failed trial.
-const maxDenialsShown = 8
+const (
+	// maxDenialsShown bounds those of one trial.
+	maxDenialsShown = 8
+	outcomeIndent   = 12
+)
 
 func shellWords(words []string) string {
 	quoted := make([]string, len(words))
@@ -77,26 +80,37 @@ func (p *protection) showChange(s *sheet, c *protect.Change) {
 	}
 }
 
-// showOutcome reports whether the change was made.
-func (p *protection) showOutcome(c *protect.Change, verb, detail string, err error) bool {
-	s := newSheet()
-	defer func() { fmt.Print(s.String()) }()
-	ink := inkGreen
+// showOutcome says that a change was made or, with an error, why not.
+func (p *protection) showOutcome(c *protect.Change, verb, detail string, err error) {
+	s, ink := newSheet(), inkGreen
 	if err != nil {
 		ink, verb, detail, p.code = inkYellow, "left alone", err.Error(), max(p.code, exitLeftAlone)
 	}
 	s.WriteString(s.paint(ink, fmt.Sprintf("%-10s", verb)) + "  " + s.paint(inkBold, c.Server.Name) +
 		s.paint(inkPlain, strings.TrimSuffix(" ("+string(c.Server.Config.Client)+"): "+detail, ": ")) + "\n")
-	trial, ok := errors.AsType[*protect.TrialError](err)
-	if !ok {
-		return err == nil
+	if trial, ok := errors.AsType[*protect.TrialError](err); ok {
+		p.showRetry(s, c, trial)
 	}
-	// The last denials are the likeliest to have stopped it.
-	wanted, _ := p.grants.list(p.Machine.Dir)
-	given := len(wanted)
-	for _, denial := range trial.Denials[max(len(trial.Denials)-maxDenialsShown, 0):] {
-		s.line(12, inkFaint, "denied "+denial.Action+" "+denial.Target)
-		wanted = append(wanted, protect.Lacking(denial, wanted)...)
+	fmt.Print(s.String())
+}
+
+// showProtected also names what the server started without, since that may be its own settings.
+func (p *protection) showProtected(c *protect.Change, trial *protect.Trial) {
+	p.showOutcome(c, "protected", strings.TrimSuffix(quantity(trial.Tools, "tool")+", pinned at "+c.Profile.Pin.Version, ", pinned at "), nil)
+	s := newSheet()
+	if wanted := showDenials(s, trial.Denials); len(wanted) > 0 {
+		s.line(outcomeIndent, inkPlain, "If it should have those: shellguard allow "+sandbox.ShellWord(c.Wrapper.Name)+" "+spellGrants(p.Machine, wanted))
+	}
+	fmt.Print(s.String())
+}
+
+func (p *protection) showRetry(s *sheet, c *protect.Change, trial *protect.TrialError) {
+	wanted := showDenials(s, trial.Denials)
+	for _, name := range trial.Withheld {
+		wanted = append(wanted, clients.Grant{Flag: "env", Value: name})
+	}
+	if len(wanted) == 0 {
+		return
 	}
 	retry := []string{"shellguard", "protect", c.Server.Name}
 	for _, config := range p.configs {
@@ -105,8 +119,20 @@ func (p *protection) showOutcome(c *protect.Change, verb, detail string, err err
 	if p.update {
 		retry = []string{"shellguard", "allow", c.Wrapper.Name}
 	}
-	if len(wanted) > given {
-		s.line(12, inkPlain, "If it should have those: "+shellWords(retry)+" "+spellGrants(p.Machine, wanted))
+	given, _ := p.grants.list(p.Machine.Dir) // run has checked them
+	s.line(outcomeIndent, inkPlain, "If it should have those: "+shellWords(retry)+" "+spellGrants(p.Machine, append(given, wanted...)))
+	if len(trial.Withheld) > 0 {
+		s.line(outcomeIndent, inkPlain, "To withhold a variable, write --drop-env for its --env.")
 	}
-	return false
+}
+
+// showDenials gives the grants that would allow those that it shows: the last, which are the likeliest to have stopped
+// a server.
+func showDenials(s *sheet, denials []sandbox.Denial) (wanted []clients.Grant) {
+	for _, denial := range denials[max(len(denials)-maxDenialsShown, 0):] {
+		wanted = append(wanted, protect.Lacking(denial, wanted)...)
+		denial.Grants = nil
+		s.line(outcomeIndent, inkFaint, denial.String())
+	}
+	return wanted
 }

@@ -82,8 +82,11 @@ func (s *Server) Unprotectable() error {
 		return fmt.Errorf("its envFile can't be read: %w", s.EnvFileErr)
 	}
 	launch, err := s.Launch()
-	if err == nil && launch.Kind == packages.Container {
+	switch {
+	case err != nil:
+		return err
+	case launch.Kind == packages.Container:
 		return errors.New("it runs in a container, which the sandbox doesn't reach")
 	}
-	return err
+	return launch.Startable()
 }

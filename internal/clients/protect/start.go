@@ -27,8 +27,11 @@ type Start struct {
 // Resolve installs what a launch needs, unless that is done, and gives the command that starts it.
 func Resolve(ctx context.Context, launch packages.Launch, profile clients.Profile, cache packages.Cache, note func(string)) (Start, error) {
 	start := Start{Dir: launch.Dir, Env: launch.Env}
+	err := launch.Startable()
+	if err != nil {
+		return start, err
+	}
 	install, request := profile.Kept(launch, cache)
-	var err error
 	if install == nil && launch.Kind == packages.Fetched {
 		note(strings.Join(strings.Fields("installing "+request.Name()+" into the cache, once"), " "))
 		if install, err = cache.Ensure(ctx, request); err != nil {

@@ -51,7 +51,10 @@ func listTools(ctx context.Context, p process) (tools, error) {
 	return listed, err
 }
 
-var errRefused = errors.New("it refused the client")
+var (
+	errRefused  = errors.New("it refused the client")
+	errNoAnswer = errors.New("it gave no list of tools within a minute")
+)
 
 func (p process) list(ctx context.Context, protocol string) (tools, error) {
 	path := packages.LookPath(p.argv[0], p.dir, p.env)

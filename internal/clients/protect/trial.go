@@ -2,7 +2,6 @@ package protect
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/clients"
 	"github.com/mcp-shellguard/shellguard/internal/packages"
 	"github.com/mcp-shellguard/shellguard/internal/sandbox"
+	"github.com/mcp-shellguard/shellguard/internal/sandbox/settings"
 )
 
 // A TrialError says that a server works bare but not the same wrapped.
@@ -20,19 +20,33 @@ type TrialError struct {
 	Reason string
 	// Denials are what the sandbox refused it.
 	Denials []sandbox.Denial
+	// Withheld are the variables that it reads and that its client passes on, though its entry doesn't name them.
+	Withheld []string
+}
+
+// A Trial is what a server showed that works the same wrapped.
+type Trial struct {
+	Tools int
+	// Denials are what it started without, and may yet miss.
+	Denials []sandbox.Denial
 }
 
 func (e *TrialError) Error() string { return e.Reason }
 
-// Try installs the server's package, pins that in the profile, and starts it bare and wrapped. It gives the number
-// of its tools, if they are the same.
-func (p *Protector) Try(ctx context.Context, c *Change) (int, error) {
+// Try installs the server's package, pins that in the profile, and starts it bare and wrapped. It fails unless the
+// tools are the same.
+func (p *Protector) Try(ctx context.Context, c *Change) (*Trial, error) {
 	if profiles, err := p.Policy.Profiles(); err == nil { // another entry may have pinned it since the plan was made
 		c.Profile.Pin = profiles[c.Wrapper.Name].Pin
 	}
+	if c.Launch.Kind == packages.Fetched && c.Launch.InProject() == nil {
+		if err := p.leavesNoData(c.Launch.Request.LeftByLauncher()); err != nil {
+			return nil, err
+		}
+	}
 	start, err := Resolve(ctx, c.Launch, c.Profile, p.Cache, p.Note)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	if install := start.Install; install != nil && !install.Local {
 		c.Profile.Pin = pinOf(c.Launch, install)
@@ -43,17 +57,49 @@ func (p *Protector) Try(ctx context.Context, c *Change) (int, error) {
 	maps.Copy(env, start.Env)
 	bare, err := listTools(ctx, process{start.Argv, start.Dir, env, c.Server.Env})
 	if err != nil {
-		return 0, fmt.Errorf("it doesn't start as it is: %w", err)
+		return nil, fmt.Errorf("it doesn't start as it is: %w", err)
 	}
 	p.Note("starting it wrapped")
 	wrapped, denials, err := p.listWrapped(ctx, c)
 	if err != nil {
-		return 0, &TrialError{"it doesn't start wrapped: " + err.Error(), denials}
+		return nil, p.explain("it doesn't start wrapped", err, c, start, denials)
 	}
 	if difference := compareTools(bare, wrapped); difference != "" {
-		return 0, &TrialError{"its tools differ when it is wrapped: " + difference, denials}
+		return nil, &TrialError{Reason: "its tools differ when it is wrapped: " + difference, Denials: denials}
 	}
-	return len(bare), nil
+	return &Trial{len(bare), denials}, nil
+}
+
+// leavesNoData refuses to move a server off a copy of its package in which it keeps its state.
+func (p *Protector) leavesNoData(old *packages.Install) error {
+	if file := old.DataBesideCode(); file != "" {
+		return fmt.Errorf("it keeps data beside its code, and would start without it. Move %s to a folder of yours, "+
+			"and name that in the server's own settings", p.Machine.Tilde(file))
+	}
+	return nil
+}
+
+// explain names the variables, if any, over which wrap has refused to start a server.
+func (p *Protector) explain(what string, failure error, c *Change, start Start, denials []sandbox.Denial) *TrialError {
+	trial := &TrialError{Reason: what + ": " + failure.Error(), Denials: denials}
+	env := p.environment(c.Server)
+	var settled []string
+	for _, grant := range slices.Concat(c.Profile.Grants, start.Grants()) {
+		if grant.Flag == "env" || grant.Flag == "drop-env" {
+			settled = append(settled, grant.Value)
+		}
+	}
+	withheld := slices.DeleteFunc(settings.Withheld(settled), func(name string) bool {
+		_, passed := env[name]
+		return !passed
+	})
+	if program, err := sandbox.FindProgram(packages.LookPath(start.Argv[0], start.Dir, env)); err == nil {
+		for _, read := range sandbox.ServerCode(program, start.Argv[1:]).Reads(withheld) {
+			trial.Withheld = append(trial.Withheld, read.Name)
+			trial.Reason = "it reads " + strings.Join(trial.Withheld, ", ") + " from your environment, and its entry doesn't say so"
+		}
+	}
+	return trial
 }
 
 func pinOf(launch packages.Launch, install *packages.Install) clients.Pin {
@@ -116,5 +162,3 @@ func compareTools(before, after tools) string {
 	}
 	return strings.Join(parts, "; ")
 }
-
-var errNoAnswer = errors.New("it gave no list of tools within a minute")

@@ -75,13 +75,17 @@ func (p *Protector) Compare(ctx context.Context, c *Change) (_ *Update, err erro
 	if u.From == u.To {
 		return nil, fmt.Errorf("%w, %s", ErrNewest, u.To)
 	}
-	if err := install.Build(ctx, c.Launch.Request, p.Note); err != nil {
+	if err := p.leavesNoData(old.Install); err != nil {
+		return nil, err
+	}
+	start, err := Resolve(ctx, c.Launch, next.Profile, p.Cache, p.Note)
+	if err != nil {
 		return nil, err
 	}
 	p.Note("starting both versions, confined")
 	after, denials, err := p.listWrapped(ctx, &next)
 	if err != nil {
-		return nil, &TrialError{fmt.Sprintf("version %s doesn't start with its grants: %v", u.To, err), denials}
+		return nil, p.explain("version "+u.To+" doesn't start with its grants", err, &next, start, denials)
 	}
 	before, _, _ := p.listWrapped(ctx, c) // an old version that no longer starts has no tools
 	u.Tools = compareTools(before, after)

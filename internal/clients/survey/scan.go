@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mcp-shellguard/shellguard/audit"
 	"github.com/mcp-shellguard/shellguard/internal/clients"
@@ -30,14 +32,22 @@ func AsForeign(opts *audit.Options, code packages.Code) {
 	opts.Dir, opts.Foreign, opts.Dependencies = code.Dir, true, true
 }
 
+// scanTimeout keeps one server from holding up the report on all.
+const scanTimeout = 2 * time.Minute
+
 // Scan reads a server's code.
 func Scan(ctx context.Context, code packages.Code) (*Result, error) {
+	ctx, cancel := context.WithTimeout(ctx, scanTimeout)
+	defer cancel()
 	opts := audit.Options{FlowsOnly: true}
 	AsForeign(&opts, code)
 	report, err := audit.Scan(ctx, code.Paths, opts)
 	// What a script loads by a computed name is not found by following its imports.
 	if err == nil && code.Around != "" && len(report.Findings) == 0 && loadsByName(code.Around) {
 		report, err = audit.Scan(ctx, slices.Concat(code.Paths, []string{code.Around}), opts)
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return &Result{Undecided, "its scan was stopped after two minutes; `shellguard scan` has no such limit", []audit.Finding{}}, nil
 	}
 	if err != nil {
 		return nil, err
