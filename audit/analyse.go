@@ -139,24 +139,29 @@ func (a *analyser) worthParsing(p *pack, front lang.Screener) (files []source.En
 	return files
 }
 
-// analyseFiles runs the engine until the files import nothing more that the package must adopt. It reports
+// analyseFiles runs the engine, and starts over when the files import one that the package must adopt. It reports
 // whether the package's other files may matter.
 func (a *analyser) analyseFiles(ctx context.Context, p *pack, files []source.Entry, result *packResult) (reachesFurther bool) {
 	front := a.frontEnds[p.language]
-	job := engineJob{language: p.language, front: front, project: a.config.project}
+	job := engineJob{language: p.language, front: front, project: a.config.project, isTest: a.isTest}
 	own, guests := map[string]*ir.Module{}, map[string]*lowered{}
+	added, adoptedFiles := a.lowerFiles(ctx, files, front), map[string]bool{}
 	job.resolve = func(from *ir.Module, specifier string) (*ir.Module, string) {
 		path, external := front.Resolve(from.Path, specifier)
 		path = a.files.canonical(path)
 		if module, isOwn := own[path]; isOwn || path == "" || len(files) < len(p.files) {
 			return module, external
 		}
-		guests[path] = a.guest(front, path)
+		if guests[path] == nil {
+			if guests[path] = a.guest(front, path); a.adopts(front, path, adoptedFiles) {
+				added = append(added, guests[path])
+			}
+		}
 		return guests[path].module, ""
 	}
+	job.cancelled = func() bool { return len(added) > 0 || ctx.Err() != nil }
 	var failures []lang.Error
-	adoptedFiles := map[string]bool{}
-	for added := a.lowerFiles(ctx, files, front); len(added) > 0 && ctx.Err() == nil; {
+	for len(added) > 0 && ctx.Err() == nil {
 		for _, l := range added {
 			if own[l.path], failures = l.module, append(failures, l.errors...); l.module != nil {
 				job.modules = append(job.modules, l.module)
@@ -164,13 +169,10 @@ func (a *analyser) analyseFiles(ctx context.Context, p *pack, files []source.Ent
 		}
 		*result = packResult{errors: failures, adopted: adoptedFiles}
 		clear(guests)
-		reachesFurther = runEngine(ctx, job, result)
 		added = nil
+		reachesFurther = runEngine(job, result)
 		for _, path := range slices.Sorted(maps.Keys(guests)) {
 			result.errors = append(result.errors, guests[path].errors...)
-			if a.adopts(front, path, adoptedFiles) {
-				added = append(added, guests[path])
-			}
 		}
 	}
 	return reachesFurther

@@ -20,6 +20,8 @@ import (
 //	RULE_ID                  that rule fires here
 //	flow:KIND                a finding here has a flow of that kind
 //	from:TOOL/PARAM          a flow here comes from that parameter of that tool
+//	alarm                    a finding of HIGH or above has a flow
+//	clear, undecided, seen   the verdict; seen is any but clear
 //	not:ITEM                 the item doesn't hold; not:KIND is short for not:flow:KIND
 //	no-flow, quiet, nothing  no flow, no finding above LOW, no finding
 //
@@ -95,6 +97,10 @@ func itemsByLine(report *Report) map[string]map[string]bool {
 		if finding.Severity != Low {
 			items["loud"] = true
 		}
+		items[string(finding.Verdict)] = true
+		if len(finding.Flows) > 0 && (finding.Severity == High || finding.Severity == Critical) {
+			items["alarm"] = true
+		}
 		for _, flow := range finding.Flows {
 			items["flow"], items["flow:"+flow.Kind], items["from:"+flow.Tool+"/"+flow.Param] = true, true, true
 		}
@@ -108,6 +114,10 @@ func holds(want string, items map[string]bool) bool {
 		return len(items) == 0
 	case "quiet":
 		return !items["loud"]
+	case "seen":
+		return items["reached"] || items["undecided"]
+	case "clear":
+		return !items["reached"] && !items["undecided"]
 	case "no-flow":
 		return !items["flow"]
 	}

@@ -19,8 +19,10 @@ type Call struct {
 	// Text is the parameter of the builtin that is running.
 	Text      string
 	Construct bool
-	// Blind is set where the real arguments aren't known; getter for the read of a property.
+	// Blind is set where the real arguments aren't known; Getter for the read of a property.
 	Blind, Getter bool
+	// Guessed is set where the callee was chosen for its name alone.
+	Guessed bool
 	// Discarded is set where nothing uses the result.
 	Discarded bool
 }

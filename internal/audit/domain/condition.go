@@ -53,7 +53,10 @@ func (v Condition) Value() Value {
 	return v.Choose(True, False)
 }
 
-// Test combines the verdicts on each alternative of v.
+// Test combines the conditions on each alternative of v.
+//
+// Where one that is no input passed, the input beside it is not the value, so it may as well count as checked.
+// That doesn't hold beside a boolean: `a && b` is false for a's sake too, and b lives on.
 func Test(v Value, f func(Value) Condition) Condition {
 	u, ok := v.(*Union)
 	if !ok {
@@ -62,18 +65,18 @@ func Test(v Value, f func(Value) Condition) Condition {
 		}
 		return f(v)
 	}
-	var result Condition
+	var result, ofInput Condition
+	standsIn := true
 	for _, a := range u.Alts {
-		result.Include(f(a.Value), a.Facts)
-	}
-	// An alternative that is no input satisfies whatever was checked of its siblings.
-	if u.Holds&HoldsInput != 0 {
-		for _, a := range u.Alts {
-			if Tainted(a.Value) {
-				one := f(a.Value)
-				result.Pass, result.Fail = result.Pass.And(one.Pass), result.Fail.And(one.Fail)
-			}
+		one := f(a.Value)
+		result.Include(one, a.Facts)
+		if Tainted(a.Value) {
+			ofInput.Pass, ofInput.Fail = ofInput.Pass.And(one.Pass), ofInput.Fail.And(one.Fail)
 		}
+		standsIn = standsIn && !IsBool(a.Value)
+	}
+	if standsIn {
+		result.Pass, result.Fail = result.Pass.And(ofInput.Pass), result.Fail.And(ofInput.Fail)
 	}
 	return result
 }

@@ -195,3 +195,11 @@ func IsWord(v Value) bool {
 	text, _ := StringOf(v)
 	return text != ""
 }
+
+// Either gives what holds of input that keeps to l or to other. l may be nil.
+func (l *Constraint) Either(other Constraint) *Constraint {
+	if l == nil {
+		return &other
+	}
+	return l.or(&other)
+}

@@ -36,44 +36,6 @@ func Unbind(v Value) Value {
 	return v
 }
 
-// Summary is what is known of one function's runs, over all its closures.
-type Summary struct {
-	Id int
-	// Sample is a closure for the sweep.
-	Sample               *Function
-	SampleIsDead, Queued bool
-	// Load is set for a bundled module, which only that may run.
-	Load *Native
-
-	Runs, LastCost int
-	LastResult     Value
-	// Started is when the outermost of its active runs did.
-	Active, Started int
-	// ReachesSink covers its callees; ownSink is for its own body.
-	ReachesSink, OwnSink bool
-	Skipped              bool
-
-	// These are for its runs without input. Classes lists those whose instances it was given past its allowance.
-	Spent, UsefulRuns int
-	Classes           []*Summary
-
-	// These are for its runs with input. It has effect once it has checked input or stored it.
-	InputRuns, InputSpent int
-	HasEffect             bool
-	Seen                  map[uint64]Value
-
-	// These restart with each tool.
-	Turn                Turn
-	TurnRuns, TurnSpent int
-	BySignature         map[uint64]Value
-}
-
-// Turn identifies one tool's part of one root's run.
-type Turn struct {
-	Root int32
-	Tool Value
-}
-
 // ActiveClassOf gives the class of v, if v is an instance of one with methods.
 func ActiveClassOf(v Value) *Function {
 	if o, ok := v.(*Object); ok {
@@ -104,8 +66,12 @@ type Function struct {
 	Wrapped *Function
 	// ReceiverFirst is set for a method that takes its receiver as an argument.
 	ReceiverFirst bool
-	SawInput      bool
-	Active        uint8
+	// SawInput is set once a handler has called it with input.
+	SawInput bool
+	// Synthetic is set for a class whose Instance the program isn't seen to make.
+	Synthetic bool
+	// Active counts the enforcements of a class that are under way.
+	Active uint8
 }
 
 // Bound is a function with its receiver, and maybe its first arguments.
@@ -147,28 +113,33 @@ func ClassOf(o *Object) *Function {
 
 // Frame holds the variables of one scope.
 type Frame struct {
+	Holder
 	Scope  *ir.Scope
 	Parent *Frame
 	Cells  []Cell
-	Holds  Contents
+	// Static is set for one that was made while the program was set up. Its variables are shared state.
+	Static bool
 }
 
-// Input reports whether a closure over f can see input, other than in its module's variables.
-func (f *Frame) Input() Contents {
-	for ; f != nil && f.Parent != nil; f = f.Parent {
-		if f.Holds&HoldsInput != 0 {
-			return HoldsInput
-		}
+// IsStatic reports whether f, which may be nil, belongs to no request.
+func (f *Frame) IsStatic() bool { return f == nil || f.Static }
+
+// Input gives the input that a closure over f can see, other than in shared state.
+func (f *Frame) Input() (c Contents) {
+	for ; !f.IsStatic(); f = f.Parent {
+		c |= f.Holds & anyTaint
 	}
-	return 0
+	return c
 }
 
 // Born dates a function by its scope, which is never later than the truth.
 func (f *Function) Born() int32 {
-	if f.Scope == nil || len(f.Scope.Cells) == 0 {
-		return 0
+	for frame := f.Scope; frame != nil; frame = frame.Parent {
+		if len(frame.Cells) > 0 {
+			return frame.Cells[0].Born
+		}
 	}
-	return f.Scope.Cells[0].Born
+	return 0
 }
 
 func (f *Function) UsesReceiver() bool {

@@ -1,5 +1,7 @@
 package domain
 
+import "slices"
+
 // The machine has one heap, which it updates in place. To try two branches it notes each write
 // on a trail, runs one branch, undoes it, runs the other, and joins what the two wrote.
 // So a branch costs what it writes, whatever the size of the heap.
@@ -15,6 +17,9 @@ type Heap struct {
 	// OldestWrite is the birth of the oldest cell that the running function has stored input in.
 	OldestWrite int32
 	Steps       int
+	// scratch and hashes are room for comparing values.
+	scratch []feature
+	hashes  []uint64
 }
 
 // Path is where the running root stands.
@@ -24,6 +29,11 @@ type Path struct {
 	Request *Request
 	// RootStart is the clock when it began.
 	RootStart int32
+	// Run is what it does with shared state. It is nil while the program is set up.
+	Run *Run
+	// attempt is the clock when the innermost try began, and attempted lists the writes since the outermost did.
+	attempt   int32
+	attempted []write
 	// Dead is set once the current path has ended.
 	Dead, InDeadCode bool
 	// OpenBranches counts the open branches, and loops the function's open loops of unknown length.
@@ -36,16 +46,22 @@ type Cell struct {
 	Value Value
 	// Born is the clock at its creation. A branch needn't undo what it created.
 	Born int32
-	Kind cellKind
 	// slot is scratch space for merging.
 	slot int32
+	// read is the clock when it was last read.
+	read int32
+	// Written is set for a shared cell that a root has written.
+	Written bool
+	Kind    cellKind
 }
 
 type cellKind uint8
 
 const (
-	// LocalCell is a variable that ends with its scope. The zero kind is a property or a captured variable.
-	LocalCell cellKind = iota + 1
+	propertyCell cellKind = iota
+	// LocalCell is a variable that ends with its scope, and CapturedCell one that a closure keeps.
+	LocalCell
+	CapturedCell
 	// VolatileCell is a variable that some other function assigns.
 	VolatileCell
 	itemsCell
@@ -61,8 +77,13 @@ func (heap *Heap) Store(c *Cell, v Value) {
 	if c.Born < heap.Since {
 		heap.Trail = append(heap.Trail, write{c, c.Value})
 	}
-	if c.Born < heap.OldestWrite && Tainted(v) {
-		heap.OldestWrite = c.Born
+	if (c.Born < heap.OldestWrite || c.Born < heap.attempt) && Tainted(v) {
+		if ContentsOf(v)&HoldsKnownInput != 0 {
+			heap.OldestWrite = min(heap.OldestWrite, c.Born)
+		}
+		heap.noteAttempt(c, v)
+	} else if v == True || v == False {
+		heap.noteAttempt(c, v)
 	}
 	c.Value = v
 }
@@ -101,7 +122,7 @@ func (heap *Heap) Arrive(index int, v Value) {
 	}
 	heap.Dead = true
 	target := &heap.Merges[index]
-	target.Outcomes = append(target.Outcomes, outcome{heap.WritesSince(target), v})
+	target.Outcomes = append(target.Outcomes, outcome{heap.writesSince(target), v})
 	if index < len(heap.Merges)-1 {
 		// The path left early. What it saw must survive later writes to cells that are still young.
 		heap.Clock++
@@ -112,7 +133,7 @@ func (heap *Heap) Arrive(index int, v Value) {
 	}
 }
 
-func (heap *Heap) WritesSince(target *Merge) []write {
+func (heap *Heap) writesSince(target *Merge) []write {
 	var writes []write
 	trail := heap.Trail[target.mark:]
 	heap.Steps += len(trail) / 8
@@ -175,7 +196,9 @@ func (heap *Heap) Close(v Value) Value {
 		return outcomes[0].Value
 	}
 	heap.joinWrites(outcomes)
-	return heap.keepApart(joinResults(outcomes))
+	result := joinResults(outcomes)
+	heap.Steps += len(outcomes) * altCount(result) / 8
+	return heap.keepApart(result)
 }
 
 // forgetYoung drops the trail entries that only a merge which has now ended needed.
@@ -235,4 +258,60 @@ func (heap *Heap) Maybe(f func() Value) Value {
 	heap.Next(nil)
 	heap.Close(nil)
 	return result
+}
+
+func (heap *Heap) noteAttempt(c *Cell, v Value) {
+	if c.Born < heap.attempt {
+		heap.attempted = append(heap.attempted, write{c, v})
+	}
+}
+
+// Attempt runs body, and then rescue on a path where body failed at any point: each of its writes
+// may have happened there, and none of its checks.
+func (heap *Heap) Attempt(body, rescue func()) {
+	top := heap.Open()
+	outer, mark := heap.attempt, len(heap.attempted)
+	heap.attempt = heap.Clock
+	body()
+	heap.attempt = outer
+	writes := heap.writesSince(&heap.Merges[top])
+	listed := map[*Cell]bool{}
+	for _, w := range slices.Backward(heap.attempted[mark:]) {
+		// A list's last state has all that was added to it.
+		if w.Cell.Born < heap.Merges[top].opened && !listed[w.Cell] {
+			writes = append(writes, w)
+		}
+		if w.Cell.Kind == itemsCell {
+			listed[w.Cell] = true
+		}
+	}
+	heap.attempted = heap.attempted[:mark]
+	heap.Next(nil)
+	for _, w := range writes {
+		if w.Cell.Kind != ConstraintCell {
+			heap.Store(w.Cell, JoinCell(w.Cell, w.Value, w.Cell.Value))
+		}
+	}
+	heap.OpenBranches++
+	rescue()
+	heap.OpenBranches--
+	heap.Close(nil)
+}
+
+// Aside runs body on a heap without branches, so that its writes outlast the path that is being followed.
+func (heap *Heap) Aside(path Path, body func()) {
+	outer, merges, trail, since := heap.Path, heap.Merges, heap.Trail, heap.Since
+	heap.Path, heap.Merges, heap.Trail, heap.Since = path, nil, nil, 0
+	body()
+	heap.Path, heap.Merges, heap.Trail, heap.Since = outer, merges, trail, since
+}
+
+// CheckedSince gives what the path has checked of the input since the trail was mark long.
+func (heap *Heap) CheckedSince(mark int) (facts Facts) {
+	for _, w := range heap.Trail[mark:] {
+		if now, ok := w.Cell.Value.(*Constraint); ok && facts.on(w.Cell) == nil && len(facts) < maxFacts {
+			facts = append(facts, Fact{w.Cell, now})
+		}
+	}
+	return facts
 }

@@ -16,9 +16,9 @@ const (
 
 // Object is a record, a list or a map. Each run of a literal makes a new one.
 type Object struct {
-	Kind  ObjectKind
-	Holds Contents
-	Born  int32
+	Holder
+	Kind ObjectKind
+	Born int32
 	// Escaped is set once code that wasn't followed may have written to it.
 	Escaped bool
 	// Results is set for the several results of one call.
@@ -29,15 +29,12 @@ type Object struct {
 	Enforcing bool
 	Fields    []Field
 	byName    map[string]*Cell
-	// Items holds a list's *sequence.
+	// Items holds a list's *Sequence. For other objects, to read it is to depend on all their properties.
 	Items Cell
 	// Loose holds what was stored under keys that aren't known.
 	Loose *LooseFields
 	// Bases are asked for what it lacks: prototypes, and values spread into it whose keys aren't known.
 	Bases []Value
-	// Owner and scope are where it was first stored. They hold whatever input it comes to hold.
-	Owner *Object
-	Scope *Frame
 	// Class is set on a prototype.
 	Class *Function
 }
@@ -59,34 +56,30 @@ const (
 )
 
 func (heap *Heap) NewObject(kind ObjectKind) *Object {
-	return &Object{Kind: kind, Born: heap.Clock}
+	return NewObjectAt(kind, heap.Clock)
+}
+
+// NewObjectAt gives an object that counts as having been there since born.
+func NewObjectAt(kind ObjectKind, born int32) *Object {
+	return &Object{Kind: kind, Born: born, Items: Cell{Born: born, Kind: itemsCell}}
 }
 
 func (heap *Heap) NewList(parts []Value) *Object {
 	o := heap.NewObject(ListObject)
-	items := NewItems(parts)
-	o.Items, o.Holds = Cell{Value: items, Born: heap.Clock, Kind: itemsCell}, items.Holds
+	o.Items.Value = NewItems(parts)
+	o.Hold(o.Items.Value)
 	return o
 }
 
 func (heap *Heap) SetItems(o *Object, parts []Value) {
 	// A log or a queue that handlers share has no order worth keeping.
-	if kept := MaxAlternatives; heap.Request != nil && o.Born < heap.RootStart && len(parts) > kept && ContentsOfAll(parts)&HoldsCode == 0 {
+	if kept := MaxAlternatives; heap.Request != nil && heap.IsShared(o.Born) && len(parts) > kept && ContentsOfAll(parts)&HoldsCode == 0 {
 		parts = append(slices.Clip(parts[:kept/2]), &Repeat{OrUnknown(AnyElement(parts[kept/2:]))})
 	}
 	items := NewItems(parts)
 	heap.Steps += items.Size / 4
-	o.Gain(items.Holds)
-	heap.Store(&o.Items, items)
-}
-
-// Gain notes what o has come to hold.
-func (o *Object) Gain(h Contents) {
-	for ; o != nil && o.Holds&h != h; o, h = o.Owner, h&HoldsInput {
-		if o.Holds |= h; o.Scope != nil {
-			o.Scope.Holds |= h
-		}
-	}
+	o.Hold(items)
+	heap.Put(&o.Items, nil, items, true)
 }
 
 func (o *Object) Parts() []Value { return o.Items.Value.(*Sequence).Parts }
@@ -127,14 +120,24 @@ func (o *Object) AddField(name string, c *Cell) {
 
 func (o *Object) Inherit(base Value) {
 	for _, a := range Alts(base) {
-		if NotNull(a.Value) && a.Value != o && len(o.Bases) < maxBases && !slices.Contains(o.Bases, a.Value) {
+		if IsNull(a.Value) || a.Value == o || slices.ContainsFunc(o.Bases, func(old Value) bool { return Same(old, a.Value) }) {
+			continue
+		}
+		if len(o.Bases) < maxBases {
 			o.Bases = append(o.Bases, a.Value)
-			o.Holds |= ContentsOf(a.Value) & HoldsInput
+		} else {
+			o.Bases[maxBases-1] = Join(o.Bases[maxBases-1], a.Value)
+		}
+		if prototype, ok := a.Value.(*Object); !ok || prototype.Class == nil {
+			code := o.Holds & HoldsCode
+			o.Hold(a.Value)
+			o.Holds = o.Holds&^HoldsCode | code
 		}
 	}
 }
 
-func (o *Object) eachContent(visit func(Value)) {
+// EachContent visits all that o holds or inherits from. Some of it may be nil.
+func (o *Object) EachContent(visit func(Value)) {
 	visit(o.Items.Value)
 	for _, f := range o.Fields {
 		visit(f.Cell.Value)
@@ -193,9 +196,10 @@ func (heap *Heap) OneOfMany(v Value, position int) Value {
 	if !ok {
 		return v
 	}
-	one, ok := heap.Child(h, "#"+strconv.Itoa(position)).(*Taint)
+	element := heap.RefreshTaint(heap.child(h, "#"+strconv.Itoa(position)))
+	one, ok := element.(*Taint)
 	if !ok {
-		return heap.Child(h, "#"+strconv.Itoa(position))
+		return element
 	}
 	one.NoDash, one.Escaping = one.NoDash || h.NoDash, h.Escaping
 	return one

@@ -13,14 +13,20 @@ type Handler struct {
 	Name     string
 	Function Value
 	// Schema is enforced before the function runs. It may be nil.
-	Schema      Value
-	Site        ir.Site
-	ReachesSink bool
+	Schema Value
+	Site   ir.Site
+	// Use tells apart the closures of one function that may do different things.
+	Use uint64
 }
 
-// Request is one run of a handler.
+// Request is one run of a handler, or else the origin of a doubt.
 type Request struct {
 	Handler *Handler
+	Doubt   *Doubt
+	// Stored holds the properties that the program has added to it.
+	Stored *Object
+	// Modified is set once input is stored in a part of it.
+	Modified bool
 	// Name is the source of the tool's name, where the handler serves several.
 	Name    *Source
 	Sources map[string]Value

@@ -1,6 +1,10 @@
 package domain
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+)
 
 // Dynamic reports whether v may hold more than constants, numbers and booleans.
 func Dynamic(v Value) bool { return dynamicWithin(v, MaxSearchDepth) }
@@ -26,56 +30,130 @@ func dynamicWithin(v Value, depth int) bool {
 	return true
 }
 
-// A search through objects, which may form cycles, is bounded in depth and, once it has found input, in size.
 const (
+	// MaxSearchDepth is how many levels of objects are told apart where a value is summed up.
 	MaxSearchDepth = 4
-	maxSearchSize  = 512
+	// maxSearchSize caps the values that a search looks at once it has found input.
+	maxSearchSize = 1024
 )
 
-// TaintsIn lists the input in v, leaving out holes that are alike.
-func TaintsIn(v Value) []*Taint {
-	var search taintSearch
-	search.visit(v, MaxSearchDepth)
-	return search.found
+// TaintsIn lists the input in v, however deep, leaving out taints that are alike.
+func (heap *Heap) TaintsIn(v Value) []*Taint {
+	if ContentsOf(v)&(HoldsInput|holdsMutable) == 0 {
+		return nil
+	}
+	search := taintSearch{heap: heap}
+	taints := search.run(v)
+	heap.Steps += search.visits / 4
+	return taints
 }
 
+func taintsIn(v Value) []*Taint { return (&taintSearch{}).run(v) }
+
+// taintSearch goes a level of objects at a time, since they may form cycles.
 type taintSearch struct {
+	// heap, if set, is told of the shared objects that the result depends on.
+	heap    *Heap
 	found   []*Taint
-	visited map[*Object]bool
+	next    []*Object
+	visited map[*Holder]bool
 	visits  int
+	// remote is set deep in shared state, which holds the input of every tool.
+	remote, cut bool
 }
 
-func (s *taintSearch) visit(v Value, depth int) {
-	if s.visits++; !Tainted(v) || len(s.found) >= maxTaints || s.visits > maxSearchSize && len(s.found) > 0 {
+func (s *taintSearch) run(v Value) []*Taint {
+	s.visit(v)
+	for depth := 1; len(s.next) > 0 && !s.cut; depth++ {
+		level := s.next
+		s.next = nil
+		for _, o := range level {
+			s.remote = depth > MaxSearchDepth && s.heap != nil && s.heap.IsShared(o.Born)
+			if s.visits > maxSearchSize && len(s.found) > 0 {
+				s.cut = true
+				break
+			}
+			o.EachContent(s.visit)
+		}
+	}
+	if s.cut && !slices.ContainsFunc(s.found, func(t *Taint) bool { return t.Constraint == Unconstrained && t.Source.Checked.Value == nil }) {
+		return append(s.found, lost(s.found[0]))
+	}
+	return s.found
+}
+
+func (s *taintSearch) visit(v Value) {
+	if s.visits++; s.visits > maxSearchSize && len(s.found) > 0 {
+		s.cut = s.cut || Tainted(v)
 		return
 	}
 	switch v := v.(type) {
+	case nil, *Const, *Abstract, *Bound:
 	case *Taint:
-		if !slices.ContainsFunc(s.found, v.alike) {
-			s.found = append(s.found, v)
-		}
-	case *Union:
-		for _, a := range v.Alts {
-			s.visit(a.Value, depth)
-		}
-	case *Sequence:
-		for _, part := range v.Parts {
-			s.visit(part, depth)
-		}
-	case *Choice:
-		for _, option := range v.Options {
-			s.visit(option, depth)
-		}
-	case *Repeat:
-		s.visit(v.Value, depth)
+		s.add(v)
+	case *Message:
+		s.add(wholeRequest.NewDoubt(s.site()))
 	case *Object:
-		if depth == 0 || s.visited[v] {
-			return
+		s.enter(v)
+	case *External:
+		if v.IsInstance() && s.isNew(&v.State.Holder) {
+			s.visit(v.State.Given.Value)
+			s.enter(v.State.Fields)
+			if v.State.HidesInput() {
+				s.add(crowded.NewDoubt(s.site()))
+			}
 		}
-		if s.visited == nil {
-			s.visited = map[*Object]bool{}
+	default:
+		if c := ContentsOf(v); c&HoldsInput != 0 || c&holdsMutable != 0 && s.heap != nil && s.visits < maxSearchSize {
+			eachPart(v, s.visit)
 		}
-		s.visited[v] = true
-		v.eachContent(func(v Value) { s.visit(v, depth-1) })
 	}
+}
+
+func (s *taintSearch) site() ir.Site {
+	if s.heap == nil {
+		return ir.Site{}
+	}
+	return s.heap.Site(-1)
+}
+
+func (s *taintSearch) add(t *Taint) {
+	if s.enter(t.Source.Written); s.remote && t.Doubt() == nil {
+		t = lost(t)
+	}
+	switch i := slices.IndexFunc(s.found, t.alike); {
+	case i >= 0:
+		// Of two that look alike, the path may have checked only one.
+		if s.found[i].Source.Checked.Value != nil && t.Source != s.found[i].Source && len(s.found) < maxTaints {
+			s.found = append(s.found, t)
+		}
+	case len(s.found) < maxTaints:
+		s.found = append(s.found, t)
+	default:
+		s.cut = true
+	}
+}
+
+func (s *taintSearch) enter(o *Object) {
+	if o == nil {
+		return
+	}
+	if s.heap != nil {
+		s.heap.Touch(&o.Items)
+	}
+	if s.isNew(&o.Holder) {
+		s.next = append(s.next, o)
+	}
+}
+
+// isNew reports whether h holds input and is yet to be visited.
+func (s *taintSearch) isNew(h *Holder) bool {
+	if h.Holds&HoldsInput == 0 || s.visited[h] {
+		return false
+	}
+	if s.visited == nil {
+		s.visited = map[*Holder]bool{}
+	}
+	s.visited[h] = true
+	return true
 }

@@ -19,7 +19,7 @@ const (
 type Sequence struct {
 	Parts []Value
 	Size  int
-	Holds Contents
+	holds Contents
 	// IfEmpty is what is known of the input where a list has no element, as one of errors may not.
 	IfEmpty Facts
 }
@@ -28,7 +28,7 @@ type Sequence struct {
 type Choice struct {
 	Options []*Sequence
 	Size    int
-	Holds   Contents
+	holds   Contents
 }
 
 // Repeat is a part of a list that stands for any number of elements.
@@ -43,7 +43,7 @@ func NewSequence(parts []Value) *Sequence {
 	s := &Sequence{Parts: slices.Clip(parts)}
 	for _, part := range parts {
 		s.Size += SizeOf(part)
-		s.Holds |= ContentsOf(part)
+		s.holds |= ContentsOf(part)
 	}
 	return s
 }
@@ -73,7 +73,7 @@ func NewChoice(options ...[]Value) []Value {
 		if !slices.ContainsFunc(c.Options, func(old *Sequence) bool { return Same(old, s) }) {
 			c.Options = append(c.Options, s)
 			c.Size += SizeOf(s)
-			c.Holds |= s.Holds
+			c.holds |= s.holds
 		}
 	}
 	for _, parts := range options {
@@ -183,10 +183,10 @@ func widenText(s *Sequence) Value {
 	if c, ok := s.Parts[0].(*Const); ok {
 		parts = []Value{c, gap}
 	}
-	if holes := TaintsIn(s); len(holes) > 0 {
+	if taints := taintsIn(s); len(taints) > 0 {
 		var u UnionBuilder
-		for _, h := range holes {
-			u.Add(h, nil)
+		for _, t := range taints {
+			u.Add(t, nil)
 		}
 		parts = append(parts, Str(" "), u.Value())
 	}
@@ -292,6 +292,14 @@ func DropFirst(parts []Value) []Value {
 	case *Repeat:
 		return parts
 	case *Choice:
+		if slices.ContainsFunc(head.Options, func(s *Sequence) bool { return len(s.Parts) == 0 }) && len(parts) > 1 {
+			// Where the choice is empty, the first element is one of the rest.
+			full := slices.DeleteFunc(slices.Clone(head.Options), func(s *Sequence) bool { return len(s.Parts) == 0 })
+			if IsPlain(parts[1]) {
+				with := slices.Concat((&Choice{Options: full}).MapOptions(DropFirst), parts[1:2])
+				return slices.Concat(NewChoice(with, nil), parts[2:])
+			}
+		}
 		return slices.Concat(head.MapOptions(DropFirst), parts[1:])
 	}
 	return parts[1:]

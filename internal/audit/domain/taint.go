@@ -43,6 +43,10 @@ type Source struct {
 	// Encodes is what it is the JSON of.
 	Encodes Value
 	Whole   *SplitOrigin
+	// Written holds what the program has stored in it, under AnyKey where the key isn't known.
+	Written *Object
+	// merged is set where it stands for several that are alike.
+	merged bool
 }
 
 // Taint is a value that the attacker chooses, as it was known when it was read.
@@ -72,8 +76,9 @@ func (h *Taint) Within(l Constraint) Value {
 
 // alike reports whether h and other would give the same findings.
 func (h *Taint) alike(other *Taint) bool {
-	return h.Source.Request == other.Source.Request && h.Source.Param == other.Source.Param &&
-		h.Constraint == other.Constraint && h.Escaping == other.Escaping && Same(h.Tool, other.Tool)
+	a, b := h.Source.Request, other.Source.Request
+	return a.Handler == b.Handler && h.Constraint == other.Constraint && h.Escaping == other.Escaping &&
+		(a.Doubt != nil && a.Doubt.Limit == b.Doubt.Limit || a.Doubt == nil && h.Source.Param == other.Source.Param && Same(h.Tool, other.Tool))
 }
 
 // Refresh writes into the holes of v what the current path has checked, so that it still
@@ -86,7 +91,7 @@ func (heap *Heap) Refresh(v Value) Value {
 		if rest := heap.Request.forChosenTool(v); rest != nil {
 			return heap.Refresh(rest)
 		}
-		if v.Holds&HoldsInput != 0 && Some(v, func(v Value) bool { return heap.Refresh(v) != v }) {
+		if v.taints+v.doubts > 0 && Some(v, func(v Value) bool { return heap.Refresh(v) != v }) {
 			return Map(v, heap.Refresh)
 		}
 	}
@@ -141,6 +146,45 @@ func (s *Source) checkedElements() *Constraint {
 
 // Child gives a property or an element of h.
 func (heap *Heap) Child(h *Taint, key string) Value {
+	written := h.Source.Written
+	if written == nil || key == KeysKey || key == WordsKey {
+		return heap.RefreshTaint(heap.child(h, key))
+	}
+	v := written.OwnValue(key)
+	if v == nil {
+		v = heap.child(h, key)
+	}
+	for _, f := range written.Fields {
+		if (f.Name == AnyKey) != (key == AnyKey) {
+			v = Join(v, Filter(f.Cell.Value, Tainted))
+		}
+	}
+	return heap.Refresh(v)
+}
+
+// StoreIn writes a property of input. That makes a new value: a copy of the old one is still input.
+func (heap *Heap) StoreIn(h *Taint, key string, v Value, certain bool) {
+	s := h.Source
+	if s.Written == nil {
+		s.Written = &Object{Born: s.Checked.Born}
+	}
+	c := s.Written.Own(key)
+	if c == nil {
+		c = &Cell{Value: heap.child(h, key), Born: s.Checked.Born}
+		s.Written.AddField(key, c)
+	}
+	if s.Request == heap.Request && Tainted(v) {
+		s.Request.Modified = true
+	}
+	if !certain || key == AnyKey {
+		v = Join(c.Value, v)
+	}
+	s.Written.Hold(v)
+	heap.Store(c, v)
+}
+
+// child gives the input under a key, with nothing that was checked of it yet.
+func (heap *Heap) child(h *Taint, key string) *Taint {
 	parent := h.Source
 	if parent.Depth >= MaxPathDepth {
 		return heap.Derive(h, Constraint{Chars: h.Chars})
@@ -161,7 +205,7 @@ func (heap *Heap) Child(h *Taint, key string) Value {
 		parent.Children[key] = s
 	}
 	l := Constraint{Chars: h.Chars, NoDash: h.NoDash && key == "0"}
-	return heap.RefreshTaint(&Taint{Source: s, Constraint: l, Tool: h.Tool, Trace: h.Trace})
+	return &Taint{Source: s, Constraint: l, Tool: h.Tool, Trace: h.Trace}
 }
 
 // Derive gives new input that was computed from h. A check of one says nothing of the other.
@@ -175,7 +219,7 @@ func (heap *Heap) Derive(h *Taint, l Constraint) *Taint {
 // one of that input: `w || v` may be w. It is left as it is where the rest stands in for its absence.
 func (heap *Heap) keepApart(v Value) Value {
 	u, ok := v.(*Union)
-	if !ok || u.Holds&HoldsInput == 0 || heap.Request == nil {
+	if !ok || u.taints+u.doubts == 0 {
 		return v
 	}
 	return Map(u, func(v Value) Value {
@@ -187,7 +231,7 @@ func (heap *Heap) keepApart(v Value) Value {
 		copied := *h
 		copied.Source = heap.Derive(h, h.Constraint).Source
 		s := copied.Source
-		s.CopyOf, s.Named, s.Text, s.TextValues = original, original.Named, original.Text, original.TextValues
+		s.CopyOf, s.Named, s.Text, s.TextValues, s.Written = original, original.Named, original.Text, original.TextValues, original.Written
 		return &copied
 	})
 }
@@ -205,7 +249,7 @@ func (h *Taint) mayReplace(other Alt) bool {
 func (heap *Heap) PassOn(from ...Value) Value {
 	var u UnionBuilder
 	for _, v := range from {
-		for _, h := range TaintsIn(v) {
+		for _, h := range heap.TaintsIn(v) {
 			if h, ok := heap.RefreshTaint(h).(*Taint); ok {
 				u.Add(heap.Derive(h, Constraint{Chars: h.Chars}), nil)
 			}

@@ -33,7 +33,7 @@ func (heap *Heap) Mark(v Value, pos ir.Pos, note string) Value {
 	}
 	return Map(v, func(v Value) Value {
 		h, ok := v.(*Taint)
-		if !ok || h.Trace.count >= maxEvents || h.Trace.note == note && h.Trace.Stack == heap.Stack {
+		if !ok || h.Doubt() != nil || h.Trace.count >= maxEvents || h.Trace.note == note && h.Trace.Stack == heap.Stack {
 			return v
 		}
 		marked := *h
@@ -49,12 +49,29 @@ type Input struct {
 	// Noun is "tool", "prompt", "resource" or "route".
 	Noun  string
 	Param string
-	last  *Event
+	// Doubt is set in place of those where it isn't known to be input. Origin is the request that it came with.
+	Doubt  *Doubt
+	Origin *Request
+	last   *Event
 }
 
+// Start gives the place where the input or the doubt arose.
+func (in Input) Start() ir.Site {
+	e := in.last
+	for e.previous != nil && e.previous.Site.Module != nil {
+		e = e.previous
+	}
+	return e.Site
+}
+
+// InputOf describes a taint that reaches the named sink.
 func (heap *Heap) InputOf(h *Taint, sink ir.Site, name string) Input {
 	r := h.Source.Request
-	input := Input{Noun: r.Handler.Model.Noun, Param: h.Source.Param, Tools: []string{r.Handler.Name}}
+	input := Input{Doubt: r.Doubt, Origin: r, last: &Event{previous: h.Trace, Stack: heap.Stack, Site: sink, note: name}}
+	if r.Doubt != nil {
+		return input
+	}
+	input.Noun, input.Param, input.Tools = r.Handler.Model.Noun, h.Source.Param, []string{r.Handler.Name}
 	if input.Param == "" {
 		input.Param = "arguments"
 	}
@@ -67,7 +84,6 @@ func (heap *Heap) InputOf(h *Taint, sink ir.Site, name string) Input {
 	if tools != nil {
 		input.Tools = tools
 	}
-	input.last = &Event{previous: h.Trace, Stack: heap.Stack, Site: sink, note: "reaches " + name}
 	return input
 }
 
@@ -105,6 +121,7 @@ func (in Input) Steps() []Step {
 			}
 		}
 	}
+	steps[0].Note = "reaches " + steps[0].Note
 	slices.Reverse(steps)
 	return slices.Compact(steps)
 }

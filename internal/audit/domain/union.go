@@ -8,13 +8,14 @@ const (
 	MaxAlternatives = 12
 	maxTaints       = 48
 	maxFunctions    = 48
-	maxTableEntries = 1024
+	maxDoubts       = 6
+	maxTableEntries = 4096
 )
 
 // Union is one of several values, none of them a union.
 type Union struct {
 	Alts  []Alt
-	Holds Contents
+	holds Contents
 	counts
 }
 
@@ -66,7 +67,7 @@ type UnionBuilder struct {
 }
 
 // counts says how many alternatives of each sort there are. A builder also counts those that it had no room for.
-type counts struct{ constants, taints, others int32 }
+type counts struct{ constants, taints, doubts, others int32 }
 
 func (u *UnionBuilder) Add(v Value, g Facts) {
 	switch v := v.(type) {
@@ -112,18 +113,24 @@ func (u *UnionBuilder) admit(a Alt) {
 		}
 	case *Const:
 		if u.constants++; u.constants > maxConstants && !isEntry {
-			u.addOne(Alt{Value: AnyConst})
+			u.addOne(Alt{AnyConst, a.Facts})
 			return
 		}
 	case *Taint:
-		if u.taints++; u.taints > maxTaints || u.taints > MaxAlternatives/2 && u.absorbs(v) {
-			return
-		}
+		u.admitTaint(v, a.Facts)
+		return
 	default:
 		u.others++
 		hasCode := ContentsOf(v)&HoldsCode != 0
 		if class := ActiveClassOf(v); class != nil && u.others > MaxAlternatives {
 			hasCode = hasCode || !slices.ContainsFunc(u.Alts, func(old Alt) bool { return ActiveClassOf(old.Value) == class })
+		}
+		if e, ok := v.(*External); ok && (e.Exact || e.State.folded != nil) {
+			hasCode = true
+		}
+		if f, ok := v.(*Function); ok && a.Facts == nil && !f.Scope.IsStatic() && u.hasClosuresOf(f) {
+			u.fold(f)
+			return
 		}
 		if u.others > MaxAlternatives && (!hasCode || u.others > maxFunctions && !isEntry) {
 			u.widen(a)
@@ -133,45 +140,111 @@ func (u *UnionBuilder) admit(a Alt) {
 	u.Alts = append(u.Alts, a)
 }
 
-// widen adds what little is kept of a value for which there is no room.
+func (u *UnionBuilder) admitTaint(t *Taint, facts Facts) {
+	count, room, apart := &u.taints, int32(maxTaints), int32(MaxAlternatives/2)
+	if t.Doubt() != nil {
+		count, room, apart = &u.doubts, maxDoubts, 1
+	}
+	if *count >= apart {
+		if *count >= room && !slices.ContainsFunc(u.Alts, t.isLike) {
+			t, facts = lost(t), nil
+		}
+		if i := slices.IndexFunc(u.Alts, t.isLike); i >= 0 {
+			u.Alts[i] = Alt{merged(u.Alts[i].Value.(*Taint)), u.Alts[i].Facts.or(facts)}
+			return
+		}
+	}
+	if t.Doubt() != nil {
+		count = &u.doubts
+	}
+	*count++
+	u.Alts = append(u.Alts, Alt{t, facts})
+}
+
+func (t *Taint) isLike(a Alt) bool {
+	other, ok := a.Value.(*Taint)
+	return ok && other.alike(t) && other.Source.Written == t.Source.Written
+}
+
+// merged gives a taint that stands for t and its like, so that a check of t alone vouches for none of them.
+func merged(t *Taint) *Taint {
+	s := t.Source
+	if s.merged || s == s.Request.Name {
+		return t
+	}
+	both := *t
+	both.Source = &Source{
+		Request: s.Request, Param: s.Param, Named: s.Named, Depth: s.Depth, Written: s.Written,
+		Checked: Cell{Born: s.Checked.Born, Kind: ConstraintCell}, merged: true,
+	}
+	return &both
+}
+
+// widen adds what stands for a value that there is no room for. Its input stays, and an object
+// is folded into one that shows what is stored in it later.
 func (u *UnionBuilder) widen(a Alt) {
 	v := a.Value
 	_, isText := v.(*Sequence)
-	// A string's holes alone would lose their quotes, and a verdict its meaning.
-	if (isText && Tainted(v) || a.Facts != nil) && u.others <= maxFunctions {
+	switch {
+	case (isText && Tainted(v) || a.Facts != nil || !isText && !isFoldable(v)) && u.others <= maxFunctions:
+		// A string's taints alone would lose their quotes, and a verdict its meaning.
 		u.Alts = append(u.Alts, a)
 		return
-	}
-	if Dynamic(v) {
+	case !isText:
+		// A record's input stays in its properties where a like record carries the same.
+		if !u.fold(v) || !Tainted(v) || u.taints >= maxTaints || u.hasTwin(v) {
+			return
+		}
+	case Dynamic(v):
 		u.addOne(Alt{Value: Unknown})
-	} else {
+	default:
 		u.addOne(Alt{Value: AnyConst})
 	}
-	if u.taints >= maxTaints {
-		return
-	}
-	// A record's input stays in its properties, where a like record already carries it.
-	var carried []*Taint
-	if o, ok := v.(*Object); ok && o.Kind == RecordObject {
-		for _, old := range u.Alts {
-			if twin, ok := old.Value.(*Object); ok && slices.EqualFunc(o.Fields, twin.Fields, func(a, b Field) bool { return a.Name == b.Name }) {
-				carried = append(carried, TaintsIn(twin)...)
-			}
-		}
-	}
-	for _, input := range TaintsIn(v) {
-		if input.Source != input.Source.Request.Name && !slices.ContainsFunc(carried, input.alike) {
+	for _, input := range taintsIn(v) {
+		if input.Source != input.Source.Request.Name {
 			u.addOne(Alt{Value: input})
 		}
 	}
 }
 
-// absorbs reports whether u already has a hole that would be reported just as h would.
-func (u *UnionBuilder) absorbs(h *Taint) bool {
-	return slices.ContainsFunc(u.Alts, func(a Alt) bool {
-		old, ok := a.Value.(*Taint)
-		return ok && old.alike(h)
+// hasClosuresOf reports whether u has enough closures of the same code, of which each request may make another.
+func (u *UnionBuilder) hasClosuresOf(f *Function) bool {
+	count := 0
+	for _, a := range u.Alts {
+		if other, ok := a.Value.(*Function); ok && other.Summary == f.Summary && other.Scope.Input() == f.Scope.Input() {
+			count++
+		}
+	}
+	return count >= MaxAlternatives/2
+}
+
+func (u *UnionBuilder) hasTwin(v Value) bool {
+	o, ok := v.(*Object)
+	return ok && o.Kind == RecordObject && slices.ContainsFunc(u.Alts, func(a Alt) bool {
+		twin, ok := a.Value.(*Object)
+		return ok && Tainted(twin) && slices.EqualFunc(o.Fields, twin.Fields, func(a, b Field) bool { return a.Name == b.Name })
 	})
+}
+
+func isFoldable(v Value) bool {
+	switch v.(type) {
+	case *Object, *External:
+		return true
+	}
+	return false
+}
+
+// fold reports whether v is new to the alternative that stands for the rest.
+func (u *UnionBuilder) fold(v Value) bool {
+	i := slices.IndexFunc(u.Alts, func(a Alt) bool {
+		e, ok := a.Value.(*External)
+		return ok && e.State.folded != nil
+	})
+	if i < 0 {
+		i, u.Alts = len(u.Alts), append(u.Alts, Alt{Value: &External{Anonymous, &Opaque{folded: map[Value]bool{}}}})
+	}
+	u.Alts[i].Facts = nil
+	return u.Alts[i].Value.(*External).State.fold(v)
 }
 
 func (u *UnionBuilder) Value() Value {
@@ -183,13 +256,17 @@ func (u *UnionBuilder) Value() Value {
 	}
 	result := &Union{Alts: u.Alts}
 	for _, a := range u.Alts {
-		result.Holds |= ContentsOf(a.Value)
+		result.holds |= ContentsOf(a.Value)
 		switch a.Value.(type) {
 		case *Abstract:
 		case *Const:
 			result.constants++
 		case *Taint:
-			result.taints++
+			if IsInput(a.Value) {
+				result.taints++
+			} else {
+				result.doubts++
+			}
 		default:
 			result.others++
 		}
@@ -262,4 +339,13 @@ func First[T Value](v Value) (T, bool) {
 	}
 	t, ok := v.(T)
 	return t, ok
+}
+
+// HasLike reports whether each alternative of input is a taint whose like is among those of v.
+func HasLike(v, input Value) bool {
+	known := Alts(v)
+	return Every(input, func(v Value) bool {
+		t, ok := v.(*Taint)
+		return ok && slices.ContainsFunc(known, t.isLike)
+	})
 }

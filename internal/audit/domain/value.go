@@ -100,47 +100,6 @@ var (
 	NotFound   = &Const{Kind: ir.Number, Text: "-1"}
 )
 
-// Contents says what a value contains, however deep. It steers effort, so it may be stale.
-type Contents uint8
-
-const (
-	HoldsInput Contents = 1 << iota
-	HoldsCode
-)
-
-func ContentsOf(v Value) Contents {
-	switch v := v.(type) {
-	case *Taint, *Message:
-		return HoldsInput
-	case *Sequence:
-		return v.Holds
-	case *Union:
-		return v.Holds
-	case *Object:
-		return v.Holds
-	case *Choice:
-		return v.Holds
-	case *Repeat:
-		return ContentsOf(v.Value)
-	case *Function:
-		return HoldsCode | v.Scope.Input()
-	case *Bound:
-		return ContentsOf(v.Callee) | (ContentsOf(v.This)|ContentsOfAll(v.Args))&HoldsInput
-	case *Native, *Getter:
-		return HoldsCode
-	}
-	return 0
-}
-
-func ContentsOfAll(values []Value) (h Contents) {
-	for _, v := range values {
-		h |= ContentsOf(v)
-	}
-	return h
-}
-
-func Tainted(v Value) bool { return ContentsOf(v)&HoldsInput != 0 }
-
 // Alts lists what v may be.
 func Alts(v Value) []Alt {
 	switch v := v.(type) {
@@ -166,10 +125,13 @@ func Same(a, b Value) bool {
 		return ok && a.Source == b.Source && a.Constraint == b.Constraint && a.Escaping == b.Escaping && Same(a.Tool, b.Tool)
 	case *Bound:
 		b, ok := b.(*Bound)
-		return ok && a.Callee == b.Callee && a.This == b.This && len(a.Args)+len(b.Args) == 0
+		return ok && a.Callee == b.Callee && a.This == b.This && len(a.Args)+len(b.Args) == 0 && a.Named == b.Named
 	case *Object:
 		b, ok := b.(*Object)
 		return ok && a.Results && b.Results && Same(a.Items.Value, b.Items.Value)
+	case *External:
+		b, ok := b.(*External)
+		return ok && *a == *b
 	case *Repeat:
 		b, ok := b.(*Repeat)
 		return ok && Same(a.Value, b.Value)

@@ -9,7 +9,7 @@ import (
 )
 
 // run runs the body of f.
-func (m *machine) run(f *domain.Function, c *domain.Call) domain.Value {
+func (m *Machine) run(f *domain.Function, c *domain.Call) domain.Value {
 	code := f.Code
 	caller, outer := m.Stack, m.frame
 	self := &domain.Activation{Caller: caller, Module: code.Module, Function: f, Depth: caller.Depth + 1, Start: code.Pos}
@@ -32,6 +32,9 @@ func (m *machine) run(f *domain.Function, c *domain.Call) domain.Value {
 	m.Stack, m.frame, m.looping, m.Loops = caller, outer, loops, open
 	if code.Generator {
 		m.Dead = false
+		if domain.Tainted(result) {
+			m.Push(self.Yielded, &domain.Repeat{Value: result})
+		}
 		return self.Yielded
 	}
 	return result
@@ -46,7 +49,7 @@ func calleeName(f *domain.Function, c *domain.Call) string {
 }
 
 // bind gives a function's parameters their values.
-func (m *machine) bind(f *domain.Function, c *domain.Call) {
+func (m *Machine) bind(f *domain.Function, c *domain.Call) {
 	code, args, this := f.Code, c.Args, c.This
 	if receiver := f.ExplicitReceiver(this); receiver != nil {
 		args = slices.Concat([]domain.Value{receiver}, args)
@@ -63,11 +66,13 @@ func (m *machine) bind(f *domain.Function, c *domain.Call) {
 		if !param.KeywordOnly {
 			v = m.ElementAt(args, positional)
 			positional++
-		} else if c.Blind {
+		} else if c.Blind && c.Named == nil {
 			v = domain.Unknown
 		}
 		if c.Named != nil && domain.Some(v, domain.IsNull) {
-			if named, _ := m.find(c.Named, c.Named, param.Var.Name, maxInheritance); named != nil {
+			if named, inherited := m.find(c.Named, c.Named, param.Var.Name, maxInheritance); named != nil && (inherited || v != domain.Undefined) {
+				v = domain.Join(domain.Filter(v, domain.NotNull), m.Refresh(named))
+			} else if named != nil {
 				v = m.Refresh(named)
 			} else if c.Named.Loose != nil {
 				v = domain.Join(v, m.looseProperty(c.Named, param.Var.Name))
@@ -89,7 +94,7 @@ func (m *machine) bind(f *domain.Function, c *domain.Call) {
 	}
 }
 
-func (m *machine) leftoverKeywords(code *ir.Func, c *domain.Call) domain.Value {
+func (m *Machine) leftoverKeywords(code *ir.Func, c *domain.Call) domain.Value {
 	rest := m.NewObject(domain.MapObject)
 	rest.Escaped = c.Blind
 	if c.Named != nil {

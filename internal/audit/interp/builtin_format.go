@@ -15,10 +15,10 @@ import (
 
 func formatBuiltins() map[model.Builtin]builtin {
 	return map[model.Builtin]builtin{
-		model.Encode:     (*machine).encode,
-		model.Printf:     (*machine).printf,
-		model.FillBraces: (*machine).fillBraces,
-		model.WriteFormatted: func(m *machine, c *domain.Call) domain.Value {
+		model.Encode:     (*Machine).encode,
+		model.Printf:     (*Machine).printf,
+		model.FillBraces: (*Machine).fillBraces,
+		model.WriteFormatted: func(m *Machine, c *domain.Call) domain.Value {
 			if pieces, ok := c.This.(*domain.Object); ok && domain.IsList(pieces) {
 				m.Push(pieces, m.printf(&domain.Call{Node: c.Node, This: m.Arg(c, 0), Args: domain.DropFirst(c.Args)}))
 			}
@@ -28,7 +28,7 @@ func formatBuiltins() map[model.Builtin]builtin {
 }
 
 // encode gives the subject as JSON, or with Text as a quoted literal, whose quote it names.
-func (m *machine) encode(c *domain.Call) domain.Value {
+func (m *Machine) encode(c *domain.Call) domain.Value {
 	quote := `"`
 	if c.Text != "" {
 		quote = c.Text
@@ -36,9 +36,9 @@ func (m *machine) encode(c *domain.Call) domain.Value {
 	return m.quoteLiteral(c.This, quote, c.Pos())
 }
 
-func (m *machine) quoteLiteral(v domain.Value, quote string, pos ir.Pos) domain.Value {
+func (m *Machine) quoteLiteral(v domain.Value, quote string, pos ir.Pos) domain.Value {
 	var inside domain.UnionBuilder
-	for _, h := range domain.TaintsIn(v) {
+	for _, h := range m.TaintsIn(v) {
 		if h, ok := m.RefreshTaint(h).(*domain.Taint); ok {
 			escaped := m.Derive(h, domain.Constraint{Chars: h.Chars.Without(charset.Range(0, 31)), NoDash: h.NoDash})
 			escaped.Escaping = command.Escaping{Backslashed: charset.Of(quote + `\`)}
@@ -62,7 +62,7 @@ func (m *machine) quoteLiteral(v domain.Value, quote string, pos ir.Pos) domain.
 var printfVerb = regexp.MustCompile(`%(?:\(([^)]*)\)|\[(\d+)\])?[-+ #0-9.*]*([a-zA-Z%])`)
 
 // fillFormat applies fill to each constant that the subject may be. Any other format may show each argument anywhere.
-func (m *machine) fillFormat(c *domain.Call, fill func(format string) []domain.Value) domain.Value {
+func (m *Machine) fillFormat(c *domain.Call, fill func(format string) []domain.Value) domain.Value {
 	return domain.Map(c.This, func(v domain.Value) domain.Value {
 		if format, ok := domain.StringOf(v); ok {
 			return domain.NewText(fill(format))
@@ -74,7 +74,7 @@ func (m *machine) fillFormat(c *domain.Call, fill func(format string) []domain.V
 	})
 }
 
-func (m *machine) printf(c *domain.Call) domain.Value {
+func (m *Machine) printf(c *domain.Call) domain.Value {
 	if c.Text == "tuple" {
 		c.Args = m.Flatten(c.Args)
 	}
@@ -105,7 +105,7 @@ func (m *machine) printf(c *domain.Call) domain.Value {
 // its conversion and the type that its specification ends in.
 var braceField = regexp.MustCompile(`\{\{|\}\}|\{(\w*)([.\[][^!:{}]*)?(?:!(\w))?(?::[^{}]*?([a-zA-Z]?))?\}`)
 
-func (m *machine) fillBraces(c *domain.Call) domain.Value {
+func (m *Machine) fillBraces(c *domain.Call) domain.Value {
 	return m.fillFormat(c, func(format string) []domain.Value {
 		var parts []domain.Value
 		next, end := 0, 0
@@ -134,7 +134,7 @@ func (m *machine) fillBraces(c *domain.Call) domain.Value {
 	})
 }
 
-func (m *machine) formatted(v domain.Value, verb string, pos ir.Pos) domain.Value {
+func (m *Machine) formatted(v domain.Value, verb string, pos ir.Pos) domain.Value {
 	switch verb {
 	case "d", "i", "f", "g", "e", "t", "b", "o":
 		return domain.AnyNumber

@@ -2,30 +2,39 @@ package interp
 
 import "github.com/mcp-shellguard/shellguard/internal/audit/domain"
 
-func (m *machine) newPromise(c *domain.Call) domain.Value {
+// newPromise gives what a promise is resolved with. It also stands for a value that comes later.
+func (m *Machine) newPromise(c *domain.Call) domain.Value {
 	var result domain.Value
-	resolve := &domain.Native{func(c *domain.Call) domain.Value {
-		result = domain.Join(result, m.Arg(c, 0))
+	later, settling := m.NewInstance(domain.Anonymous), true
+	resolve := &domain.Native{Run: func(c *domain.Call) domain.Value {
+		if settling {
+			result = domain.Join(result, m.Arg(c, 0))
+		} else {
+			m.give(later, m.PassOn(c.Args...))
+		}
 		return domain.Undefined
 	}}
-	m.Callback(c.This, resolve, &domain.Native{func(*domain.Call) domain.Value { return domain.Undefined }})
-	// What resolves it may also be a callback that hasn't run.
-	m.Dead = false
+	reject := &domain.Native{Run: func(c *domain.Call) domain.Value {
+		m.thrown = domain.Join(m.thrown, domain.Filter(m.Arg(c, 0), domain.Tainted))
+		return domain.Undefined
+	}}
+	m.callback(c.This, resolve, reject)
+	m.Dead, settling = false, false
 	if domain.Some(result, domain.IsCode) || domain.Tainted(result) {
 		return result
 	}
-	return domain.Join(result, domain.Unknown)
+	return domain.Join(result, later)
 }
 
 // once models the wrappers in which a bundler keeps each module until it is first imported.
-func (m *machine) once(c *domain.Call) domain.Value {
+func (m *Machine) once(c *domain.Call) domain.Value {
 	body := c.This
 	if wrapper, ok := body.(*domain.Object); ok && len(wrapper.Fields) > 0 {
 		body = wrapper.Fields[0].Cell.Value
 	}
 	var record *domain.Object
 	isModule := c.Text == "module"
-	load := &domain.Native{func(*domain.Call) domain.Value {
+	load := &domain.Native{Run: func(*domain.Call) domain.Value {
 		if record == nil && !m.InDeadCode {
 			record = m.newModuleRecord()
 			m.runBundled(body, record)
@@ -41,7 +50,7 @@ func (m *machine) once(c *domain.Call) domain.Value {
 	return load
 }
 
-func (m *machine) runLast(c *domain.Call) domain.Value {
+func (m *Machine) runLast(c *domain.Call) domain.Value {
 	body := m.Arg(c, -1)
 	inner := &domain.Call{This: c.This, Args: m.ItemsOf(m.Arg(c, 0))}
 	if c.Text == "steps" {
@@ -57,7 +66,7 @@ func (m *machine) runLast(c *domain.Call) domain.Value {
 }
 
 // decorate applies no decorator, but takes a method for a tool where one is named as if it made one.
-func (m *machine) decorate(c *domain.Call) domain.Value {
+func (m *Machine) decorate(c *domain.Call) domain.Value {
 	target := m.Arg(c, 0)
 	name, isMethod := domain.StringOf(m.Arg(c, 1))
 	if !isMethod {
@@ -65,7 +74,7 @@ func (m *machine) decorate(c *domain.Call) domain.Value {
 	}
 	domain.EachElement(m.ItemsOf(c.This), func(decorator domain.Value) {
 		if registers, ok := domain.First[*domain.Native](decorator); ok {
-			m.Callback(registers, domain.Unbind(m.get(target, name)))
+			m.callback(registers, domain.Unbind(m.get(target, name)))
 		}
 	})
 	return domain.Unknown
@@ -73,23 +82,41 @@ func (m *machine) decorate(c *domain.Call) domain.Value {
 
 // channel is one event of one emitter. Emitters of one external class aren't told apart.
 type channel struct {
-	emitter domain.Value
+	emitter any
 	event   string
 }
 
-func (m *machine) listen(c *domain.Call) domain.Value {
+func (m *Machine) listenersOf(emitter domain.Value, event string) *domain.Cell {
+	key := channel{emitter, event}
+	if e, ok := domain.First[*domain.External](emitter); ok {
+		key.emitter = e.Symbol
+	}
+	if m.listeners[key] == nil {
+		m.listeners[key] = &domain.Cell{}
+	}
+	return m.listeners[key]
+}
+
+func (m *Machine) listen(c *domain.Call) domain.Value {
 	if event, ok := domain.StringOf(m.Arg(c, 0)); ok && !m.InDeadCode {
-		key := channel{c.This, event}
-		m.listeners[key] = domain.Join(m.listeners[key], domain.Filter(m.Arg(c, 1), domain.IsCode))
+		listeners := m.listenersOf(c.This, event)
+		m.Put(listeners, nil, domain.Join(listeners.Value, domain.Filter(m.Arg(c, 1), domain.IsCode)), true)
+	}
+	if e, ok := domain.First[*domain.External](c.This); ok && e.IsInstance() {
+		// A dependency's emitter may call it with anything.
+		m.retain(e, domain.Filter(m.Arg(c, 1), domain.IsCode))
+		m.expose(m.Arg(c, 1), exposed{why: "listens to code that wasn't read", direct: true})
 	}
 	// A stream of input, such as a request, gives it to its listeners.
-	m.handOver(c, m.PassOn(domain.Filter(c.This, domain.IsTextual)))
+	m.HandOver(c, m.PassOn(domain.Filter(c.This, domain.IsTextual)))
 	return c.This
 }
 
-func (m *machine) emit(c *domain.Call) domain.Value {
+func (m *Machine) emit(c *domain.Call) domain.Value {
 	event, _ := domain.StringOf(m.Arg(c, 0))
-	if listeners := m.listeners[channel{c.This, event}]; listeners != nil && c.Holds()&domain.HoldsInput != 0 {
+	cell := m.listenersOf(c.This, event)
+	m.Touch(cell)
+	if listeners := domain.Filter(cell.Value, domain.IsCode); listeners != nil && c.Holds()&domain.HoldsInput != 0 {
 		m.Maybe(func() domain.Value {
 			return m.call(listeners, &domain.Call{Node: c.Node, This: c.This, Args: domain.DropFirst(c.Args)})
 		})

@@ -11,52 +11,52 @@ import (
 
 func listBuiltins() map[model.Builtin]builtin {
 	return map[model.Builtin]builtin{
-		model.NewList: func(m *machine, c *domain.Call) domain.Value {
+		model.NewList: func(m *Machine, c *domain.Call) domain.Value {
 			if domain.Some(m.Arg(c, 0), domain.IsCode) {
 				return m.mapList(c, false)
 			}
 			return m.NewList(m.ItemsOf(c.This))
 		},
-		model.ListOf: func(m *machine, c *domain.Call) domain.Value { return m.NewList(c.Args) },
-		model.Push: changesList(func(m *machine, c *domain.Call, old []domain.Value) []domain.Value {
+		model.ListOf: func(m *Machine, c *domain.Call) domain.Value { return m.NewList(c.Args) },
+		model.Push: changesList(func(m *Machine, c *domain.Call, old []domain.Value) []domain.Value {
 			return slices.Concat(old, m.markAll(c.Args, c.Pos(), "put in a list"))
 		}),
-		model.Unshift: changesList(func(_ *machine, c *domain.Call, old []domain.Value) []domain.Value { return slices.Concat(c.Args, old) }),
-		model.Extend: changesList(func(m *machine, c *domain.Call, old []domain.Value) []domain.Value {
+		model.Unshift: changesList(func(_ *Machine, c *domain.Call, old []domain.Value) []domain.Value { return slices.Concat(c.Args, old) }),
+		model.Extend: changesList(func(m *Machine, c *domain.Call, old []domain.Value) []domain.Value {
 			return slices.Concat(old, m.ItemsOf(m.Arg(c, 0)))
 		}),
-		model.Splice: changesList((*machine).splice),
-		model.Shift: func(m *machine, c *domain.Call) domain.Value {
+		model.Splice: changesList((*Machine).splice),
+		model.Shift: func(m *Machine, c *domain.Call) domain.Value {
 			head := m.ElementAt(m.ItemsOf(c.This), 0)
 			if list, ok := c.This.(*domain.Object); ok && domain.IsList(list) {
 				m.SetItems(list, domain.DropFirst(list.Parts()))
 			}
 			return head
 		},
-		model.AnyItem: (*machine).anyItem,
-		model.Append:  (*machine).appendTo,
-		model.Slice:   (*machine).slice,
-		model.Join:    (*machine).joinList,
-		model.Contains: func(m *machine, c *domain.Call) domain.Value {
+		model.AnyItem: (*Machine).anyItem,
+		model.Append:  (*Machine).appendTo,
+		model.Slice:   (*Machine).slice,
+		model.Join:    (*Machine).joinList,
+		model.Contains: func(m *Machine, c *domain.Call) domain.Value {
 			return m.contains(c.This, m.Arg(c, 0)).Value()
 		},
-		model.IndexOf: (*machine).indexOf,
-		model.ForEach: func(m *machine, c *domain.Call) domain.Value {
+		model.IndexOf: (*Machine).indexOf,
+		model.ForEach: func(m *Machine, c *domain.Call) domain.Value {
 			m.eachCall(c, func(domain.Value, domain.Value, bool) {})
 			return domain.Undefined
 		},
-		model.Map:     func(m *machine, c *domain.Call) domain.Value { return m.mapList(c, false) },
-		model.FlatMap: func(m *machine, c *domain.Call) domain.Value { return m.mapList(c, true) },
-		model.Filter:  (*machine).filter,
-		model.Find:    (*machine).findItem,
-		model.Some:    func(m *machine, c *domain.Call) domain.Value { return m.forAll(c, false).Not().Value() },
-		model.Every:   func(m *machine, c *domain.Call) domain.Value { return m.forAll(c, true).Value() },
-		model.Reduce:  (*machine).reduce,
+		model.Map:     func(m *Machine, c *domain.Call) domain.Value { return m.mapList(c, false) },
+		model.FlatMap: func(m *Machine, c *domain.Call) domain.Value { return m.mapList(c, true) },
+		model.Filter:  (*Machine).filter,
+		model.Find:    (*Machine).findItem,
+		model.Some:    func(m *Machine, c *domain.Call) domain.Value { return m.forAll(c, false).Not().Value() },
+		model.Every:   func(m *Machine, c *domain.Call) domain.Value { return m.forAll(c, true).Value() },
+		model.Reduce:  (*Machine).reduce,
 	}
 }
 
-func changesList(change func(m *machine, c *domain.Call, old []domain.Value) []domain.Value) builtin {
-	return func(m *machine, c *domain.Call) domain.Value {
+func changesList(change func(m *Machine, c *domain.Call, old []domain.Value) []domain.Value) builtin {
+	return func(m *Machine, c *domain.Call) domain.Value {
 		if list, ok := c.This.(*domain.Object); ok && domain.IsList(list) {
 			m.SetItems(list, change(m, c, list.Parts()))
 		}
@@ -65,7 +65,7 @@ func changesList(change func(m *machine, c *domain.Call, old []domain.Value) []d
 }
 
 // splice inserts what follows a position and, without Text, a count of elements to remove.
-func (m *machine) splice(c *domain.Call, old []domain.Value) []domain.Value {
+func (m *Machine) splice(c *domain.Call, old []domain.Value) []domain.Value {
 	inserted, removed := domain.DropFirst(c.Args), 0
 	if c.Text == "" {
 		removed, _ = numberOf(m.Arg(c, 1))
@@ -82,7 +82,7 @@ func (m *machine) splice(c *domain.Call, old []domain.Value) []domain.Value {
 	return slices.Concat(old[:at], inserted, rest)
 }
 
-func (m *machine) anyItem(c *domain.Call) domain.Value {
+func (m *Machine) anyItem(c *domain.Call) domain.Value {
 	if o, ok := c.This.(*domain.Object); ok && o.Kind == domain.MapObject || domain.IsNamed(m.Arg(c, 0)) {
 		return m.getKey(c)
 	}
@@ -96,7 +96,7 @@ func (m *machine) anyItem(c *domain.Call) domain.Value {
 }
 
 // appendTo gives the subject and then the arguments. Without Text, lists among them are flattened.
-func (m *machine) appendTo(c *domain.Call) domain.Value {
+func (m *Machine) appendTo(c *domain.Call) domain.Value {
 	if c.Text != "" {
 		return m.NewList(slices.Concat(m.ItemsOf(c.This), m.markAll(c.Args, c.Pos(), "put in a list")))
 	}
@@ -106,7 +106,7 @@ func (m *machine) appendTo(c *domain.Call) domain.Value {
 	return m.NewList(slices.Concat(m.ItemsOf(c.This), m.Flatten(c.Args)))
 }
 
-func (m *machine) Flatten(items []domain.Value) []domain.Value {
+func (m *Machine) Flatten(items []domain.Value) []domain.Value {
 	var flat []domain.Value
 	for _, item := range items {
 		if options, ok := item.(*domain.Choice); ok {
@@ -133,7 +133,7 @@ func (m *machine) Flatten(items []domain.Value) []domain.Value {
 	return flat
 }
 
-func (m *machine) slice(c *domain.Call) domain.Value {
+func (m *Machine) slice(c *domain.Call) domain.Value {
 	start, known := numberOf(m.Arg(c, 0))
 	known = known || domain.IsNull(m.Arg(c, 0))
 	return domain.Map(c.This, func(v domain.Value) domain.Value {
@@ -146,7 +146,7 @@ func (m *machine) slice(c *domain.Call) domain.Value {
 		}
 		items := m.ItemsOf(v)
 		if !known || start < 0 {
-			return m.NewList([]domain.Value{&domain.Repeat{domain.OrUnknown(domain.AnyElement(items))}})
+			return m.NewList([]domain.Value{&domain.Repeat{Value: domain.OrUnknown(domain.AnyElement(items))}})
 		}
 		if end, ok := numberOf(m.Arg(c, 1)); ok && end >= 0 && end < len(items) && domain.AllPlain(items[:end]) {
 			items = items[:end]
@@ -159,7 +159,7 @@ func (m *machine) slice(c *domain.Call) domain.Value {
 }
 
 // joinList joins the subject's elements, or with Text the argument's, by the other.
-func (m *machine) joinList(c *domain.Call) domain.Value {
+func (m *Machine) joinList(c *domain.Call) domain.Value {
 	list, separator := c.This, m.Arg(c, 0)
 	if c.Text != "" {
 		list, separator = separator, list
@@ -171,7 +171,7 @@ func (m *machine) joinList(c *domain.Call) domain.Value {
 }
 
 // contains tests whether a list, a map or a string holds item.
-func (m *machine) contains(container, item domain.Value) domain.Condition {
+func (m *Machine) contains(container, item domain.Value) domain.Condition {
 	return domain.Test(container, func(container domain.Value) domain.Condition {
 		if o, ok := container.(*domain.Object); ok {
 			members := m.ItemsOf(o)
@@ -197,7 +197,7 @@ func (m *machine) contains(container, item domain.Value) domain.Condition {
 	})
 }
 
-func (m *machine) among(item domain.Value, members []domain.Value) domain.Condition {
+func (m *Machine) among(item domain.Value, members []domain.Value) domain.Condition {
 	m.Steps += len(members)
 	allowed := domain.AnyElement(members)
 	switch {
@@ -212,7 +212,7 @@ func (m *machine) among(item domain.Value, members []domain.Value) domain.Condit
 	return domain.PassesIf(domain.Constrain(item, domain.Constraint{Only: domain.OrUnknown(allowed)}))
 }
 
-func (m *machine) indexOf(c *domain.Call) domain.Value {
+func (m *Machine) indexOf(c *domain.Call) domain.Value {
 	if domain.Some(m.Arg(c, 0), domain.IsCode) {
 		return m.forAll(c, false).Choose(domain.NotFound, domain.AnyIndex)
 	}
@@ -220,7 +220,7 @@ func (m *machine) indexOf(c *domain.Call) domain.Value {
 }
 
 // eachCall calls the first argument on each element of the subject.
-func (m *machine) eachCall(c *domain.Call, visit func(item, result domain.Value, repeated bool)) {
+func (m *Machine) eachCall(c *domain.Call, visit func(item, result domain.Value, repeated bool)) {
 	f := m.Arg(c, 0)
 	o, isMap := c.This.(*domain.Object)
 	isMap = isMap && o.Kind == domain.MapObject && !m.library.MapsYieldKeys
@@ -232,9 +232,9 @@ func (m *machine) eachCall(c *domain.Call, visit func(item, result domain.Value,
 		result := item
 		switch e, ok := f.(*domain.External); {
 		case ok && e.Model.Builtin != 0:
-			result = m.Callback(f, item)
+			result = m.callback(f, item)
 		case domain.NotNull(f):
-			result = m.Callback(f, item, key, c.This)
+			result = m.callback(f, item, key, c.This)
 		}
 		if !m.Dead {
 			visit(item, domain.OrUnknown(result), repeated)
@@ -244,12 +244,12 @@ func (m *machine) eachCall(c *domain.Call, visit func(item, result domain.Value,
 
 // collect builds a list from what visit gives for each element. The paths through the elements
 // give it the same choices as the subject.
-func (m *machine) collect(c *domain.Call, visit func(item, result domain.Value, add func(...domain.Value))) domain.Value {
+func (m *Machine) collect(c *domain.Call, visit func(item, result domain.Value, add func(...domain.Value))) domain.Value {
 	out := m.NewList(nil)
 	m.eachCall(c, func(item, result domain.Value, repeated bool) {
 		visit(item, result, func(parts ...domain.Value) {
 			if repeated && len(parts) == 1 && domain.IsPlain(parts[0]) {
-				parts = []domain.Value{&domain.Repeat{parts[0]}}
+				parts = []domain.Value{&domain.Repeat{Value: parts[0]}}
 			}
 			m.Push(out, parts...)
 		})
@@ -257,7 +257,7 @@ func (m *machine) collect(c *domain.Call, visit func(item, result domain.Value, 
 	return out
 }
 
-func (m *machine) mapList(c *domain.Call, flat bool) domain.Value {
+func (m *Machine) mapList(c *domain.Call, flat bool) domain.Value {
 	if repeated, ok := domain.Sole(m.ItemsOf(c.This)).(*domain.Repeat); ok && !flat {
 		// The commonest case needs no choice: an empty list maps to an empty list.
 		var mapped domain.Value
@@ -265,7 +265,7 @@ func (m *machine) mapList(c *domain.Call, flat bool) domain.Value {
 		if mapped == nil {
 			mapped = m.PassOn(repeated.Value)
 		}
-		return m.NewList([]domain.Value{&domain.Repeat{domain.OrUnknown(mapped)}})
+		return m.NewList([]domain.Value{&domain.Repeat{Value: domain.OrUnknown(mapped)}})
 	}
 	return m.collect(c, func(_, result domain.Value, add func(...domain.Value)) {
 		if flat {
@@ -276,7 +276,7 @@ func (m *machine) mapList(c *domain.Call, flat bool) domain.Value {
 	})
 }
 
-func (m *machine) filter(c *domain.Call) domain.Value {
+func (m *Machine) filter(c *domain.Call) domain.Value {
 	return m.collect(c, func(item, result domain.Value, add func(...domain.Value)) {
 		m.Branch(m.Truth(result), func() domain.Value {
 			add(domain.OrUnknown(m.Refresh(domain.Filter(item, func(v domain.Value) bool { return domain.NotNull(v) && v != domain.False && v != domain.EmptyText }))))
@@ -285,7 +285,7 @@ func (m *machine) filter(c *domain.Call) domain.Value {
 	})
 }
 
-func (m *machine) findItem(c *domain.Call) domain.Value {
+func (m *Machine) findItem(c *domain.Call) domain.Value {
 	if !domain.Some(m.Arg(c, 0), domain.IsCode) {
 		return m.indexOf(c)
 	}
@@ -300,7 +300,7 @@ func (m *machine) findItem(c *domain.Call) domain.Value {
 }
 
 // forAll tests whether the callback gives wanted for every element. Without one, the elements are tested.
-func (m *machine) forAll(c *domain.Call, wanted bool) domain.Condition {
+func (m *Machine) forAll(c *domain.Call, wanted bool) domain.Condition {
 	all := domain.Condition{CanPass: true}
 	m.eachCall(c, func(_, result domain.Value, repeated bool) {
 		v := m.Truth(result)
@@ -318,13 +318,13 @@ func (m *machine) forAll(c *domain.Call, wanted bool) domain.Condition {
 	return all
 }
 
-func (m *machine) reduce(c *domain.Call) domain.Value {
+func (m *Machine) reduce(c *domain.Call) domain.Value {
 	total := &domain.Cell{Value: m.Arg(c, 1), Born: m.Clock}
 	if len(c.Args) < 2 {
 		total.Value = m.ElementAt(m.ItemsOf(c.This), 0)
 	}
 	m.each(m.ItemsOf(c.This), func(item domain.Value, _ bool) {
-		if result := m.Callback(m.Arg(c, 0), domain.OrUnknown(total.Value), item, domain.AnyIndex); !m.Dead {
+		if result := m.callback(m.Arg(c, 0), domain.OrUnknown(total.Value), item, domain.AnyIndex); !m.Dead {
 			m.Store(total, result)
 		}
 	})

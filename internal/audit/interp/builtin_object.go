@@ -9,17 +9,17 @@ import (
 
 func objectBuiltins() map[model.Builtin]builtin {
 	return map[model.Builtin]builtin{
-		model.NewMap:      func(m *machine, c *domain.Call) domain.Value { return m.fromEntries(domain.MapObject, c) },
-		model.FromEntries: func(m *machine, c *domain.Call) domain.Value { return m.fromEntries(domain.RecordObject, c) },
-		model.Keys: func(m *machine, c *domain.Call) domain.Value {
+		model.NewMap:      func(m *Machine, c *domain.Call) domain.Value { return m.fromEntries(domain.MapObject, c) },
+		model.FromEntries: func(m *Machine, c *domain.Call) domain.Value { return m.fromEntries(domain.RecordObject, c) },
+		model.Keys: func(m *Machine, c *domain.Call) domain.Value {
 			return m.NewList(m.EntriesOf(c.This, func(key, _ domain.Value) domain.Value { return key }))
 		},
-		model.Values: func(m *machine, c *domain.Call) domain.Value {
+		model.Values: func(m *Machine, c *domain.Call) domain.Value {
 			return m.NewList(m.EntriesOf(c.This, func(_, v domain.Value) domain.Value { return v }))
 		},
-		model.Entries: func(m *machine, c *domain.Call) domain.Value { return m.NewList(m.EntriesOf(c.This, m.pair)) },
-		model.GetKey:  (*machine).getKey,
-		model.SetKey: func(m *machine, c *domain.Call) domain.Value {
+		model.Entries: func(m *Machine, c *domain.Call) domain.Value { return m.NewList(m.EntriesOf(c.This, m.pair)) },
+		model.GetKey:  (*Machine).getKey,
+		model.SetKey: func(m *Machine, c *domain.Call) domain.Value {
 			if c.Text != "" {
 				v := domain.Join(domain.Filter(m.index(c.This, m.Arg(c, 0)), domain.NotNull), m.Arg(c, 1))
 				m.set(domain.Filter(c.This, domain.IsRecord), m.Arg(c, 0), v)
@@ -30,7 +30,7 @@ func objectBuiltins() map[model.Builtin]builtin {
 			}
 			return c.This
 		},
-		model.Copy: func(m *machine, c *domain.Call) domain.Value {
+		model.Copy: func(m *Machine, c *domain.Call) domain.Value {
 			o, ok := c.This.(*domain.Object)
 			switch {
 			case domain.IsExternal(c.This) || c.This == domain.Unknown:
@@ -45,16 +45,16 @@ func objectBuiltins() map[model.Builtin]builtin {
 			copied.Bases = slices.Clone(o.Bases)
 			return copied
 		},
-		model.Merge:          (*machine).mergeInto,
-		model.DefineProperty: (*machine).defineProperty,
-		model.DefineGetters:  (*machine).defineGetters,
-		model.Inherit: func(m *machine, c *domain.Call) domain.Value {
+		model.Merge:          (*Machine).mergeInto,
+		model.DefineProperty: (*Machine).defineProperty,
+		model.DefineGetters:  (*Machine).defineGetters,
+		model.Inherit: func(m *Machine, c *domain.Call) domain.Value {
 			if o := m.writable(c.This); o != nil {
 				o.Inherit(m.Arg(c, 0))
 			}
 			return c.This
 		},
-		model.Derive: func(m *machine, c *domain.Call) domain.Value {
+		model.Derive: func(m *Machine, c *domain.Call) domain.Value {
 			o := m.NewObject(domain.RecordObject)
 			o.Inherit(c.This)
 			return o
@@ -62,7 +62,7 @@ func objectBuiltins() map[model.Builtin]builtin {
 	}
 }
 
-func (m *machine) fromEntries(kind domain.ObjectKind, c *domain.Call) domain.Value {
+func (m *Machine) fromEntries(kind domain.ObjectKind, c *domain.Call) domain.Value {
 	o := m.NewObject(kind)
 	if _, isInput := c.This.(*domain.Taint); isInput || domain.IsRecord(c.This) || domain.IsExternal(c.This) {
 		m.spread(o, c.This)
@@ -75,7 +75,7 @@ func (m *machine) fromEntries(kind domain.ObjectKind, c *domain.Call) domain.Val
 	return o
 }
 
-func (m *machine) getKey(c *domain.Call) domain.Value {
+func (m *Machine) getKey(c *domain.Call) domain.Value {
 	key := m.Arg(c, 0)
 	if class, ok := key.(*domain.Function); ok && class.Class != nil && !domain.IsRecord(c.This) {
 		return m.lookUp(c)
@@ -83,8 +83,10 @@ func (m *machine) getKey(c *domain.Call) domain.Value {
 	v := m.index(c.This, key)
 	if _, isClass := c.This.(*domain.Function); !domain.IsRecord(c.This) && !domain.Tainted(c.This) && !isClass {
 		// A client's get, as likely as a map's: what it gives was read from somewhere.
-		m.handOver(c, nil)
-		v = domain.Unknown
+		m.HandOver(c, nil)
+		if v = domain.Filter(v, domain.Tainted); v == nil || !domain.Some(c.This, domain.IsUnknown) {
+			v = domain.Join(domain.Unknown, v)
+		}
 	}
 	if fallback := m.Arg(c, 1); domain.NotNull(fallback) && nullness(v, false).CanPass && !domain.IsCode(fallback) {
 		return domain.Join(domain.Filter(v, domain.NotNull), fallback)
@@ -92,7 +94,7 @@ func (m *machine) getKey(c *domain.Call) domain.Value {
 	return v
 }
 
-func (m *machine) mergeInto(c *domain.Call) domain.Value {
+func (m *Machine) mergeInto(c *domain.Call) domain.Value {
 	o := m.writable(c.This)
 	if o == nil {
 		return domain.Join(c.This, m.PassOn(c.All()...))
@@ -105,7 +107,7 @@ func (m *machine) mergeInto(c *domain.Call) domain.Value {
 	return c.This
 }
 
-func (m *machine) defineProperty(c *domain.Call) domain.Value {
+func (m *Machine) defineProperty(c *domain.Call) domain.Value {
 	descriptor, ok := m.Arg(c, 1).(*domain.Object)
 	if !ok {
 		return c.This
@@ -119,7 +121,7 @@ func (m *machine) defineProperty(c *domain.Call) domain.Value {
 }
 
 // defineGetters takes a target and an object of functions, or only the latter.
-func (m *machine) defineGetters(c *domain.Call) domain.Value {
+func (m *Machine) defineGetters(c *domain.Call) domain.Value {
 	target, getters := m.writable(c.This), m.Arg(c, 0)
 	if bundled, ok := getters.(*domain.External); ok && target != nil {
 		target.Inherit(bundled)

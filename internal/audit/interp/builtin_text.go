@@ -11,48 +11,48 @@ import (
 
 func textBuiltins() map[model.Builtin]builtin {
 	return map[model.Builtin]builtin{
-		model.ToText:    (*machine).toTextOrEncoded,
-		model.SameText:  (*machine).sameText,
-		model.Substring: func(m *machine, c *domain.Call) domain.Value { return m.substring(c.This) },
-		model.TrimStart: func(m *machine, c *domain.Call) domain.Value {
+		model.ToText:    (*Machine).toTextOrEncoded,
+		model.SameText:  (*Machine).sameText,
+		model.Substring: func(m *Machine, c *domain.Call) domain.Value { return m.substring(c.This) },
+		model.TrimStart: func(m *Machine, c *domain.Call) domain.Value {
 			rest := m.substring(c.This)
 			if letters, _ := domain.StringOf(m.Arg(c, 0)); strings.Contains(letters, "-") && !strings.HasSuffix(strings.ToLower(c.Name), "prefix") {
 				return domain.Constrain(rest, domain.WithoutDash).Narrow(rest)
 			}
 			return rest
 		},
-		model.Parse: func(m *machine, c *domain.Call) domain.Value {
+		model.Parse: func(m *Machine, c *domain.Call) domain.Value {
 			m.Assume(domain.Constrain(c.This, m.checkedConstraint(c.Text)))
 			return m.Refresh(c.This)
 		},
-		model.Replace:    func(m *machine, c *domain.Call) domain.Value { return m.replace(c, false) },
-		model.ReplaceAll: func(m *machine, c *domain.Call) domain.Value { return m.replace(c, true) },
-		model.Split:      (*machine).split,
-		model.ShellSplit: func(m *machine, c *domain.Call) domain.Value {
+		model.Replace:    func(m *Machine, c *domain.Call) domain.Value { return m.replace(c, false) },
+		model.ReplaceAll: func(m *Machine, c *domain.Call) domain.Value { return m.replace(c, true) },
+		model.Split:      (*Machine).split,
+		model.ShellSplit: func(m *Machine, c *domain.Call) domain.Value {
 			return m.NewList(m.SplitWords(c.This, domain.WhiteSpace, true))
 		},
-		model.ShellQuote: func(m *machine, c *domain.Call) domain.Value { return m.ShellQuote(c.This) },
-		model.Recode:     func(m *machine, c *domain.Call) domain.Value { return m.recode(c.This, m.pattern("/"+c.Text).alphabet) },
-		model.Check: func(m *machine, c *domain.Call) domain.Value {
+		model.ShellQuote: func(m *Machine, c *domain.Call) domain.Value { return m.ShellQuote(c.This) },
+		model.Recode:     func(m *Machine, c *domain.Call) domain.Value { return m.recode(c.This, m.pattern("/"+c.Text).alphabet) },
+		model.Check: func(m *Machine, c *domain.Call) domain.Value {
 			return m.check(c).Value()
 		},
-		model.CheckNot: func(m *machine, c *domain.Call) domain.Value {
+		model.CheckNot: func(m *Machine, c *domain.Call) domain.Value {
 			return m.check(c).Not().Value()
 		},
-		model.Test:        func(m *machine, c *domain.Call) domain.Value { v, _, _ := m.search(c); return v.Value() },
-		model.Match:       (*machine).match,
-		model.StartsWith:  func(m *machine, c *domain.Call) domain.Value { return m.startsWith(c.This, m.Arg(c, 0)).Value() },
-		model.PathJoin:    func(m *machine, c *domain.Call) domain.Value { return m.joinPath(c.Args) },
-		model.PathResolve: (*machine).resolvePath,
-		model.ParseURL:    (*machine).parseURL,
-		model.ContainsAny: func(m *machine, c *domain.Call) domain.Value {
+		model.Test:        func(m *Machine, c *domain.Call) domain.Value { v, _, _ := m.search(c); return v.Value() },
+		model.Match:       (*Machine).match,
+		model.StartsWith:  func(m *Machine, c *domain.Call) domain.Value { return m.startsWith(c.This, m.Arg(c, 0)).Value() },
+		model.PathJoin:    func(m *Machine, c *domain.Call) domain.Value { return m.joinPath(c.Args) },
+		model.PathResolve: (*Machine).resolvePath,
+		model.ParseURL:    (*Machine).parseURL,
+		model.ContainsAny: func(m *Machine, c *domain.Call) domain.Value {
 			letters, _ := domain.StringOf(m.Arg(c, 0))
 			return domain.PassesIf(domain.Constrain(c.This, domain.Constraint{Chars: charset.All.Without(charset.Of(letters))})).Not().Value()
 		},
 	}
 }
 
-func (m *machine) check(c *domain.Call) domain.Condition {
+func (m *Machine) check(c *domain.Call) domain.Condition {
 	return domain.Test(c.This, func(v domain.Value) domain.Condition {
 		if v == domain.NotANumber {
 			return domain.Decided(false)
@@ -62,7 +62,7 @@ func (m *machine) check(c *domain.Call) domain.Condition {
 }
 
 // checkedConstraint gives the limits that a pattern in a table stands for; none stands for a number.
-func (m *machine) checkedConstraint(pattern string) domain.Constraint {
+func (m *Machine) checkedConstraint(pattern string) domain.Constraint {
 	if pattern == "" {
 		return domain.Constraint{Only: domain.AnyNumber}
 	}
@@ -75,7 +75,7 @@ var encodings = map[string]charset.Set{
 	"hex":       charset.Digits.Union(charset.Range('a', 'f')),
 }
 
-func (m *machine) toTextOrEncoded(c *domain.Call) domain.Value {
+func (m *Machine) toTextOrEncoded(c *domain.Call) domain.Value {
 	name, _ := domain.StringOf(m.Arg(c, 0))
 	if alphabet, ok := encodings[name]; ok {
 		return m.recode(c.This, alphabet)
@@ -87,9 +87,9 @@ func (m *machine) toTextOrEncoded(c *domain.Call) domain.Value {
 }
 
 // recode gives v in an encoding with the given alphabet.
-func (m *machine) recode(v domain.Value, alphabet charset.Set) domain.Value {
+func (m *Machine) recode(v domain.Value, alphabet charset.Set) domain.Value {
 	var u domain.UnionBuilder
-	for _, h := range domain.TaintsIn(v) {
+	for _, h := range m.TaintsIn(v) {
 		if h, ok := m.RefreshTaint(h).(*domain.Taint); ok {
 			u.Add(m.Derive(h, domain.Constraint{Chars: alphabet, NoDash: h.NoDash}), nil)
 		}
@@ -100,7 +100,7 @@ func (m *machine) recode(v domain.Value, alphabet charset.Set) domain.Value {
 	return domain.OrUnknown(u.Value())
 }
 
-func (m *machine) sameText(c *domain.Call) domain.Value {
+func (m *Machine) sameText(c *domain.Call) domain.Value {
 	change := map[string]func(string) string{"lower": strings.ToLower, "upper": strings.ToUpper, "trim": strings.TrimSpace}[c.Text]
 	return domain.Map(c.This, func(v domain.Value) domain.Value {
 		if text, ok := domain.StringOf(v); ok && change != nil {
@@ -122,7 +122,7 @@ func (m *machine) sameText(c *domain.Call) domain.Value {
 }
 
 // substring gives some part of the string v.
-func (m *machine) substring(v domain.Value) domain.Value {
+func (m *Machine) substring(v domain.Value) domain.Value {
 	return domain.Map(v, func(v domain.Value) domain.Value {
 		if s, ok := v.(*domain.Sequence); ok && domain.Tainted(s) {
 			return m.PassOn(s)
@@ -140,7 +140,7 @@ func (m *machine) substring(v domain.Value) domain.Value {
 	})
 }
 
-func (m *machine) ShellQuote(v domain.Value) domain.Value {
+func (m *Machine) ShellQuote(v domain.Value) domain.Value {
 	return domain.Map(v, func(v domain.Value) domain.Value {
 		if domain.IsList(v) {
 			return m.JoinItems(domain.MapElements(m.ItemsOf(v), func(word domain.Value) domain.Value { return m.quoteWord(m.ToText(word)) }), domain.Str(" "))
@@ -149,7 +149,7 @@ func (m *machine) ShellQuote(v domain.Value) domain.Value {
 	})
 }
 
-func (m *machine) quoteWord(v domain.Value) domain.Value {
+func (m *Machine) quoteWord(v domain.Value) domain.Value {
 	return domain.OrUnknown(m.MapText(v, func(v domain.Value) domain.Value {
 		switch v := v.(type) {
 		case *domain.Taint:
@@ -167,7 +167,7 @@ func (m *machine) quoteWord(v domain.Value) domain.Value {
 }
 
 // search applies the pattern among the subject and the argument to the other.
-func (m *machine) search(c *domain.Call) (domain.Condition, *pattern, domain.Value) {
+func (m *Machine) search(c *domain.Call) (domain.Condition, *pattern, domain.Value) {
 	expression, text := c.This, m.Arg(c, 0)
 	if constant, ok := domain.First[*domain.Const](text); domain.Tainted(expression) || ok && constant.Kind == ir.Regexp {
 		expression, text = text, expression
@@ -186,7 +186,7 @@ func (m *machine) search(c *domain.Call) (domain.Condition, *pattern, domain.Val
 	return domain.Condition{true, true, domain.Constrain(text, p.matched), domain.Constrain(text, p.unmatched)}, p, text
 }
 
-func (m *machine) match(c *domain.Call) domain.Value {
+func (m *Machine) match(c *domain.Call) domain.Value {
 	v, p, text := m.search(c)
 	if _, isPattern := domain.First[*domain.Const](c.This); p == nil && !isPattern && !domain.Tainted(c.This) && c.Name == "exec" {
 		// Not a regular expression that we know of: as likely a database.
@@ -198,9 +198,9 @@ func (m *machine) match(c *domain.Call) domain.Value {
 	}
 	switch {
 	case p == nil || p.groups == nil:
-		return v.Choose(m.newMatch([]domain.Value{&domain.Repeat{part(charset.All)}}), domain.Null)
+		return v.Choose(m.newMatch([]domain.Value{&domain.Repeat{Value: part(charset.All)}}), domain.Null)
 	case p.global && c.Name != "exec":
-		return v.Choose(m.newMatch([]domain.Value{&domain.Repeat{part(p.alphabet)}}), domain.Null)
+		return v.Choose(m.newMatch([]domain.Value{&domain.Repeat{Value: part(p.alphabet)}}), domain.Null)
 	}
 	groups := make([]domain.Value, len(p.groups))
 	for i, alphabet := range p.groups {
@@ -216,13 +216,13 @@ func (m *machine) match(c *domain.Call) domain.Value {
 	return v.Choose(found, domain.Null)
 }
 
-func (m *machine) newMatch(groups []domain.Value) *domain.Object {
+func (m *Machine) newMatch(groups []domain.Value) *domain.Object {
 	found := m.NewList(groups)
 	found.Match = true
 	return found
 }
 
-func (m *machine) startsWith(text, prefixes domain.Value) domain.Condition {
+func (m *Machine) startsWith(text, prefixes domain.Value) domain.Condition {
 	if domain.Some(prefixes, domain.IsList) {
 		prefixes = domain.AnyElement(m.ItemsOf(prefixes))
 	}
@@ -266,7 +266,7 @@ func firstWordIs(text, prefixes domain.Value) domain.Facts {
 	return nil
 }
 
-func (m *machine) joinPath(parts []domain.Value) domain.Value {
+func (m *Machine) joinPath(parts []domain.Value) domain.Value {
 	// Joining drops a leading ".", which then hides no dash.
 	if len(parts) > 1 && domain.Same(parts[0], domain.Str(".")) {
 		parts = parts[1:]
@@ -274,7 +274,7 @@ func (m *machine) joinPath(parts []domain.Value) domain.Value {
 	return m.JoinItems(parts, domain.Str("/"))
 }
 
-func (m *machine) resolvePath(c *domain.Call) domain.Value {
+func (m *Machine) resolvePath(c *domain.Call) domain.Value {
 	parts := c.Args
 	if len(parts) == 0 {
 		parts = []domain.Value{c.This}
@@ -289,7 +289,7 @@ func (m *machine) resolvePath(c *domain.Call) domain.Value {
 	return domain.NewText([]domain.Value{domain.Str("/"), path})
 }
 
-func (m *machine) parseURL(c *domain.Call) domain.Value {
+func (m *Machine) parseURL(c *domain.Call) domain.Value {
 	if len(c.Args) == 0 {
 		m.Assume(domain.Constrain(c.This, domain.WithoutDash))
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
 
-func (m *machine) evalCall(n *ir.Call, discarded bool) domain.Value {
+func (m *Machine) evalCall(n *ir.Call, discarded bool) domain.Value {
 	c := &domain.Call{Node: n, Construct: n.New, Discarded: discarded}
 	var callee, key domain.Value
 	method, isMethod := n.Callee.(*ir.Get)
@@ -24,6 +24,13 @@ func (m *machine) evalCall(n *ir.Call, discarded bool) domain.Value {
 	}
 	if m.Dead {
 		return nil
+	}
+	if isMethod && c.Holds()&domain.HoldsInput != 0 && (discarded || m.library.Methods[constantText(key)].Modifies()) {
+		c.This = m.materialise(method.Object, c.This)
+	}
+	if n.Awaited {
+		// Other requests run meanwhile.
+		m.Publish()
 	}
 	name, named := m.keyName(key)
 	var result domain.Value
@@ -47,27 +54,23 @@ func (m *machine) evalCall(n *ir.Call, discarded bool) domain.Value {
 	return domain.OrUnknown(result)
 }
 
-func (m *machine) onOnlyPath() bool {
+func (m *Machine) onOnlyPath() bool {
 	return m.InDeadCode ||
 		m.OpenBranches == 0 && !slices.ContainsFunc(m.Merges, func(g domain.Merge) bool { return len(g.Outcomes) > 0 })
 }
 
-// Callback calls a function that a builtin was given.
-func (m *machine) Callback(f domain.Value, args ...domain.Value) domain.Value {
+// callback calls a function that a builtin was given.
+func (m *Machine) callback(f domain.Value, args ...domain.Value) domain.Value {
 	if m.Dead {
 		return nil
 	}
 	return m.call(f, &domain.Call{Args: args})
 }
 
-func (m *machine) call(callee domain.Value, c *domain.Call) domain.Value {
+func (m *Machine) call(callee domain.Value, c *domain.Call) domain.Value {
 	switch f := callee.(type) {
 	case *domain.Union:
-		options := domain.Filter(f, domain.NotNull)
-		if domain.Some(options, m.isUnderstood) {
-			options = domain.Filter(options, m.isUnderstood)
-		}
-		return m.Fork(domain.Alts(options), func(f domain.Value) domain.Value { return m.call(f, c) })
+		return m.callEach(f, c)
 	case *domain.Function:
 		if c.Construct || f.Class != nil && m.library.Initializer != "" {
 			return m.construct(f, c)
@@ -75,6 +78,9 @@ func (m *machine) call(callee domain.Value, c *domain.Call) domain.Value {
 		if f.Code == nil {
 			// A conversion to a named type.
 			return m.Arg(c, 0)
+		}
+		if f.Code.Async && c.Discarded && c.Node != nil && !c.Node.Awaited {
+			return m.Maybe(func() domain.Value { return m.enter(f, c) })
 		}
 		return m.enter(f, c)
 	case *domain.Bound:
@@ -93,6 +99,9 @@ func (m *machine) call(callee domain.Value, c *domain.Call) domain.Value {
 	case *domain.External:
 		return m.callExternal(f, c)
 	case *domain.Taint:
+		if f.Doubt() != nil {
+			return domain.Join(m.Derive(f, domain.Unconstrained), m.callUnknown(nil, c))
+		}
 		// An accessor of a request, such as query("name").
 		if name, ok := domain.StringOf(m.Arg(c, 0)); ok {
 			return m.Child(f, name)
@@ -110,59 +119,28 @@ func (m *machine) call(callee domain.Value, c *domain.Call) domain.Value {
 	return m.callUnknown(nil, c)
 }
 
-func (m *machine) isUnderstood(v domain.Value) bool {
+// callEach calls each function that a union may be. Beside one that is read, what isn't known only adds a doubt.
+func (m *Machine) callEach(callee *domain.Union, c *domain.Call) domain.Value {
+	options := domain.Filter(callee, domain.NotNull)
+	var doubt domain.Value
+	if domain.Some(options, m.isUnderstood) {
+		if domain.Some(options, domain.IsUnknown) && c.Holds()&domain.HoldsInput != 0 && !c.Discarded {
+			doubt = m.madeOf(m.PassOn(c.All()...), c)
+		}
+		options = domain.Filter(options, func(v domain.Value) bool {
+			e, ok := v.(*domain.External)
+			return m.isUnderstood(v) || domain.IsRecord(v) || ok && (e.State.Folded != nil || !domain.IsUnknown(e) && !e.IsResult())
+		})
+	}
+	return domain.Join(m.Fork(domain.Alts(options), func(f domain.Value) domain.Value { return m.call(f, c) }), doubt)
+}
+
+func constantText(v domain.Value) string {
+	text, _ := domain.StringOf(v)
+	return text
+}
+
+func (m *Machine) isUnderstood(v domain.Value) bool {
 	e, ok := v.(*domain.External)
 	return domain.IsCode(v) || ok && e.Exact
-}
-
-// callUnknown calls code that isn't there to be read. It passes input on and calls its callbacks.
-// What it gives otherwise is result, if that isn't nil.
-func (m *machine) callUnknown(result domain.Value, c *domain.Call) domain.Value {
-	var input domain.Value
-	if !domain.IsRecord(c.This) {
-		input = m.PassOn(c.This)
-	}
-	input = domain.Join(input, m.PassOn(c.All()...))
-	returned := m.handOver(c, input)
-	// What is awaited has been read from somewhere, and is no longer what the caller sent.
-	if c.Node != nil && c.Node.Awaited {
-		input = nil
-	}
-	if input != nil && c.Name != "" {
-		input = m.Mark(input, c.Pos(), "passed through "+c.Name+"()")
-	}
-	if e, ok := m.Arg(c, 0).(*domain.Message); ok {
-		input = domain.Join(input, e)
-	}
-	if input == nil {
-		result = domain.OrUnknown(result)
-	}
-	return domain.Join(domain.Join(input, result), returned)
-}
-
-// handOver gives a call's arguments to code that isn't followed. Callbacks that can see input run
-// now; the sweep runs the others. It gives what they return, and the functions themselves, since
-// a wrapper's result stands for what it wraps.
-func (m *machine) handOver(c *domain.Call, input domain.Value) domain.Value {
-	var results domain.UnionBuilder
-	arguments := c.Args
-	if c.Named != nil {
-		arguments = slices.Concat(arguments, m.EntriesOf(c.Named, func(_, v domain.Value) domain.Value { return v }))
-	}
-	domain.EachElement(arguments, func(argument domain.Value) {
-		for _, a := range domain.Alts(argument) {
-			if o, ok := a.Value.(*domain.Object); ok && o.Kind != domain.ListObject {
-				o.Escaped = true
-			}
-			if !domain.IsCode(a.Value) {
-				continue
-			}
-			results.Add(a.Value, nil)
-			if f, ok := a.Value.(*domain.Function); (input != nil || domain.Tainted(a.Value)) && (!ok || f.Class == nil) {
-				result := m.Maybe(func() domain.Value { return m.Callback(a.Value, &domain.Repeat{domain.OrUnknown(input)}) })
-				results.Add(domain.Filter(result, domain.Tainted), nil)
-			}
-		}
-	})
-	return results.Value()
 }

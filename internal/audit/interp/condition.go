@@ -8,15 +8,7 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
 
-func (m *machine) Truth(v domain.Value) domain.Condition {
-	// That `a && b` is false doesn't make b empty. Only an absent value speaks for its siblings.
-	if u, ok := v.(*domain.Union); ok && domain.Tainted(u) && domain.Some(u, func(v domain.Value) bool { return domain.NotNull(v) && !domain.Tainted(v) }) {
-		var result domain.Condition
-		for _, a := range u.Alts {
-			result.Include(m.Truth(a.Value), a.Facts)
-		}
-		return result
-	}
+func (m *Machine) Truth(v domain.Value) domain.Condition {
 	return domain.Test(v, func(v domain.Value) domain.Condition {
 		switch v := v.(type) {
 		case *domain.Const:
@@ -82,7 +74,7 @@ func typeName(v domain.Value) domain.Value {
 // maxComparisons caps the pairs that one comparison tries.
 const maxComparisons = 4096
 
-func (m *machine) compare(a, b domain.Value, f func(a, b domain.Value) domain.Condition) domain.Condition {
+func (m *Machine) compare(a, b domain.Value, f func(a, b domain.Value) domain.Condition) domain.Condition {
 	pairs := domain.SizeOf(a) * domain.SizeOf(b)
 	if pairs > maxComparisons {
 		return domain.EitherWay

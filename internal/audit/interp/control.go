@@ -6,20 +6,26 @@ import (
 )
 
 // evalControl runs the nodes that are too rare for eval's own switch.
-func (m *machine) evalControl(n ir.Node) domain.Value {
+func (m *Machine) evalControl(n ir.Node) domain.Value {
 	switch n := n.(type) {
 	case *ir.Return:
 		m.leave(m.Stack.Exit, m.eval(n.Value))
 	case *ir.Throw:
-		m.eval(n.Value)
-		m.Dead = !m.InDeadCode
+		m.throw(m.eval(n.Value))
 	case *ir.Break:
-		m.leave(m.labels[n.Label], domain.Undefined)
+		// A loop that is resumed has none of the labels around it.
+		if merge, open := m.labels[n.Label]; open {
+			m.leave(merge, domain.Undefined)
+		} else {
+			m.leave(m.Stack.Exit, nil)
+		}
 	case *ir.Label:
-		outer := m.labels[n]
+		outer, nested := m.labels[n]
 		m.labels[n] = m.Open()
 		m.perform(n.Body)
-		m.labels[n] = outer
+		if m.labels[n] = outer; !nested {
+			delete(m.labels, n)
+		}
 		m.Close(domain.Undefined)
 	case *ir.Loop:
 		m.evalLoop(n)
@@ -44,20 +50,28 @@ func (m *machine) evalControl(n ir.Node) domain.Value {
 	return domain.Undefined
 }
 
-func (m *machine) leave(merge int, v domain.Value) {
-	if !m.InDeadCode {
-		m.Arrive(merge, v)
+// leave ends the path at a merge, through the finalisers on the way.
+func (m *Machine) leave(merge int, v domain.Value) {
+	if m.InDeadCode {
+		return
 	}
+	finalisers, frame := m.finalisers, m.frame
+	for i := len(finalisers) - 1; i >= 0 && finalisers[i].depth > merge && !m.Dead; i-- {
+		m.finalisers, m.frame = finalisers[:i:i], finalisers[i].frame
+		m.perform(finalisers[i].body)
+	}
+	m.finalisers, m.frame = finalisers, frame
+	m.Arrive(merge, v)
 }
 
 // perform runs n for its effects alone, which spares joining the values of its branches.
-func (m *machine) perform(n ir.Node) domain.Value {
+func (m *Machine) perform(n ir.Node) domain.Value {
 	switch n := n.(type) {
 	case *ir.Block:
-		m.evalBlock(n, (*machine).perform)
+		m.evalBlock(n, (*Machine).perform)
 	case *ir.If:
 		m.Steps++
-		m.evalIf(n, (*machine).perform)
+		m.evalIf(n, (*Machine).perform)
 	case *ir.Call:
 		m.Steps++
 		m.evalCall(n, true)
@@ -67,7 +81,7 @@ func (m *machine) perform(n ir.Node) domain.Value {
 	return domain.Undefined
 }
 
-func (m *machine) evalBlock(n *ir.Block, last func(*machine, ir.Node) domain.Value) domain.Value {
+func (m *Machine) evalBlock(n *ir.Block, last func(*Machine, ir.Node) domain.Value) domain.Value {
 	for i, node := range n.Nodes {
 		switch {
 		case m.Dead:
@@ -81,7 +95,7 @@ func (m *machine) evalBlock(n *ir.Block, last func(*machine, ir.Node) domain.Val
 	return domain.Undefined
 }
 
-func (m *machine) evalIf(n *ir.If, arm func(*machine, ir.Node) domain.Value) domain.Value {
+func (m *Machine) evalIf(n *ir.If, arm func(*Machine, ir.Node) domain.Value) domain.Value {
 	v := m.Truth(m.eval(n.Cond))
 	if !v.CanPass {
 		m.visitDead(n.Then)
@@ -94,7 +108,7 @@ func (m *machine) evalIf(n *ir.If, arm func(*machine, ir.Node) domain.Value) dom
 
 // visitDead looks once at code that the current path doesn't reach, since the shape rules cover
 // every call. It follows no call, reports no flow and leaves no trace in the heap.
-func (m *machine) visitDead(n ir.Node) {
+func (m *Machine) visitDead(n ir.Node) {
 	switch n.(type) {
 	case nil, *ir.Const, *ir.Var, *ir.Break:
 		return
@@ -105,7 +119,7 @@ func (m *machine) visitDead(n ir.Node) {
 	}
 }
 
-func (m *machine) visitDeadRest(n *ir.Block, from int) {
+func (m *Machine) visitDeadRest(n *ir.Block, from int) {
 	until, seen := m.deadSeen[n]
 	if !seen {
 		until = len(n.Nodes)
@@ -116,36 +130,9 @@ func (m *machine) visitDeadRest(n *ir.Block, from int) {
 	}
 }
 
-func (m *machine) runDead(n ir.Node) {
+func (m *Machine) runDead(n ir.Node) {
 	inDeadCode := m.InDeadCode
 	m.InDeadCode = true
 	m.Tentatively(func() domain.Value { return m.perform(n) })
 	m.InDeadCode = inDeadCode
-}
-
-func (m *machine) evalTry(n *ir.Try) {
-	if n.Catch == nil {
-		m.perform(n.Body)
-	} else {
-		top := m.Open()
-		m.perform(n.Body)
-		// The body may fail anywhere: each of its writes may have happened, and none of its checks.
-		writes := m.WritesSince(&m.Merges[top])
-		m.Next(nil)
-		for _, w := range writes {
-			if w.Cell.Kind != domain.ConstraintCell {
-				m.Store(w.Cell, domain.JoinCell(w.Cell, w.Value, w.Cell.Value))
-			}
-		}
-		m.OpenBranches++
-		m.perform(n.Catch)
-		m.OpenBranches--
-		m.Close(nil)
-	}
-	if n.Finally != nil {
-		dead := m.Dead
-		m.Dead = false
-		m.perform(n.Finally)
-		m.Dead = m.Dead || dead
-	}
 }

@@ -1,217 +1,285 @@
 package interp
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
 
-// A function's body runs anew for each call, since whether run(file, args, options) is dangerous
-// depends on each caller's values. What keeps that finite is an allowance of steps for each function.
-// Past it, a call that can show nothing new is skipped: whatever input goes in is taken to come out.
+// A function's body runs anew for each call. What keeps that finite is a budget for each function: past it,
+// a call that is like the earlier ones is skipped.
 const (
 	// cheapRun and costlyRun sort functions by their cost. Validators and quoting are not costly.
 	cheapRun  = 200
 	costlyRun = 1_500
-	// inputAllowance is for a function's calls with input on behalf of one tool.
-	inputAllowance = 20_000
-	// guessAllowance is for a method that is tried for its name alone.
-	guessAllowance = 30_000
-	// maxSinkRuns is how often a wrapper of a sink runs for one tool before its calls are compared.
-	maxSinkRuns   = 64
-	maxSignatures = 32
-	// inertRuns is how often a function must be seen to do nothing with input before that is believed.
+	// inertRuns is how often a function must be seen to do nothing with input before it is skipped for that.
 	inertRuns = 3
-
-	// MaxCallDepth is the longest chain of calls that input is followed through.
-	MaxCallDepth = 256
-	// MaxSteps is the budget of one module's body, one handler or one unreached function.
-	MaxSteps = 30_000_000
+	// maxClasses caps the classes for whose instances one function is run.
+	maxClasses = 256
 )
 
-func (m *machine) summaryOf(n ir.Node) *domain.Summary {
-	h := m.summaries[n]
-	if h == nil {
-		h = &domain.Summary{Id: len(m.summaries)}
-		m.summaries[n] = h
+func (m *Machine) summaryOf(n ir.Node) *domain.Summary {
+	s := m.summaries[n]
+	if s == nil {
+		s = &domain.Summary{ID: len(m.summaries)}
+		m.summaries[n] = s
 	}
-	return h
+	return s
 }
 
-func (m *machine) exhausted() bool { return m.Steps > m.budget }
+func (m *Machine) exhausted() bool { return m.Steps > m.lastStep }
 
-func (m *machine) impatient() bool { return m.patience != 0 && m.Steps > m.patience }
+func (m *Machine) pastDeadline() bool {
+	return m.deadline != 0 && m.Steps > m.deadline || m.dependencyDeadline != 0 && m.Steps > m.dependencyDeadline
+}
 
 // enter calls f, if that is worth the effort.
-func (m *machine) enter(f *domain.Function, c *domain.Call) domain.Value {
+func (m *Machine) enter(f *domain.Function, c *domain.Call) domain.Value {
 	if f.Code == nil || m.InDeadCode {
 		return domain.Unknown
 	}
-	h := f.Summary
-	held := c.Holds() | f.Scope.Input()
-	if f.UsesReceiver() {
-		held |= domain.ContentsOf(c.This) & domain.HoldsInput
-	}
-	hasInput := held&domain.HoldsInput != 0 && m.Request != nil
-	if now := (domain.Turn{m.RootStart, m.Request.ChosenTool()}); h.Turn != now {
-		h.Turn, h.TurnRuns, h.TurnSpent, h.BySignature = now, 0, 0, nil
+	s := f.Summary
+	m.noteCalled(f, c)
+	held := m.heldBy(f, c)
+	hasInput := held&domain.HoldsInput != 0
+	if now := (domain.Turn{Root: m.RootStart, Tool: m.Request.ChosenTool()}); s.Turn != now {
+		s.Turn, s.TurnRuns, s.TurnSpent, s.Results = now, 0, 0, nil
 	}
 	switch {
-	case m.exhausted() || m.impatient() && !m.cannotWait(f, c, hasInput):
+	case m.exhausted() || m.lastCall != 0 && m.Steps > m.lastCall && !c.Getter || m.pastDeadline() && !m.cannotWait(f, c, hasInput):
 		return m.skip(f, c)
-	case m.Stack.Depth >= MaxCallDepth:
-		if hasInput {
-			m.complain(m.Site(c.Pos()), tooDeep)
+	case m.Stack.Depth >= m.budgets.CallDepth:
+		if hasInput && m.serving() {
+			m.solver.Exceeded(m.Site(c.Pos()), fmt.Sprintf("input passes through more than %d nested calls", m.budgets.CallDepth))
 		}
 		return m.skip(f, c)
-	case f.Active >= 2 || h.Active >= 4:
-		return m.skipRecursive(f, c)
+	case s.Active >= m.budgets.Recursion:
+		return m.skip(f, c)
+	case s.Active > 0 && m.recurs(f, c):
+		return domain.OrUnknown(domain.Join(m.passOnOwn(c), m.leaveOut(f, c)))
+	case hasInput && held&domain.HoldsKnownInput == 0 && !m.worthFollowingDoubt(f, c):
+		return m.skip(f, c)
 	case hasInput:
 		return m.enterWithInput(f, c)
 	}
 	return m.enterPlain(f, c, held)
 }
 
-// cannotWait reports whether a call is followed even once patience has run out.
-func (m *machine) cannotWait(f *domain.Function, c *domain.Call, hasInput bool) bool {
-	h := f.Summary
-	return c.Getter || h.Runs == 0 && m.heatOf(f.Code) >= usesSink || h.ReachesSink && (hasInput || h.LastCost <= costlyRun)
+// heldBy gives the contents of a call's operands. Input in shared state is left out: it is the same for every call.
+func (m *Machine) heldBy(f *domain.Function, c *domain.Call) domain.Contents {
+	held := m.ownContents(f) &^ domain.HoldsCode
+	if f.UsesReceiver() {
+		held |= m.ownContents(c.This) &^ domain.HoldsCode
+	}
+	for _, v := range c.Args {
+		held |= m.ownContents(v)
+	}
+	if c.Named != nil {
+		held |= c.Named.Holds
+	}
+	return held
 }
 
-func (m *machine) enterWithInput(f *domain.Function, c *domain.Call) domain.Value {
-	h := f.Summary
-	costly := h.InputSpent > inputAllowance && h.InputSpent/h.InputRuns > costlyRun
+func (m *Machine) ownContents(v domain.Value) (contents domain.Contents) {
+	if contents = domain.ContentsOf(v); contents&domain.HoldsInput == 0 {
+		return contents
+	}
+	if u, ok := v.(*domain.Union); ok {
+		contents = 0
+		for _, a := range u.Alts {
+			contents |= m.ownContents(a.Value)
+		}
+	} else if !m.isOwn(v) {
+		contents &= domain.HoldsCode
+	}
+	return contents
+}
+
+// recurs reports whether f, which is running, has called itself with the like of these arguments before.
+func (m *Machine) recurs(f *domain.Function, c *domain.Call) bool {
+	signature, _ := m.Signature(false, operandsOf(f, c)...)
+	return !isNew(&f.Summary.Recursions, signature+m.useOf(f, c))
+}
+
+func operandsOf(f *domain.Function, c *domain.Call) []domain.Value {
+	return append([]domain.Value{f, c.This}, c.All()...)
+}
+
+func isNew(seen *map[uint64]bool, key uint64) bool {
+	if (*seen)[key] {
+		return false
+	}
+	if *seen == nil {
+		*seen = map[uint64]bool{}
+	}
+	(*seen)[key] = true
+	return true
+}
+
+// cannotWait reports whether a call is followed even past the deadline.
+func (m *Machine) cannotWait(f *domain.Function, c *domain.Call, hasInput bool) bool {
+	s := f.Summary
+	if !m.solver.InDependency(f.Code) && (m.deadline == 0 || m.Steps <= m.deadline) {
+		return true
+	}
+	return c.Getter || s.Runs == 0 && m.solver.Relevance(f.Code) >= UsesSink || s.ReachesSink && (hasInput || s.LastCost <= costlyRun)
+}
+
+// worthFollowingDoubt reports whether a call that is given only doubts is followed: where it may lead them to a sink,
+// or check them on their way to one. For the others, one deferred call says all there is.
+func (m *Machine) worthFollowingDoubt(f *domain.Function, c *domain.Call) bool {
+	s, caller := f.Summary, m.Stack.Function
+	if s.ReachesSink && s.TurnRuns < m.budgets.SinkRuns || s.Runs == 0 && m.solver.LeadsToSink(f.Code) || c.Getter || m.SettingUp() && s.Runs < inertRuns || slices.ContainsFunc(c.All(), m.leadsToSink) {
+		return true
+	}
+	return s.LastCost < cheapRun/4 && s.Runs > 0 || s.LastCost < costlyRun && (caller == nil || m.leadsToSink(caller) || m.serving())
+}
+
+func (m *Machine) leadsToSink(v domain.Value) bool {
+	f := domain.ClosureOf(v)
+	return f != nil && (f.Summary.ReachesSink || m.solver.LeadsToSink(f.Code))
+}
+
+func (m *Machine) enterWithInput(f *domain.Function, c *domain.Call) domain.Value {
+	s, budget := f.Summary, m.budgets.InputSteps
+	spent := s.InputSpent + m.running(s)
+	costly := spent > budget && spent/max(s.InputRuns, 1) > costlyRun
 	// A logger is the usual case.
-	inert := c.Discarded && !h.HasEffect && h.InputRuns >= inertRuns
+	inert := c.Discarded && !s.Checks && s.InputRuns >= inertRuns && (!s.Stores || spent > budget)
+	if !s.ReachesSink && (costly || inert) && !isNew(&s.Uses, m.useOf(f, c)) {
+		return m.skip(f, c)
+	}
+	if s.TurnSpent+m.running(s) <= budget || s.ReachesSink && s.TurnRuns <= m.budgets.SinkRuns && s.LastCost <= budget {
+		return m.runAndCount(f, c, true)
+	}
+	signature, complete := m.Signature(true, operandsOf(f, c)...)
+	if m.Run != nil {
+		signature += uint64(m.Run.Stores)
+	}
+	switch result, seen := s.Results[signature]; {
+	case seen && complete:
+		return domain.OrUnknown(domain.Join(result, m.leaveOut(f, c)))
+	case seen || len(s.Results) >= m.budgets.Signatures && (!s.ReachesSink || s.LastCost > costlyRun || s.Active > 0):
+		return m.skip(f, c)
+	case s.Results == nil:
+		s.Results = map[uint64]domain.Value{}
+	}
+	results := s.Results
+	results[signature] = m.passOnOwn(c)
+	results[signature] = m.runAndCount(f, c, true)
+	return results[signature]
+}
+
+// running gives the steps of a function's runs that haven't ended.
+func (m *Machine) running(s *domain.Summary) int {
+	if s.Active == 0 {
+		return 0
+	}
+	return m.Steps - s.Started
+}
+
+func (m *Machine) enterPlain(f *domain.Function, c *domain.Call, held domain.Contents) domain.Value {
+	if !m.worthRunning(f.Summary, c) {
+		return m.skip(f, c)
+	}
+	if steps := m.plainSteps(f, held); m.deadline == 0 && steps > 0 {
+		m.deadline = m.Steps + steps
+		defer func() { m.deadline = 0 }()
+	}
+	return m.runAndCount(f, c, false)
+}
+
+// plainSteps gives the steps that a call without input may take with all that it calls, or 0 for no bound.
+func (m *Machine) plainSteps(f *domain.Function, held domain.Contents) int {
+	switch level, steps := m.solver.Relevance(f.Code), m.budgets.IrrelevantSteps; {
+	case level != Registers && held&domain.HoldsCode == 0:
+		if !m.solver.MayServe() {
+			steps /= 8
+		}
+		return (1+int(level))*steps + 1
+	case m.Steps-m.lastFind > m.budgets.SearchSteps:
+		return steps + 1
+	}
+	return 0
+}
+
+func (m *Machine) worthRunning(s *domain.Summary, c *domain.Call) bool {
+	spent := s.Spent + m.running(s)
 	switch {
-	case !h.ReachesSink && (costly || inert):
-		if !isNew(h, m.useOf(f, c)) {
-			return m.skip(f, c)
-		}
-	case h.Active > 0 && f.Active > 0 || costly && h.LastCost > inputAllowance:
-		fingerprint := m.signature(f, c) + m.useOf(f, c) + uint64(m.pass)
-		if !isNew(h, fingerprint) {
-			return domain.Join(h.Seen[fingerprint], m.skip(f, c))
-		}
-		h.Seen[fingerprint] = m.runAndCount(f, c, true)
-		return h.Seen[fingerprint]
+	case s.Runs == 0 || spent < m.budgets.PlainSteps:
+		return true
+	case s.Active > 0:
+		return false
+	case m.suspicion != nil && !m.suspectsCallers && s.TurnRuns < inertRuns && s.LastCost < m.budgets.InputSteps:
+		// To skip it would be to doubt it.
+		return true
+	case m.Request == nil && meetsNewClass(s, c.Args):
+		return true
+	case s.LastCost < cheapRun && (c.Getter || m.serving() && s.TurnRuns < 4 || m.SettingUp() && m.Stack.Depth < 2 && m.loopDepth == 0):
+		return true
+	case (s.Runs == 1 || s.LastCost < 2*cheapRun && spent < m.budgets.CodeSteps) && slices.ContainsFunc(c.All(), offersCode):
+		return true
 	}
-	if h.TurnSpent > inputAllowance && (!h.ReachesSink || h.TurnRuns > maxSinkRuns) {
-		return m.runOncePerSignature(f, c)
-	}
-	return m.runAndCount(f, c, true)
+	// What gives input from shared state, or reaches a sink, does so for each root. It may see what this one stored.
+	return m.Request != nil && s.TurnRuns == 0 && (s.ReachesSink || s.Deferred != nil && s.Deferred.Leaks.Value != nil) &&
+		(s.LastCost < costlyRun || m.Run.Stores > 0 || s.Runs < inertRuns)
 }
 
-func isNew(h *domain.Summary, fingerprint uint64) bool {
-	if h.Seen == nil {
-		h.Seen = map[uint64]domain.Value{}
-	}
-	_, old := h.Seen[fingerprint]
-	if !old {
-		h.Seen[fingerprint] = nil
-	}
-	return !old
-}
-
-func (m *machine) runAndCount(f *domain.Function, c *domain.Call, hasInput bool) domain.Value {
-	h := f.Summary
-	steps, sinks, registrations := m.Steps, m.sinks, m.registrations
-	clock, trail, oldestWrite := m.Clock, len(m.Trail), m.OldestWrite
-	h.Runs++
-	h.TurnRuns++
-	if h.Active++; h.Active == 1 {
-		h.Started = steps
-	}
-	f.Active++
-	f.SawInput, m.OldestWrite = f.SawInput || hasInput, settingUp
-	result := m.run(f, c)
-	f.Active--
-	h.Active--
-	h.LastCost, h.LastResult = m.Steps-steps, result
-	h.TurnSpent += h.LastCost
-	h.ReachesSink = h.ReachesSink || m.sinks > sinks
-	switch useful := m.sinks > sinks && h.LastCost < costlyRun || m.registrations > registrations; {
-	case hasInput:
-		h.InputRuns++
-		h.InputSpent += h.LastCost
-		h.HasEffect = h.HasEffect || m.Dead || m.OldestWrite <= clock || m.checkedSince(trail)
-	case useful && h.UsefulRuns < maxUsefulRuns:
-		h.UsefulRuns++
-	default:
-		h.Spent += h.LastCost
-	}
-	m.OldestWrite = min(m.OldestWrite, oldestWrite)
-	return result
-}
-
-func (m *machine) checkedSince(mark int) bool {
-	for _, w := range m.Trail[mark:] {
-		if w.Cell.Kind == domain.ConstraintCell {
+// meetsNewClass reports whether an argument is the first instance of its class that the function is given, as each tool is to a registry.
+func meetsNewClass(s *domain.Summary, args []domain.Value) bool {
+	for _, v := range args {
+		if class := domain.ActiveClassOf(v); class != nil && len(s.Classes) < maxClasses && !slices.Contains(s.Classes, class.Summary) {
+			s.Classes = append(s.Classes, class.Summary)
 			return true
 		}
 	}
 	return false
 }
 
-func (m *machine) runOncePerSignature(f *domain.Function, c *domain.Call) domain.Value {
-	h := f.Summary
-	signature := m.signature(f, c)
-	if result, ok := h.BySignature[signature]; ok {
-		return domain.OrUnknown(result)
+// offersCode reports whether an argument is a function, or a plain object with one.
+func offersCode(v domain.Value) bool {
+	if o, ok := v.(*domain.Object); ok && o.Bases == nil && len(o.Fields) <= domain.IndexedFields {
+		return slices.ContainsFunc(o.Fields, func(f domain.Field) bool { return domain.IsCode(f.Cell.Value) })
 	}
-	if len(h.BySignature) >= maxSignatures && !h.ReachesSink {
-		return m.skip(f, c)
+	return domain.IsCode(v)
+}
+
+func (m *Machine) runAndCount(f *domain.Function, c *domain.Call, hasInput bool) domain.Value {
+	s := f.Summary
+	steps, sinks, registrations := m.Steps, m.sinks, m.registrations
+	clock, trail, oldestWrite := m.Clock, len(m.Trail), m.OldestWrite
+	s.Runs++
+	s.TurnRuns++
+	if s.Active++; s.Active == 1 {
+		s.Started, s.Recursions = steps, nil
 	}
-	if h.BySignature == nil {
-		h.BySignature = map[uint64]domain.Value{}
+	if m.OldestWrite = settingUp; hasInput && m.serving() && m.suspicion == nil {
+		f.SawInput, s.SawInput = true, true
 	}
-	result := m.runAndCount(f, c, true)
-	if h.BySignature != nil {
-		h.BySignature[signature] = result
+	dependencyDeadline := m.dependencyDeadline
+	if !m.solver.InDependency(f.Code) {
+		m.dependencyDeadline = 0
+	} else if dependencyDeadline == 0 && m.Request != nil {
+		m.dependencyDeadline = m.Steps + m.budgets.IrrelevantSteps + 1
 	}
+	result := m.run(f, c)
+	m.dependencyDeadline = dependencyDeadline
+	s.Active--
+	s.LastCost, s.LastResult = m.Steps-steps, result
+	s.TurnSpent += s.LastCost
+	s.ReachesSink, s.Registers = s.ReachesSink || m.sinks > sinks, s.Registers || m.registrations > registrations && m.Request == nil
+	switch useful := m.sinks > sinks && s.LastCost < costlyRun || m.registrations > registrations; {
+	case hasInput:
+		s.InputRuns++
+		s.InputSpent += s.LastCost
+		s.Stores, s.Checks = s.Stores || m.OldestWrite <= clock, s.Checks || m.Dead || m.CheckedSince(trail) != nil
+	case useful && s.UsefulRuns < m.budgets.UsefulRuns:
+		s.UsefulRuns++
+	default:
+		s.Spent += s.LastCost
+	}
+	m.OldestWrite = min(m.OldestWrite, oldestWrite)
 	return result
-}
-
-// guess runs a function that may not be the one meant. It follows calls only for a while, unless it reaches a sink.
-func (m *machine) guess(f *domain.Function, c *domain.Call) domain.Value {
-	if m.patience != 0 || f.Summary.ReachesSink {
-		return m.enter(f, c)
-	}
-	m.patience = m.Steps + guessAllowance
-	defer func() { m.patience = 0 }()
-	return m.enter(f, c)
-}
-
-// skipRecursive stands in for a call of a function that is already running.
-func (m *machine) skipRecursive(f *domain.Function, c *domain.Call) domain.Value {
-	f.Summary.Skipped = f.Summary.Skipped || c.Holds() != 0
-	return domain.OrUnknown(m.PassOn(c.All()...))
-}
-
-// skip stands in for a call that isn't followed. Input that goes in comes out, and a function
-// that gave an instance or a shared object is taken to give the like again.
-func (m *machine) skip(f *domain.Function, c *domain.Call) domain.Value {
-	f.Summary.Skipped = true
-	result := domain.Value(domain.Unknown)
-	switch last := f.Summary.LastResult.(type) {
-	case *domain.Object:
-		if last.Kind == domain.RecordObject && len(last.Bases) > 0 && !domain.Tainted(last) {
-			result = domain.Join(last, domain.Unknown)
-		}
-	case *domain.Abstract:
-		result = last
-	}
-	domain.EachElement(c.All(), func(v domain.Value) {
-		if o, ok := v.(*domain.Object); ok {
-			o.Escaped = true
-		} else if domain.IsCode(v) {
-			result = domain.Join(result, v)
-		}
-	})
-	if o, ok := c.This.(*domain.Object); ok && f.Prototype != nil {
-		o.Escaped = true
-	}
-	if result == domain.AnyBool || result == domain.AnyNumber {
-		return result
-	}
-	return domain.Join(result, m.PassOn(c.All()...))
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // eval runs n. Where the path ends, it sets m.dead and the value means nothing.
-func (m *machine) eval(n ir.Node) domain.Value {
+func (m *Machine) eval(n ir.Node) domain.Value {
 	m.Steps++
 	switch n := n.(type) {
 	case nil:
@@ -38,13 +38,16 @@ func (m *machine) eval(n ir.Node) domain.Value {
 		target, key := m.eval(n.Object), m.eval(n.Key)
 		v := m.eval(n.Value)
 		if !m.Dead {
+			if domain.Tainted(v) {
+				target = m.materialise(n.Object, target)
+			}
 			m.set(target, key, v)
 		}
 		return v
 	case *ir.Block:
-		return m.evalBlock(n, (*machine).eval)
+		return m.evalBlock(n, (*Machine).eval)
 	case *ir.If:
-		return m.evalIf(n, (*machine).eval)
+		return m.evalIf(n, (*Machine).eval)
 	case *ir.Operator:
 		return m.evalOperator(n)
 	case *ir.Func:
@@ -61,12 +64,12 @@ func (m *machine) eval(n ir.Node) domain.Value {
 	case *ir.Concat:
 		return m.evalConcat(n)
 	case *ir.Global:
-		return m.global(n.Path)
+		return m.withStored(m.Global(n.Path))
 	}
 	return m.evalControl(n)
 }
 
-func (m *machine) evalItems(nodes []ir.Node) []domain.Value {
+func (m *Machine) evalItems(nodes []ir.Node) []domain.Value {
 	parts := make([]domain.Value, 0, len(nodes))
 	for _, n := range nodes {
 		if spread, ok := n.(*ir.Spread); ok {
@@ -83,14 +86,14 @@ func (m *machine) evalItems(nodes []ir.Node) []domain.Value {
 	return parts
 }
 
-func (m *machine) markAll(parts []domain.Value, pos ir.Pos, note string) []domain.Value {
+func (m *Machine) markAll(parts []domain.Value, pos ir.Pos, note string) []domain.Value {
 	if domain.ContentsOfAll(parts)&domain.HoldsInput == 0 {
 		return parts
 	}
 	return domain.MapElements(parts, func(v domain.Value) domain.Value { return m.Mark(v, pos, note) })
 }
 
-func (m *machine) evalConcat(n *ir.Concat) domain.Value {
+func (m *Machine) evalConcat(n *ir.Concat) domain.Value {
 	parts := m.evalItems(n.Parts)
 	if n.Plus {
 		numeric := func(v domain.Value) bool { return domain.Every(v, domain.IsNumber) }
@@ -118,7 +121,7 @@ func (m *machine) evalConcat(n *ir.Concat) domain.Value {
 }
 
 // ToText gives v as it would appear in a string.
-func (m *machine) ToText(v domain.Value) domain.Value {
+func (m *Machine) ToText(v domain.Value) domain.Value {
 	if domain.Every(v, domain.IsTextual) {
 		return v
 	}
@@ -131,16 +134,21 @@ func (m *machine) ToText(v domain.Value) domain.Value {
 			defer func() { m.inList = false }()
 			return m.JoinItems(m.ItemsOf(v), domain.Str(","))
 		case domain.IsList(v) || domain.IsRecord(v):
-			if own := domain.Filter(m.get(v, m.library.Stringer), domain.IsCode); own != nil && domain.Tainted(v) {
+			if own := domain.Filter(m.get(v, m.library.Stringer), domain.IsCode); own != nil && (domain.Tainted(v) || domain.Tainted(own)) {
 				return domain.OrUnknown(domain.Filter(m.Maybe(func() domain.Value { return m.call(own, &domain.Call{This: v}) }), domain.IsTextual))
 			}
 			return domain.OrUnknown(m.PassOn(v))
+		}
+		if e, ok := v.(*domain.External); ok && e.IsInstance() {
+			return domain.OrUnknown(m.kept(e))
+		} else if _, ok := v.(*domain.Message); ok {
+			return m.PassOn(v)
 		}
 		return domain.Unknown
 	})
 }
 
-func (m *machine) evalOperator(n *ir.Operator) domain.Value {
+func (m *Machine) evalOperator(n *ir.Operator) domain.Value {
 	x := m.eval(n.X)
 	switch n.Op {
 	case ir.Not:
@@ -191,7 +199,7 @@ func asTrue(v domain.Value) domain.Value {
 }
 
 // shortCircuit gives the right operand where v passes, and else what remains of the left.
-func (m *machine) shortCircuit(v domain.Condition, right ir.Node, left domain.Value, remains func(domain.Value) bool) domain.Value {
+func (m *Machine) shortCircuit(v domain.Condition, right ir.Node, left domain.Value, remains func(domain.Value) bool) domain.Value {
 	if !v.CanPass {
 		m.visitDead(right)
 	}
@@ -201,7 +209,7 @@ func (m *machine) shortCircuit(v domain.Condition, right ir.Node, left domain.Va
 }
 
 // resultAt picks one result of a call. A modelled call gives only its first.
-func (m *machine) resultAt(results, position domain.Value) domain.Value {
+func (m *Machine) resultAt(results, position domain.Value) domain.Value {
 	return domain.Map(results, func(v domain.Value) domain.Value {
 		if o, ok := v.(*domain.Object); ok && o.Results {
 			return m.index(o, position)
@@ -213,7 +221,7 @@ func (m *machine) resultAt(results, position domain.Value) domain.Value {
 	})
 }
 
-func (m *machine) evalObject(n *ir.Object) domain.Value {
+func (m *Machine) evalObject(n *ir.Object) domain.Value {
 	o := m.NewObject(domain.RecordObject)
 	if n.Map {
 		o.Kind = domain.MapObject
@@ -225,7 +233,7 @@ func (m *machine) evalObject(n *ir.Object) domain.Value {
 	return m.recognise(o)
 }
 
-func (m *machine) fill(o *domain.Object, fields []ir.Field) {
+func (m *Machine) fill(o *domain.Object, fields []ir.Field) {
 	for _, field := range fields {
 		if field.Key == nil {
 			m.spread(o, m.eval(field.Value))

@@ -5,24 +5,23 @@ import (
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
-	"github.com/mcp-shellguard/shellguard/internal/audit/sink"
 )
 
 // maxExternalDepth caps a path, which a fluent chain could extend for ever.
 const maxExternalDepth = 8
 
-// global gives the value at a dotted path. A package's name may hold dots after a slash.
-func (m *machine) global(path string) *domain.External {
+// Global gives the value at a dotted path. A package's name may hold dots after a slash.
+func (m *Machine) Global(path string) *domain.External {
 	if e := m.externals[path]; e != nil {
 		return e
 	}
-	e := &domain.External{Path: path}
+	e := &domain.External{Symbol: &domain.Symbol{Path: path}, State: &domain.Opaque{Package: true}}
 	if alias, ok := m.library.Aliases[path]; ok {
-		e = m.global(alias)
+		e = m.Global(alias)
 	} else if dot := strings.LastIndexByte(path, '.'); dot > strings.LastIndexByte(path, '/') && dot > 0 {
-		e = m.extend(m.global(path[:dot]), path[dot:])
+		e = m.extend(m.Global(path[:dot]), path[dot:])
 	} else if made, ok := strings.CutSuffix(path, "()"); ok {
-		e = m.extend(m.global(made), "()")
+		e = m.extend(m.Global(made), "()")
 	} else {
 		m.describe(e, model.Model{})
 	}
@@ -31,7 +30,10 @@ func (m *machine) global(path string) *domain.External {
 }
 
 // extend gives what a suffix, ".name" or "()", leads to from parent.
-func (m *machine) extend(parent *domain.External, suffix string) *domain.External {
+func (m *Machine) extend(parent *domain.External, suffix string) *domain.External {
+	if parent.Symbol == domain.Anonymous {
+		return parent
+	}
 	if made, ok := strings.CutSuffix(suffix, "()"); ok && made != "" {
 		return m.extend(m.extend(parent, made), "()")
 	}
@@ -42,15 +44,21 @@ func (m *machine) extend(parent *domain.External, suffix string) *domain.Externa
 	var e *domain.External
 	switch alias, isAlias := m.library.Aliases[path]; {
 	case isAlias:
-		e = m.global(alias)
+		e = m.Global(alias)
 	case parent.Path == "" && suffix != "()":
-		e = m.global(strings.TrimPrefix(suffix, "."))
+		e = m.Global(strings.TrimPrefix(suffix, "."))
 	case suffix == "."+m.library.DefaultExport || parent.Depth >= maxExternalDepth:
 		e = parent
+		if parent.IsInstance() {
+			e = &domain.External{Symbol: parent.Symbol, State: &domain.Opaque{Package: true}}
+		}
 	case suffix == ".prototype" && !parent.IsResult():
 		e = m.extend(parent, "()")
 	default:
-		e = &domain.External{Path: path, Depth: parent.Depth + 1}
+		e = &domain.External{Symbol: &domain.Symbol{Path: path, Depth: parent.Depth + 1}, State: parent.State}
+		if parent.IsInstance() {
+			e.State = &domain.Opaque{Package: true}
+		}
 		m.describe(e, parent.Below)
 	}
 	if parent.Members == nil {
@@ -60,7 +68,7 @@ func (m *machine) extend(parent *domain.External, suffix string) *domain.Externa
 	return e
 }
 
-func (m *machine) describe(e *domain.External, inherited model.Model) {
+func (m *Machine) describe(e *domain.External, inherited model.Model) {
 	input, ok := m.library.Ambient[e.Path]
 	if ok {
 		e.Ambient = &input
@@ -73,7 +81,11 @@ func (m *machine) describe(e *domain.External, inherited model.Model) {
 	}
 }
 
-func (m *machine) member(e *domain.External, name string) *domain.External {
+// Member gives the symbol that a property of e stands for.
+func (m *Machine) Member(e *domain.External, name string) *domain.External {
+	if e.Symbol == domain.Anonymous {
+		return e
+	}
 	// Most reads repeat an earlier one, and needn't spell out its suffix.
 	if e.ByName[name] == nil {
 		if e.ByName == nil {
@@ -84,10 +96,21 @@ func (m *machine) member(e *domain.External, name string) *domain.External {
 	return e.ByName[name]
 }
 
-func (m *machine) callExternalMethod(receiver *domain.External, byName model.Model, c *domain.Call) domain.Value {
-	method := m.member(receiver, c.Name)
+func (m *Machine) callExternalMethod(receiver *domain.External, byName model.Model, c *domain.Call) domain.Value {
+	method := m.Member(receiver, c.Name)
 	if method.Exact || method.Model.Builtin == model.BuildSchema || method.Model.Sink != nil {
 		return m.callExternal(method, c)
+	}
+	if !receiver.IsInstance() {
+		if m.Touch(&method.Stored); domain.Some(method.Stored.Value, domain.IsCode) {
+			return m.call(m.withStored(method), c)
+		}
+	} else if fields := receiver.State.Fields; fields != nil && domain.Some(fields.OwnValue(c.Name), domain.IsCode) {
+		return m.call(fields.OwnValue(c.Name), c)
+	} else if receiver.Symbol == domain.Anonymous {
+		return m.callMissingMethod(byName, c)
+	} else {
+		method = &domain.External{Symbol: method.Symbol, State: receiver.State}
 	}
 	if byName.Handler != nil {
 		if result := m.register(byName.Handler, c); result != nil {
@@ -102,9 +125,11 @@ func (m *machine) callExternalMethod(receiver *domain.External, byName model.Mod
 	return m.callExternal(method, c)
 }
 
-func (m *machine) callExternal(e *domain.External, outer *domain.Call) domain.Value {
+func (m *Machine) callExternal(e *domain.External, outer *domain.Call) domain.Value {
 	c := *outer
-	c.Name = e.LastName()
+	if e.Symbol != domain.Anonymous {
+		c.Name = e.LastName()
+	}
 	if e.Model.Handler != nil {
 		if result := m.register(e.Model.Handler, &c); result != nil {
 			return result
@@ -114,30 +139,15 @@ func (m *machine) callExternal(e *domain.External, outer *domain.Call) domain.Va
 	case e.Model.Sink != nil:
 		return m.observer.Run(e, &c)
 	case e.Model.Builtin == model.Opaque:
-		m.handOver(&c, nil)
+		m.HandOver(&c, nil)
+		m.fallible = m.fallible || c.Holds()&domain.HoldsInput != 0
 		return m.extend(e, "()")
 	case e.Model.Builtin != 0:
 		return m.runBuiltin(e.Model, &c)
 	}
 	// As in Array.prototype.join.call(list).
-	if byName := m.library.Methods[c.Name]; byName.Builtin != 0 && c.This != nil && !domain.IsExternal(c.This) && e.IsResult() {
+	if byName := m.library.Methods[c.Name]; byName.Builtin != 0 && c.This != nil && !domain.IsExternal(c.This) && e.IsResult() && e.Symbol != domain.Anonymous {
 		return m.runBuiltin(byName, &c)
 	}
-	return m.callUnknown(m.extend(e, "()"), &c)
-}
-
-func (m *machine) observe(run *sink.Call) {
-	if run.Again || run.HasInput || !run.Sink.RunsCode() {
-		m.sinks++
-	}
-	if run.Again || run.HasInput {
-		m.inputSinks++
-	}
-	if run.HasInput {
-		m.patience = 0
-	}
-	if m.Stack.Function != nil && !run.Again {
-		m.Stack.Function.Summary.OwnSink = true
-	}
-	m.program.Observe(run)
+	return m.callUnknown(e, &c)
 }

@@ -12,13 +12,8 @@ import (
 // AnyTool is the name in reports where no one tool could be told from the others.
 const AnyTool = ""
 
-type handlerKey struct {
-	name     string
-	function any
-}
-
 // register notes the handler that c registers. It gives nil where the arguments don't fit the model.
-func (m *machine) register(row *model.Handler, c *domain.Call) domain.Value {
+func (m *Machine) register(row *model.Handler, c *domain.Call) domain.Value {
 	h := domain.Handler{Model: row, Site: m.Site(c.Pos())}
 	var names domain.Value
 	if head := m.Arg(c, 0); row.Selector != "" {
@@ -72,11 +67,11 @@ func mayBeginWith(v domain.Value, prefix string) bool {
 }
 
 // decorator gives the function that completes a registration which lacks one.
-func (m *machine) decorator(h domain.Handler, names domain.Value, c *domain.Call) domain.Value {
+func (m *Machine) decorator(h domain.Handler, names domain.Value, c *domain.Call) domain.Value {
 	if !h.Model.Decorator || c.Holds()&domain.HoldsInput != 0 || c.Node != nil && c.Node.Awaited {
 		return nil
 	}
-	return &domain.Native{func(c *domain.Call) domain.Value {
+	return &domain.Native{Run: func(c *domain.Call) domain.Value {
 		functions := m.Arg(c, 0)
 		m.addHandlers(h, names, domain.Filter(functions, domain.IsCode))
 		return functions
@@ -84,7 +79,7 @@ func (m *machine) decorator(h domain.Handler, names domain.Value, c *domain.Call
 }
 
 // Option gives what passes of the first of these properties of which something does.
-func (m *machine) Option(options domain.Value, keys []string, pass func(domain.Value) bool) domain.Value {
+func (m *Machine) Option(options domain.Value, keys []string, pass func(domain.Value) bool) domain.Value {
 	for _, key := range keys {
 		if v := domain.Filter(m.getPath(options, key), pass); v != nil {
 			return v
@@ -93,7 +88,7 @@ func (m *machine) Option(options domain.Value, keys []string, pass func(domain.V
 	return nil
 }
 
-func (m *machine) getPath(v domain.Value, path string) domain.Value {
+func (m *Machine) getPath(v domain.Value, path string) domain.Value {
 	if v == nil {
 		return nil
 	}
@@ -104,7 +99,7 @@ func (m *machine) getPath(v domain.Value, path string) domain.Value {
 }
 
 // selects reports whether the first argument of a low-level registration may name a method that takes input.
-func (m *machine) selects(selector string, v domain.Value) bool {
+func (m *Machine) selects(selector string, v domain.Value) bool {
 	if s, ok := v.(*domain.Schema); ok {
 		if method, ok := m.get(s.Shape(), "method").(*domain.Schema); ok {
 			v = method.Operand
@@ -118,7 +113,7 @@ func (m *machine) selects(selector string, v domain.Value) bool {
 }
 
 // addHandlers pairs names with functions. Unions of the same length were chosen together.
-func (m *machine) addHandlers(h domain.Handler, names, functions domain.Value) {
+func (m *Machine) addHandlers(h domain.Handler, names, functions domain.Value) {
 	named, code := domain.Alts(domain.Filter(names, domain.IsNamed)), domain.Alts(functions)
 	for i, f := range code {
 		h := h
@@ -135,15 +130,12 @@ func (m *machine) addHandlers(h domain.Handler, names, functions domain.Value) {
 		if len(code) > 1 {
 			h.Schema = nil
 		}
-		m.addHandler(&h)
+		m.AddHandler(&h)
 	}
 }
 
-// maxHandlers caps one package's handlers, which a handler that registers more could add for ever.
-const maxHandlers = 20_000
-
 // belongsToSDK reports whether f is, or was made by, a method of a bundled SDK's server or client.
-func (m *machine) belongsToSDK(f *domain.Function) bool {
+func (m *Machine) belongsToSDK(f *domain.Function) bool {
 	for ; f != nil; f = f.Maker {
 		prototype, ok := f.Home.(*domain.Object)
 		if ok && prototype.Class != nil && prototype.Class.Instance != nil && m.isServer(prototype.Class.Instance) {
@@ -154,26 +146,14 @@ func (m *machine) belongsToSDK(f *domain.Function) bool {
 	return false
 }
 
-func (m *machine) addHandler(h *domain.Handler) {
+// AddHandler registers a handler, unless it is a bundled SDK's own.
+func (m *Machine) AddHandler(h *domain.Handler) {
 	f := domain.ClosureOf(h.Function)
-	if f == nil || m.belongsToSDK(f) || m.registered[handlerKey{h.Name, f}] {
+	if f == nil || m.belongsToSDK(f) {
 		return
 	}
-	if len(m.handlers) >= maxHandlers {
-		m.complain(h.Site, tooManyHandlers)
-		return
-	}
-	// The same code under the same name is the same handler, made again; a few runs cover its closures.
-	key := handlerKey{h.Name, f.Code}
-	if m.timesRegistered[key]++; m.timesRegistered[key] > 2 && (h.Name != AnyTool || m.Request != nil) {
-		return
-	}
-	m.registered[handlerKey{h.Name, f}] = true
-	m.registrations++
-	m.lastFind, m.patience = m.Steps, 0
-	m.handlers = append(m.handlers, h)
-	takesInput := len(f.Code.Params) > 0 || f.Code.Rest != nil || f.Code.Arguments != nil || h.Name != AnyTool
-	if m.own[h.Site.Module] && takesInput && h.Model != m.library.Dispatcher {
-		m.counted[key] = true
+	if h.Use = m.useOf(f, &domain.Call{}); m.solver.AddHandler(h) {
+		m.registrations++
+		m.lastFind, m.deadline = m.Steps, 0
 	}
 }

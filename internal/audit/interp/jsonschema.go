@@ -6,7 +6,7 @@ import (
 )
 
 // validateJSON implements model.ValidateJSON. Only a validator that is run makes a JSON Schema count.
-func (m *machine) validateJSON(c *domain.Call) domain.Value {
+func (m *Machine) validateJSON(c *domain.Call) domain.Value {
 	check := func(v domain.Value) domain.Value {
 		return m.Branch(domain.EitherWay, func() domain.Value {
 			m.enforce(m.fromJSONSchema(c.This, domain.MaxPathDepth), v)
@@ -15,7 +15,7 @@ func (m *machine) validateJSON(c *domain.Call) domain.Value {
 	}
 	switch c.Text {
 	case "compile":
-		return &domain.Native{func(c *domain.Call) domain.Value { return check(m.Arg(c, 0)) }}
+		return &domain.Native{Run: func(c *domain.Call) domain.Value { return check(m.Arg(c, 0)) }}
 	case "raise":
 		m.enforce(m.fromJSONSchema(c.This, domain.MaxPathDepth), m.Arg(c, 0))
 		return domain.Unknown
@@ -23,7 +23,7 @@ func (m *machine) validateJSON(c *domain.Call) domain.Value {
 	return check(m.Arg(c, 0))
 }
 
-func (m *machine) fromJSONSchema(description domain.Value, depth int) domain.Value {
+func (m *Machine) fromJSONSchema(description domain.Value, depth int) domain.Value {
 	o, ok := domain.Filter(description, domain.NotNull).(*domain.Object)
 	if !ok || depth == 0 {
 		return &domain.Schema{Op: model.SchemaAny}

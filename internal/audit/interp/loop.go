@@ -1,15 +1,13 @@
 package interp
 
 import (
+	"slices"
+
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
 
-// maxRepeatedLoops is how deep in nested loops a body still runs twice, so that
-// the second turn sees what the first wrote.
-const maxRepeatedLoops = 2
-
-func (m *machine) evalLoop(n *ir.Loop) {
+func (m *Machine) evalLoop(n *ir.Loop) {
 	outer := m.frame
 	turn := func(item domain.Value, _ bool) {
 		m.frame = m.newFrame(n.Scope, outer)
@@ -20,7 +18,11 @@ func (m *machine) evalLoop(n *ir.Loop) {
 		m.frame = outer
 	}
 	if n.Over == nil {
+		sinks := m.sinks
 		m.repeat(func() { turn(nil, true) })
+		if m.Request == nil && m.sinks > sinks && !m.InDeadCode {
+			m.resumeLater(n)
+		}
 		return
 	}
 	items := m.ItemsOf(m.eval(n.Over))
@@ -32,19 +34,38 @@ func (m *machine) evalLoop(n *ir.Loop) {
 	m.each(items, turn)
 }
 
-// repeat runs a loop's body, which may also not run at all.
-func (m *machine) repeat(body func()) {
+// looping measures the running function's loops.
+type looping struct {
+	// loopDepth counts the open ones; turns is the product of the known lengths.
+	loopDepth, turns int
+	// loopStart and loopFinds are the steps and the finds when they last found something.
+	loopStart, loopFinds int
+}
+
+// repeat runs a loop's body, which may also not run at all, until a turn shows the next one nothing new.
+func (m *Machine) repeat(body func()) {
 	m.Loops++
 	m.enterLoop()
-	for turn := 0; turn < 2 && !m.Dead; turn++ {
-		wrote := false
-		m.Maybe(func() domain.Value {
-			mark := len(m.Trail)
-			body()
-			wrote = len(m.Trail) > mark
-			return nil
-		})
-		if !wrote || m.Loops > maxRepeatedLoops || m.weary() {
+	sinks := m.sinks
+	for turn := 1; !m.Dead; turn++ {
+		changed, growth := m.Turn(body)
+		// While the program is set up, there is no input that a further turn could carry.
+		if growth <= domain.Changed || m.InDeadCode || m.Request == nil && growth&domain.AnyTaint == 0 && (turn > 1 || m.Loops > 2 || m.pastLoopBudget()) {
+			break
+		}
+		last := turn >= m.budgets.LoopTurns || m.pastLoopBudget() && (turn > 1 || m.loopDepth > 1)
+		var doubt domain.Value
+		if last && growth&(domain.NewInput|domain.NewDoubt) != 0 {
+			doubt = m.Doubt(domain.Doubt{Reason: "a loop hadn't settled by its last turn, which is a limit", Limit: growth&domain.NewInput != 0}, -1)
+		}
+		for i := 0; i < len(changed) && (last || turn > 1 && growth&domain.NewConstant != 0); i++ {
+			m.Widen(changed[i], doubt)
+		}
+		if last {
+			// The cells now stand for all further turns. Only a sink in the loop has yet to see them.
+			if m.sinks > sinks && (m.loopDepth == 1 || doubt != nil) && !m.exhausted() {
+				m.Turn(body)
+			}
 			break
 		}
 	}
@@ -56,7 +77,7 @@ func (m *machine) repeat(body func()) {
 const maxUnrolled = 64
 
 // each visits the elements of a list in order. Those of a choice are on paths of their own.
-func (m *machine) each(items []domain.Value, visit func(item domain.Value, repeated bool)) {
+func (m *Machine) each(items []domain.Value, visit func(item domain.Value, repeated bool)) {
 	size := 0
 	for _, item := range items {
 		if size++; !domain.IsPlain(item) {
@@ -64,8 +85,8 @@ func (m *machine) each(items []domain.Value, visit func(item domain.Value, repea
 		}
 	}
 	outer := m.turns
-	if m.turns = max(outer, 1) * size; m.turns > maxUnrolled && domain.ContentsOfAll(items) == 0 && (outer > 1 || size > 4*maxUnrolled) {
-		items, m.turns = []domain.Value{&domain.Repeat{domain.AnyElement(items)}}, outer
+	if m.turns = max(outer, 1) * size; m.turns > maxUnrolled && domain.ContentsOfAll(items)&(domain.HoldsInput|domain.HoldsCode) == 0 && (outer > 1 || size > 4*maxUnrolled) {
+		items, m.turns = []domain.Value{&domain.Repeat{Value: domain.AnyElement(items)}}, outer
 	}
 	m.enterLoop()
 	m.eachInOrder(items, visit)
@@ -73,31 +94,28 @@ func (m *machine) each(items []domain.Value, visit func(item domain.Value, repea
 	m.turns = outer
 }
 
-// loopAllowance is for a nest of loops since it last registered a handler or led input to a sink.
-const loopAllowance = 20_000
-
-func (m *machine) enterLoop() {
+func (m *Machine) enterLoop() {
 	if m.loopDepth++; m.loopDepth == 1 {
 		m.loopStart, m.loopFinds = m.Steps, m.finds()
 	}
 }
 
-func (m *machine) finds() int { return m.registrations + m.inputSinks }
+func (m *Machine) finds() int { return m.registrations + m.inputSinks }
 
-// weary reports whether the running loops should take all their remaining turns as one.
-func (m *machine) weary() bool {
+// pastLoopBudget reports whether the running loops should take all their remaining turns as one.
+func (m *Machine) pastLoopBudget() bool {
 	if m.loopFinds != m.finds() {
 		m.loopStart, m.loopFinds = m.Steps, m.finds()
 	}
-	return m.InDeadCode || m.exhausted() || m.impatient() || m.Steps-m.loopStart > loopAllowance
+	return m.InDeadCode || m.exhausted() || m.pastDeadline() || m.lastCall != 0 && m.Steps > m.lastCall || m.Steps-m.loopStart > m.budgets.LoopSteps
 }
 
-func (m *machine) eachInOrder(items []domain.Value, visit func(domain.Value, bool)) {
+func (m *Machine) eachInOrder(items []domain.Value, visit func(domain.Value, bool)) {
 	for i, item := range items {
 		if m.Dead {
 			return
 		}
-		if (i < len(items)-1 || !domain.IsPlain(item)) && m.weary() {
+		if (i < len(items)-1 || !domain.IsPlain(item)) && m.pastLoopBudget() {
 			m.eachOfMany(domain.OrUnknown(domain.AnyElement(items[i:])), visit)
 			return
 		}
@@ -121,25 +139,21 @@ func (m *machine) eachInOrder(items []domain.Value, visit func(domain.Value, boo
 
 // eachOfMany visits an element that stands for any number. What the body checks of it holds
 // afterwards even if the loop never ran, since there is then no such element.
-func (m *machine) eachOfMany(item domain.Value, visit func(domain.Value, bool)) {
+func (m *Machine) eachOfMany(item domain.Value, visit func(domain.Value, bool)) {
 	var checked domain.Facts
 	m.repeat(func() {
+		mark := len(m.Trail)
 		visit(m.Refresh(item), true)
 		if m.Dead || !domain.Tainted(item) {
 			return
 		}
-		checked = nil
-		for _, w := range m.WritesSince(&m.Merges[len(m.Merges)-1]) {
-			if l, ok := w.Value.(*domain.Constraint); ok && belongsTo(w.Cell, item) {
-				checked = append(checked, domain.Fact{w.Cell, l})
-			}
-		}
+		checked = slices.DeleteFunc(m.CheckedSince(mark), func(f domain.Fact) bool { return !m.belongsTo(f.Cell, item) })
 	})
 	m.Assume(checked)
 }
 
 // belongsTo reports whether c holds the checks of input that v is or contains.
-func belongsTo(c *domain.Cell, v domain.Value) bool {
+func (m *Machine) belongsTo(c *domain.Cell, v domain.Value) bool {
 	var below func(s *domain.Source) bool
 	below = func(s *domain.Source) bool {
 		for _, child := range s.Children {
@@ -149,7 +163,7 @@ func belongsTo(c *domain.Cell, v domain.Value) bool {
 		}
 		return c == &s.Checked
 	}
-	for _, h := range domain.TaintsIn(v) {
+	for _, h := range m.TaintsIn(v) {
 		if below(h.Source) {
 			return true
 		}

@@ -48,14 +48,14 @@ func eachMember(class *domain.Function, visit func(owner *domain.Function, membe
 	own(class)
 }
 
-func (m *machine) newInstance(class *domain.Function) *domain.Object {
+func (m *Machine) newInstance(class *domain.Function) *domain.Object {
 	o := m.NewObject(domain.RecordObject)
 	o.Inherit(class.Prototype)
 	return o
 }
 
 // enforceClass gives v as an instance of a class.
-func (m *machine) enforceClass(class *domain.Function, v domain.Value) domain.Value {
+func (m *Machine) enforceClass(class *domain.Function, v domain.Value) domain.Value {
 	if extends(class, m.library.Enums) {
 		constants := domain.AnyElement(m.EntriesOf(class.Prototype, func(_, v domain.Value) domain.Value { return domain.Filter(v, domain.IsTextual) }))
 		return m.restrict(v, m.allowedValues(constants))
@@ -84,7 +84,7 @@ func (m *machine) enforceClass(class *domain.Function, v domain.Value) domain.Va
 const unwired = "-"
 
 // fillFrom sets the members of o as decoding v does.
-func (m *machine) fillFrom(class *domain.Function, o *domain.Object, v domain.Value) {
+func (m *Machine) fillFrom(class *domain.Function, o *domain.Object, v domain.Value) {
 	m.fillMembers(class, o, true, func(_ int, member ir.Member) domain.Value {
 		switch from, ok := v.(*domain.Object); {
 		case member.Embedded:
@@ -99,7 +99,7 @@ func (m *machine) fillFrom(class *domain.Function, o *domain.Object, v domain.Va
 }
 
 // finish runs the methods that complete or check an instance.
-func (m *machine) finish(o *domain.Object) {
+func (m *Machine) finish(o *domain.Object) {
 	for _, name := range m.library.Finishers {
 		if method, _ := m.find(o, o, name, maxInheritance); domain.Some(method, domain.IsCode) && !m.Dead {
 			m.call(domain.Filter(method, domain.IsCode), &domain.Call{This: o, Args: []domain.Value{domain.Unknown}})
@@ -108,7 +108,7 @@ func (m *machine) finish(o *domain.Object) {
 }
 
 // fillMembers sets each member of o to what given has for it, which may be nil, or else to its default.
-func (m *machine) fillMembers(class *domain.Function, o *domain.Object, enforced bool, given func(position int, member ir.Member) domain.Value) {
+func (m *Machine) fillMembers(class *domain.Function, o *domain.Object, enforced bool, given func(position int, member ir.Member) domain.Value) {
 	position := 0
 	eachMember(class, func(owner *domain.Function, member ir.Member) {
 		m.Steps += 2
@@ -136,7 +136,7 @@ func (m *machine) fillMembers(class *domain.Function, o *domain.Object, enforced
 }
 
 // initialise sets up an instance of a class that has no constructor.
-func (m *machine) initialise(class *domain.Function, o *domain.Object, c *domain.Call) {
+func (m *Machine) initialise(class *domain.Function, o *domain.Object, c *domain.Call) {
 	if initializer, _ := m.find(o, o, m.library.Initializer, maxInheritance); domain.Some(initializer, domain.IsCode) {
 		m.call(initializer, c)
 		return
@@ -155,7 +155,7 @@ func (m *machine) initialise(class *domain.Function, o *domain.Object, c *domain
 }
 
 // evalComposite evaluates an object literal that names its type.
-func (m *machine) evalComposite(n *ir.Object, o *domain.Object) domain.Value {
+func (m *Machine) evalComposite(n *ir.Object, o *domain.Object) domain.Value {
 	t := m.eval(n.Class)
 	m.fill(o, n.Fields)
 	class, ok := t.(*domain.Function)
@@ -171,7 +171,7 @@ func (m *machine) evalComposite(n *ir.Object, o *domain.Object) domain.Value {
 	case isExternal && e.Exact:
 		return m.callExternal(e, &domain.Call{Node: &ir.Call{Pos: n.Pos}, Named: o})
 	case len(n.Fields) == 0 && isExternal:
-		return m.extend(e, "()")
+		return m.NewInstance(m.extend(e, "()").Symbol)
 	case len(n.Fields) == 0 && ok && class.Class != nil:
 		return m.zeroOfType(m.evalAround(class, class.Module, class.Class.Underlying))
 	case o.Own("0") != nil:
@@ -185,7 +185,7 @@ func (m *machine) evalComposite(n *ir.Object, o *domain.Object) domain.Value {
 }
 
 // zeroOf gives a member that a literal leaves out: a list that may grow, or an embedded struct, whose methods must still show through.
-func (m *machine) zeroOf(class *domain.Function, member ir.Member) domain.Value {
+func (m *Machine) zeroOf(class *domain.Function, member ir.Member) domain.Value {
 	if !member.Embedded {
 		if made, ok := member.Type.(*ir.Call); ok {
 			if builder, ok := made.Callee.(*ir.Global); ok && m.library.Schemas[builder.Path].Op == model.SchemaList {
@@ -200,7 +200,7 @@ func (m *machine) zeroOf(class *domain.Function, member ir.Member) domain.Value 
 	return nil
 }
 
-func (m *machine) zeroOfType(t domain.Value) domain.Value {
+func (m *Machine) zeroOfType(t domain.Value) domain.Value {
 	switch s, _ := t.(*domain.Schema); {
 	case s != nil && s.Op == model.SchemaList:
 		return m.NewList(nil)
@@ -210,7 +210,7 @@ func (m *machine) zeroOfType(t domain.Value) domain.Value {
 	return domain.Unknown
 }
 
-func (m *machine) decodeInto(c *domain.Call) domain.Value {
+func (m *Machine) decodeInto(c *domain.Call) domain.Value {
 	decoded := m.decode(c)
 	if o, ok := domain.First[*domain.Object](c.This); ok && domain.IsRecord(o) {
 		decoded = o

@@ -4,11 +4,12 @@ import (
 	"slices"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
 // callMethod calls receiver.name.
-func (m *machine) callMethod(receiver domain.Value, name string, c *domain.Call) domain.Value {
+func (m *Machine) callMethod(receiver domain.Value, name string, c *domain.Call) domain.Value {
 	c.Name = name
 	u, ok := receiver.(*domain.Union)
 	if !ok {
@@ -27,13 +28,20 @@ func (m *machine) callMethod(receiver domain.Value, name string, c *domain.Call)
 	hasMethod := func(a domain.Alt) bool {
 		return domain.IsRecord(a.Value) && domain.Some(m.get(a.Value, name), domain.IsCode)
 	}
+	// What isn't known, beside an object that has the method, is most likely its like.
+	if slices.ContainsFunc(options, hasMethod) {
+		options = slices.DeleteFunc(options, func(a domain.Alt) bool {
+			e, ok := a.Value.(*domain.External)
+			return ok && domain.IsUnknown(e) && e.State.Folded == nil
+		})
+	}
 	if text := texts.Value(); text != nil && (text != domain.Unknown || !slices.ContainsFunc(options, hasMethod)) {
 		options = append(options, domain.Alt{Value: text})
 	}
 	return m.Fork(options, func(receiver domain.Value) domain.Value { return m.callMethodOfOne(receiver, c) })
 }
 
-func (m *machine) callMethodOfOne(receiver domain.Value, c *domain.Call) domain.Value {
+func (m *Machine) callMethodOfOne(receiver domain.Value, c *domain.Call) domain.Value {
 	if c.This != receiver {
 		narrowed := *c
 		narrowed.This, c = receiver, &narrowed
@@ -57,13 +65,18 @@ func (m *machine) callMethodOfOne(receiver domain.Value, c *domain.Call) domain.
 		if row.Builtin == model.GetKey {
 			return m.runBuiltin(row, c)
 		}
+		if input, known := r.Fields[c.Name]; !known {
+			return m.callMissingMethod(row, c)
+		} else if input.Role == model.NoInput {
+			return domain.Unknown
+		}
 	case *domain.Function:
 	default:
 		return m.callMissingMethod(row, c)
 	}
 	method, _ := m.property(receiver, c.Name)
-	_, isEnvelope := receiver.(*domain.Message)
-	if domain.Some(method, m.isUnderstood) || isEnvelope && domain.Tainted(method) {
+	_, isMessage := receiver.(*domain.Message)
+	if domain.Some(method, m.isUnderstood) || isMessage && domain.Tainted(method) || domain.IsRecord(method) && m.library.Invoker != "" {
 		return m.call(method, c)
 	}
 	if e, ok := domain.First[*domain.External](method); ok && row == (model.Model{}) {
@@ -72,7 +85,7 @@ func (m *machine) callMethodOfOne(receiver domain.Value, c *domain.Call) domain.
 	return m.callMissingMethod(row, c)
 }
 
-func (m *machine) isServer(o *domain.Object) bool {
+func (m *Machine) isServer(o *domain.Object) bool {
 	// A constructor that has run before may be skipped, so a class's first instance speaks for the others.
 	if class := domain.ClassOf(o); class != nil && class.Instance != nil {
 		o = class.Instance
@@ -81,26 +94,99 @@ func (m *machine) isServer(o *domain.Object) bool {
 }
 
 // callMissingMethod calls a method that the program isn't seen to give the receiver.
-func (m *machine) callMissingMethod(row model.Model, c *domain.Call) domain.Value {
+func (m *Machine) callMissingMethod(row model.Model, c *domain.Call) domain.Value {
 	if row.Handler != nil && !domain.IsList(c.This) {
 		if result := m.register(row.Handler, c); result != nil {
 			return result
 		}
 	}
-	if methods := m.valueMethods[c.Name]; methods != nil && !domain.IsRecord(c.This) && c.This != domain.Unknown && row.Builtin == 0 {
+	if methods := m.valueMethods[c.Name]; methods != nil && !domain.IsRecord(c.This) && !domain.IsUnknown(c.This) && row.Builtin == 0 {
 		return m.Fork(methods, func(method domain.Value) domain.Value { return m.call(method, c) })
 	}
 	// A built-in's name says little about a receiver that isn't known, unless the call isn't like the built-in's.
 	unlikeBuiltin := row.Builtin == 0 || c.Node != nil && c.Node.Awaited || len(c.Args) > 1 && domain.IsRecord(c.Args[0])
-	mayBeOwn := domain.Some(c.This, func(v domain.Value) bool { return v == domain.Unknown || domain.IsNull(v) || domain.IsRecord(v) })
+	mayBeOwn := domain.Some(c.This, func(v domain.Value) bool {
+		t, isTaint := v.(*domain.Taint)
+		return domain.IsUnknown(v) || domain.IsNull(v) || domain.IsRecord(v) || isTaint && t.Doubt() != nil && t.Doubt().Limit
+	})
 	onFunction := row.Builtin == model.CallWith || row.Builtin == model.ApplyWith || row.Builtin == model.Bind
-	if mayBeOwn && unlikeBuiltin && !onFunction && c.Holds()&domain.HoldsInput != 0 {
-		if result := m.callByName(c.Name, c); result != nil {
-			return result
+	var guessed domain.Value
+	if mayBeOwn && !onFunction && !m.InDeadCode {
+		if guessed = m.callByName(c, unlikeBuiltin); guessed != nil && c.Holds()&domain.HoldsInput != 0 {
+			if !domain.Tainted(guessed) && !c.Discarded {
+				// The receiver may be none of the program's.
+				guessed = domain.Join(guessed, m.madeOf(m.PassOn(c.All()...), c))
+			}
+			return guessed
 		}
 	}
 	if row.Builtin != 0 {
-		return m.runBuiltin(row, c)
+		return domain.Join(m.runBuiltin(row, c), guessed)
 	}
-	return m.callUnknown(nil, c)
+	receiver, _ := c.This.(*domain.External)
+	return domain.Join(m.callUnknown(receiver, c), guessed)
+}
+
+func (m *Machine) noteMethod(name string, v domain.Value, home *domain.Object) {
+	f, ok := domain.First[*domain.Function](v)
+	if !ok || f.Home != nil || f.Code == nil || f.Class != nil {
+		return
+	}
+	f.Home = home
+	f.ReceiverFirst = m.library.ExplicitReceiver && home.Class != nil && f.Code.Binding != ir.StaticMethod
+	if class := home.Class; class != nil && class.Class != nil && class.Class.Underlying != nil {
+		m.valueMethods[name] = append(m.valueMethods[name], domain.Alt{Value: f})
+	}
+	if !f.Summary.IsMethod {
+		f.Summary.IsMethod, m.methods[name] = true, append(m.methods[name], f)
+	}
+}
+
+// callByName tries the program's methods of the call's name, on a receiver that isn't known. It gives nil where it tried none.
+// Those that it leaves out are exposed.
+func (m *Machine) callByName(c *domain.Call, likely bool) domain.Value {
+	candidates, hasInput := m.methods[c.Name], c.Holds()&domain.HoldsInput != 0
+	if hasInput && (m.serving() || m.root != nil && m.root.Kind == DeferredRoot) && m.isNew(c.Name, "method") {
+		m.unresolved = append(m.unresolved, c.Name)
+	}
+	if !likely || !hasInput && !m.serving() {
+		return nil
+	}
+	m.Steps += len(candidates)
+	candidates = slices.DeleteFunc(slices.Clone(candidates), func(f *domain.Function) bool {
+		// A guess on top of a doubt says nothing against the callers that a function is known to have.
+		return hasInput && !takesArguments(f.Code) || !f.Summary.ReachesSink && m.solver.InDependency(f.Code) || f.Summary.SawInput && !m.hasKnownInput()
+	})
+	if len(candidates) > m.budgets.Candidates {
+		candidates = slices.DeleteFunc(candidates, func(f *domain.Function) bool {
+			return !hasInput || !f.Summary.ReachesSink && !m.solver.LeadsToSink(f.Code)
+		})
+	}
+	var results domain.UnionBuilder
+	for _, method := range candidates {
+		inner := *c
+		inner.This, inner.Guessed = m.receiverFor(method), true
+		if hasInput {
+			// A guess must not leave input in an object that the program never put it in: that is a doubt.
+			results.Add(m.Tentatively(func() domain.Value { return m.guess(method, &inner) }), nil)
+		}
+		if !hasInput || method.Summary.Stores {
+			results.Add(m.leaveOut(method, &inner), nil)
+		}
+	}
+	return results.Value()
+}
+
+func takesArguments(code *ir.Func) bool {
+	return len(code.Params) > 0 || code.Rest != nil || code.Arguments != nil || code.Keywords != nil
+}
+
+// guess runs a function that may not be the one meant. It follows calls only for a while, unless it reaches a sink.
+func (m *Machine) guess(f *domain.Function, c *domain.Call) domain.Value {
+	if m.deadline != 0 || f.Summary.ReachesSink {
+		return m.enter(f, c)
+	}
+	m.deadline = m.Steps + m.budgets.GuessSteps + 1
+	defer func() { m.deadline = 0 }()
+	return m.enter(f, c)
 }

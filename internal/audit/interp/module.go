@@ -1,22 +1,43 @@
 package interp
 
 import (
+	"fmt"
+	"strconv"
+
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
 
-// MaxImportDepth is the longest chain of imports that is followed.
-const MaxImportDepth = 2_000
-
 // load gives what the running module gets by importing specifier.
-func (m *machine) load(specifier string) domain.Value {
-	switch target := m.resolve(m.Stack.Module, specifier); {
-	case target.module != nil:
-		return m.exportsOf(target.module)
-	case target.external != nil:
-		return target.external
+func (m *Machine) load(specifier string) domain.Value {
+	switch module, external := m.Resolve(m.Stack.Module, specifier); {
+	case module != nil:
+		return m.exportsOf(module)
+	case external != nil:
+		return external
 	}
-	return domain.Unknown
+	return m.unresolvedImport("the import of "+strconv.Quote(specifier)+" isn't resolved", -1)
+}
+
+// unresolvedImport gives a module that wasn't read, though it may be the program's own.
+func (m *Machine) unresolvedImport(reason string, pos ir.Pos) domain.Value {
+	module := m.NewInstance(domain.Anonymous)
+	module.State.Doubt = m.Doubt(domain.Doubt{Reason: reason}, pos)
+	return module
+}
+
+// Declare notes what a module says of the whole program, before any runs.
+func (m *Machine) Declare(module *ir.Module) {
+	for _, name := range module.Mutated {
+		m.mutated[name] = true
+	}
+}
+
+// Load runs a module's body, unless an import has.
+func (m *Machine) Load(module *ir.Module) {
+	if m.modules[module] == nil {
+		m.runModule(module)
+	}
 }
 
 type importKey struct {
@@ -30,23 +51,24 @@ type importTarget struct {
 	external *domain.External
 }
 
-func (m *machine) resolve(from *ir.Module, specifier string) importTarget {
+// Resolve gives the module or the external package that an import names, or neither.
+func (m *Machine) Resolve(from *ir.Module, specifier string) (*ir.Module, *domain.External) {
 	target, known := m.imports[importKey{from, specifier}]
 	if !known {
 		var path string
-		if target.module, path = m.program.Resolve(from, specifier); target.module == nil && path != "" {
-			target.external = m.global(path)
+		if target.module, path = m.solver.Resolve(from, specifier); target.module == nil && path != "" {
+			target.external = m.Global(path)
 		}
 		m.imports[importKey{from, specifier}] = target
 	}
-	return target
+	return target.module, target.external
 }
 
-func (m *machine) exportsOf(module *ir.Module) domain.Value {
+func (m *Machine) exportsOf(module *ir.Module) domain.Value {
 	record := m.modules[module]
 	if record == nil {
-		if m.importDepth >= MaxImportDepth {
-			m.complain(m.Site(-1), tooManyImports)
+		if m.importDepth >= m.budgets.ImportDepth {
+			m.solver.Exceeded(m.Site(-1), fmt.Sprintf("imports are nested more than %d deep", m.budgets.ImportDepth))
 			return domain.Unknown
 		}
 		record = m.runModule(module)
@@ -54,12 +76,10 @@ func (m *machine) exportsOf(module *ir.Module) domain.Value {
 	return m.recognise(record.OwnValue("exports"))
 }
 
-func (m *machine) runModule(module *ir.Module) *domain.Object {
+func (m *Machine) runModule(module *ir.Module) *domain.Object {
 	record := m.newModuleRecord()
 	m.modules[module] = record
-	for _, name := range module.Mutated {
-		m.mutated[name] = true
-	}
+	m.Declare(module)
 	m.setUp(ir.Site{Module: module}, func() {
 		m.Stack.Exit = m.Open()
 		m.frame = m.newFrame(module.Body.Scope, nil)
@@ -70,31 +90,30 @@ func (m *machine) runModule(module *ir.Module) *domain.Object {
 	return record
 }
 
-// setUp runs a module's body. That happens once, so its writes must outlast the path that
-// first imports it: they stay off that path's trail.
-func (m *machine) setUp(at ir.Site, body func()) {
-	outer, path, merges, trail, since := m.context, m.Path, m.Merges, m.Trail, m.Since
-	m.context = context{budget: m.Steps + MaxSteps, lastFind: m.Steps}
-	m.Path = domain.Path{RootStart: settingUp, Stack: &domain.Activation{Module: at.Module}}
-	m.Merges, m.Trail, m.Since = nil, nil, 0
+// setUp runs a module's body. That happens once, so its writes must outlast the path that first imports it.
+func (m *Machine) setUp(at ir.Site, body func()) {
+	outer, start := m.context, m.Steps
+	if m.Run != nil {
+		// The root will read state that is younger than itself, which isn't recorded.
+		m.Run.Incomplete = true
+	}
+	m.context = m.newContext()
 	m.importDepth++
-	start := m.Steps
-	body()
+	m.Aside(domain.Path{RootStart: settingUp, Stack: &domain.Activation{Module: at.Module, Start: at.Pos}}, body)
 	m.importDepth--
-	m.checkBudget(at)
-	m.context, m.Path, m.Merges, m.Trail, m.Since = outer, path, merges, trail, since
+	m.checkSteps(at)
 	// The importer is not charged for it.
-	m.Steps = start
+	m.context, m.Steps = outer, start
 }
 
-func (m *machine) newModuleRecord() *domain.Object {
+func (m *Machine) newModuleRecord() *domain.Object {
 	record := m.NewObject(domain.RecordObject)
 	m.SetField(record, "exports", m.NewObject(domain.RecordObject), true)
 	return record
 }
 
 // export makes a variable and a property of the exports one cell.
-func (m *machine) export(n *ir.Export) {
+func (m *Machine) export(n *ir.Export) {
 	exports, ok := m.modules[m.Stack.Module].OwnValue("exports").(*domain.Object)
 	if ok && exports.Own(n.Name) == nil {
 		m.noteToolObject(exports, n.Name, nil)
@@ -104,9 +123,10 @@ func (m *machine) export(n *ir.Export) {
 }
 
 // runBundled runs a module that a bundler has wrapped in a function.
-func (m *machine) runBundled(body domain.Value, record *domain.Object) {
-	if f := domain.ClosureOf(body); f != nil && m.importDepth < MaxImportDepth {
+func (m *Machine) runBundled(body domain.Value, record *domain.Object) {
+	if f := domain.ClosureOf(body); f != nil && m.importDepth < m.budgets.ImportDepth {
 		m.setUp(ir.Site{Module: f.Code.Module, Pos: f.Code.Pos}, func() {
+			f.Summary.Called = true
 			m.runAndCount(f, &domain.Call{This: domain.Unknown, Args: []domain.Value{record.OwnValue("exports"), record}}, false)
 		})
 	}

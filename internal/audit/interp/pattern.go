@@ -29,7 +29,7 @@ type pattern struct {
 }
 
 // patternOf gives the pattern that v is, or nil. Anchors is "", "^" or "^$", which the caller adds.
-func (m *machine) patternOf(v domain.Value, anchors string) *pattern {
+func (m *Machine) patternOf(v domain.Value, anchors string) *pattern {
 	c, ok := domain.Filter(v, domain.NotNull).(*domain.Const)
 	if !ok {
 		// A constant that some other function might replace is still the one that is meant.
@@ -56,7 +56,7 @@ func (m *machine) patternOf(v domain.Value, anchors string) *pattern {
 const maxPatternSize = 4096
 
 // pattern analyses flags, a slash and a regular expression.
-func (m *machine) pattern(text string) *pattern {
+func (m *Machine) pattern(text string) *pattern {
 	if p := m.patterns[text]; p != nil {
 		return p
 	}
@@ -293,6 +293,6 @@ func loneChars(re *syntax.Regexp, atStart bool) (set charset.Set) {
 	return set
 }
 
-func (m *machine) literalPattern(text string) *pattern {
+func (m *Machine) literalPattern(text string) *pattern {
 	return m.pattern("/" + regexp.QuoteMeta(text))
 }

@@ -16,7 +16,7 @@ type toolObject struct {
 }
 
 // noteToolObject is told of each new property. Its value is nil where that isn't known yet.
-func (m *machine) noteToolObject(o *domain.Object, name string, v domain.Value) {
+func (m *Machine) noteToolObject(o *domain.Object, name string, v domain.Value) {
 	keys := m.library.Tool.SchemaKeys
 	if !m.InDeadCode && slices.Contains(keys, name) && (v == nil || name == keys[0] || asSchema(v) != nil) {
 		m.toolObjects = append(m.toolObjects, toolObject{o, m.Stack.Module})
@@ -24,17 +24,17 @@ func (m *machine) noteToolObject(o *domain.Object, name string, v domain.Value) 
 	}
 }
 
-// presumeTools takes for a handler each object that looks like a tool, but whose function no input has
+// PresumeTools takes for a handler each object that looks like a tool, but whose function no input has
 // reached. That covers containers, loaders and frameworks which the engine can't see through.
-func (m *machine) presumeTools() bool {
-	row, before := m.library.Tool, len(m.handlers)
+func (m *Machine) PresumeTools(own func(*ir.Module) bool) {
+	row := m.library.Tool
 	candidates := m.toolObjects
 	m.toolObjects = nil
 	for _, candidate := range candidates {
-		if !m.own[candidate.module] {
+		if !own(candidate.module) {
 			continue
 		}
-		m.root(ir.Site{Module: candidate.module}, nil, func() {
+		m.RunRoot(&Root{Kind: SweepRoot, Site: ir.Site{Module: candidate.module}, body: func() {
 			o := candidate.object
 			functions := m.Option(o, row.FunctionKeys, func(v domain.Value) bool {
 				f := domain.ClosureOf(v)
@@ -47,27 +47,12 @@ func (m *machine) presumeTools() bool {
 				names = cmp.Or(names, domain.Value(domain.Str(moduleName(candidate.module))))
 				m.addHandlers(domain.Handler{Model: row, Schema: schema, Site: ir.Site{Module: candidate.module}}, names, functions)
 			}
-		})
+		}})
 	}
-	return len(m.handlers) > before
 }
 
 func moduleName(module *ir.Module) string {
 	name := module.Path[strings.LastIndexAny(module.Path, `/\`)+1:]
 	name, _, _ = strings.Cut(name, ".")
 	return name
-}
-
-// runPresumed runs the functions that their own code gives away as handlers: those that answer
-// "tools/call" by hand, and those that take a request which no input has reached.
-func (m *machine) runPresumed() {
-	for _, h := range slices.Clone(m.functions) {
-		f := h.Sample
-		if row := f.Code.Presumed; row != nil && m.own[f.Code.Module] && (row == m.library.Dispatcher || h.InputRuns == 0) {
-			m.addHandler(&domain.Handler{Model: row, Name: AnyTool, Function: f, Site: ir.Site{Module: f.Code.Module}})
-		}
-	}
-	for m.runNextHandler() {
-		continue
-	}
 }

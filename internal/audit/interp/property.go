@@ -8,19 +8,19 @@ import (
 )
 
 // keyName gives the property that key names, if it names exactly one.
-func (m *machine) keyName(key domain.Value) (string, bool) {
+func (m *Machine) keyName(key domain.Value) (string, bool) {
 	switch key := key.(type) {
 	case *domain.Const:
 		return key.Text, true
 	case *domain.Function:
 		// Containers are keyed by class.
-		return "\x00" + strconv.Itoa(key.Summary.Id), true
+		return "\x00" + strconv.Itoa(key.Summary.ID), true
 	}
 	return "", false
 }
 
 // index reads from[key].
-func (m *machine) index(from, key domain.Value) domain.Value {
+func (m *Machine) index(from, key domain.Value) domain.Value {
 	if name, ok := m.keyName(key); ok {
 		return m.get(from, name)
 	}
@@ -38,7 +38,7 @@ func (m *machine) index(from, key domain.Value) domain.Value {
 
 // anyProperty reads a property whose name isn't known. Each entry is guarded by the key's being
 // its name, so that a table of tools names the tool.
-func (m *machine) anyProperty(from, key domain.Value) domain.Value {
+func (m *Machine) anyProperty(from, key domain.Value) domain.Value {
 	switch from := from.(type) {
 	case *domain.Object:
 		if from.Kind == domain.ListObject {
@@ -64,6 +64,14 @@ func (m *machine) anyProperty(from, key domain.Value) domain.Value {
 		return u.Value()
 	case *domain.Taint:
 		return m.Child(from, domain.AnyKey)
+	case *domain.External:
+		return m.anyPart(from)
+	case *domain.Message:
+		return m.PassOn(from)
+	case *domain.Function:
+		if from.Properties != nil {
+			return m.anyProperty(from.Properties, key)
+		}
 	case *domain.Sequence:
 		return m.substring(from)
 	case *domain.Const:
@@ -75,7 +83,7 @@ func (m *machine) anyProperty(from, key domain.Value) domain.Value {
 	return domain.Unknown
 }
 
-func (m *machine) eachMethod(o *domain.Object, visit func(string, domain.Value)) {
+func (m *Machine) eachMethod(o *domain.Object, visit func(string, domain.Value)) {
 	for _, base := range o.Bases {
 		if prototype, ok := base.(*domain.Object); ok && prototype.Class != nil {
 			for _, f := range prototype.Fields {
@@ -88,7 +96,7 @@ func (m *machine) eachMethod(o *domain.Object, visit func(string, domain.Value))
 }
 
 // get reads a property. A method comes bound to its receiver.
-func (m *machine) get(from domain.Value, name string) domain.Value {
+func (m *Machine) get(from domain.Value, name string) domain.Value {
 	if u, ok := from.(*domain.Union); ok {
 		m.Steps += len(u.Alts)
 		result := domain.Map(u, func(from domain.Value) domain.Value {
@@ -100,23 +108,43 @@ func (m *machine) get(from domain.Value, name string) domain.Value {
 		return domain.OrUnknown(result)
 	}
 	v, inherited := m.property(from, name)
-	if f, ok := domain.First[*domain.Function](v); ok && inherited && f.UsesReceiver() && f.Prototype == nil {
-		return &domain.Bound{Callee: f, This: from}
+	if inherited && domain.Some(v, needsReceiver) {
+		return domain.Map(v, func(v domain.Value) domain.Value {
+			if needsReceiver(v) {
+				return &domain.Bound{Callee: v, This: from}
+			}
+			return v
+		})
 	}
-	if e, ok := v.(*domain.External); ok && e.Ambient != nil && m.Request != nil {
+	if e, ok := v.(*domain.External); ok && e.Ambient != nil && m.serving() {
 		return m.inputFor(m.Request, *e.Ambient, name)
+	} else if ok && e.Ambient != nil && m.Request != nil {
+		return m.Doubt(domain.Doubt{Reason: "the current request is read outside any handler that was found"}, -1)
 	}
 	return v
 }
 
-func (m *machine) property(from domain.Value, name string) (v domain.Value, inherited bool) {
+func needsReceiver(v domain.Value) bool {
+	f, ok := v.(*domain.Function)
+	return ok && f.UsesReceiver() && f.Prototype == nil
+}
+
+// anyPart gives an element or a property of an external value.
+func (m *Machine) anyPart(e *domain.External) domain.Value {
+	if !e.IsInstance() {
+		return domain.Join(domain.Unknown, m.kept(e))
+	}
+	return domain.Join(&domain.External{Symbol: domain.Anonymous, State: e.State}, m.kept(e))
+}
+
+func (m *Machine) property(from domain.Value, name string) (v domain.Value, inherited bool) {
 	switch from := from.(type) {
 	case *domain.Object:
 		return m.objectProperty(from, name)
 	case *domain.Function:
 		return m.functionProperty(from, name), false
 	case *domain.External:
-		return m.member(from, name), false
+		return m.externalProperty(from, name), false
 	case *domain.Message:
 		return m.messageField(from, name), false
 	case *domain.Schema:
@@ -156,7 +184,7 @@ func (m *machine) property(from domain.Value, name string) (v domain.Value, inhe
 	return domain.Unknown, false
 }
 
-func (m *machine) objectProperty(o *domain.Object, name string) (domain.Value, bool) {
+func (m *Machine) objectProperty(o *domain.Object, name string) (domain.Value, bool) {
 	if o.Kind == domain.ListObject {
 		if name == m.library.Length {
 			return domain.LengthOf(o), false
@@ -166,6 +194,11 @@ func (m *machine) objectProperty(o *domain.Object, name string) (domain.Value, b
 		}
 	}
 	v, inherited := m.find(o, o, name, maxInheritance)
+	if v == nil || o.Kind == domain.MapObject {
+		// Another root may yet add it.
+		m.Touch(&o.Items)
+		v = m.suspected(v, &o.Items, m.suspicion != nil && m.mutated[name])
+	}
 	if o.Loose != nil {
 		v = domain.Join(v, m.looseProperty(o, name))
 	}
@@ -185,16 +218,19 @@ func (m *machine) objectProperty(o *domain.Object, name string) (domain.Value, b
 }
 
 // mayHaveChanged reports whether code that hasn't run yet may write this property.
-func (m *machine) mayHaveChanged(o *domain.Object, name string) bool {
+func (m *Machine) mayHaveChanged(o *domain.Object, name string) bool {
 	return o.Born < m.RootStart && m.mutated[name]
 }
 
 // mayHaveMore reports whether code that wasn't followed may have added entries to o.
-func (m *machine) mayHaveMore(o *domain.Object) bool { return o.Escaped || o.Born < m.RootStart }
+func (m *Machine) mayHaveMore(o *domain.Object) bool { return o.Escaped || o.Born < m.RootStart }
 
 // looseProperty reads what was stored under unknown keys. Where a loop copied all of
 // an input's properties, that is the input's property of this name.
-func (m *machine) looseProperty(o *domain.Object, name string) domain.Value {
+func (m *Machine) looseProperty(o *domain.Object, name string) domain.Value {
+	if m.Touch(&o.Loose.Values); m.suspicion != nil && o.Loose.Values.Written {
+		return m.suspected(o.Loose.Values.Value, &o.Loose.Values, true)
+	}
 	if o.Loose.Values.Value == nil {
 		return nil
 	}
@@ -211,11 +247,15 @@ func (m *machine) looseProperty(o *domain.Object, name string) domain.Value {
 const maxInheritance = 16
 
 // find looks name up in o and its bases, and gives nil where none has it.
-func (m *machine) find(receiver domain.Value, o *domain.Object, name string, depth int) (v domain.Value, inherited bool) {
+func (m *Machine) find(receiver domain.Value, o *domain.Object, name string, depth int) (v domain.Value, inherited bool) {
 	if c := o.Own(name); c != nil && c.Value != nil {
+		m.Touch(c)
 		v := c.Value
 		if c.Kind == domain.VolatileCell {
 			v = mayChange(v)
+		}
+		if m.suspicion != nil {
+			v = m.suspected(v, c, c.Kind == domain.VolatileCell || m.mutated[name] || m.solver.IsFilled(name))
 		}
 		return m.Compute(v, receiver), false
 	}
@@ -224,7 +264,7 @@ func (m *machine) find(receiver domain.Value, o *domain.Object, name string, dep
 	}
 	m.Steps += len(o.Bases)
 	if m.exhausted() {
-		depth = 1
+		depth = min(depth, 2)
 	}
 	var open domain.Value
 	for _, base := range o.Bases {
@@ -240,13 +280,15 @@ func (m *machine) find(receiver domain.Value, o *domain.Object, name string, dep
 				continue
 			}
 			return v, true
+		} else if parent.Loose != nil {
+			open = domain.Join(open, m.looseProperty(parent, name))
 		}
 	}
 	return open, true
 }
 
 // Compute calls the getters among the alternatives of v.
-func (m *machine) Compute(v, receiver domain.Value) domain.Value {
+func (m *Machine) Compute(v, receiver domain.Value) domain.Value {
 	if _, ok := domain.First[*domain.Getter](v); !ok {
 		return v
 	}
@@ -255,15 +297,22 @@ func (m *machine) Compute(v, receiver domain.Value) domain.Value {
 		if !ok {
 			return v
 		}
-		// `() => variable`, as bundlers export, needs no call.
-		if f, ok := g.Function.(*domain.Function); ok && f.Code != nil {
-			if variable, ok := f.Code.Body.(*ir.Var); ok && variable.Scope != f.Code.Scope {
-				outer := m.frame
-				m.frame = f.Scope
-				defer func() { m.frame = outer }()
-				return m.read(variable)
-			}
+		if variable := m.variableOf(g); variable != nil {
+			return variable
 		}
 		return domain.OrUnknown(m.Maybe(func() domain.Value { return m.call(g.Function, &domain.Call{This: receiver, Getter: true}) }))
 	})
+}
+
+// variableOf gives the value of `() => variable`, as bundlers export, which needs no call. It gives nil for other getters.
+func (m *Machine) variableOf(g *domain.Getter) domain.Value {
+	if f, ok := g.Function.(*domain.Function); ok && f.Code != nil {
+		if variable, ok := f.Code.Body.(*ir.Var); ok && variable.Scope != f.Code.Scope {
+			outer := m.frame
+			m.frame = f.Scope
+			defer func() { m.frame = outer }()
+			return m.read(variable)
+		}
+	}
+	return nil
 }

@@ -32,7 +32,7 @@ var groupReference = map[string]*regexp.Regexp{
 
 // replace implements Replace and ReplaceAll. With Text "pattern" or "template" a string to find is a
 // regular expression, and a subject that is one swaps places with the text.
-func (m *machine) replace(c *domain.Call, all bool) domain.Value {
+func (m *Machine) replace(c *domain.Call, all bool) domain.Value {
 	text, find, with := c.This, m.Arg(c, 0), m.Arg(c, 1)
 	if constant, ok := domain.First[*domain.Const](text); ok && constant.Kind == ir.Regexp {
 		text, find = find, text
@@ -50,7 +50,7 @@ func (m *machine) replace(c *domain.Call, all bool) domain.Value {
 	r.all = all || r.pattern != nil && r.pattern.global
 	if domain.Some(with, domain.IsCode) {
 		r.Compute = with
-		r.with = domain.OrUnknown(m.Maybe(func() domain.Value { return m.Callback(with, &domain.Repeat{domain.Str(matchMark)}) }))
+		r.with = domain.OrUnknown(m.Maybe(func() domain.Value { return m.callback(with, &domain.Repeat{Value: domain.Str(matchMark)}) }))
 	} else if template, ok := domain.StringOf(with); ok && !isLiteral {
 		r.with = domain.Str(markReferences(template, c.Text))
 	}
@@ -70,7 +70,7 @@ func markReferences(template, style string) string {
 	})
 }
 
-func (m *machine) replaceIn(v domain.Value, r *replacement) domain.Value {
+func (m *Machine) replaceIn(v domain.Value, r *replacement) domain.Value {
 	result := domain.Value(domain.Unknown)
 	switch v := v.(type) {
 	case *domain.Const:
@@ -89,7 +89,7 @@ func (m *machine) replaceIn(v domain.Value, r *replacement) domain.Value {
 	return result
 }
 
-func (m *machine) replaceInConstant(text string, r *replacement) domain.Value {
+func (m *Machine) replaceInConstant(text string, r *replacement) domain.Value {
 	m.Steps += len(text) / 16
 	most := 1
 	if r.all {
@@ -104,7 +104,7 @@ func (m *machine) replaceInConstant(text string, r *replacement) domain.Value {
 		}
 		with := r.with
 		if r.Compute != nil {
-			with = domain.OrUnknown(m.Maybe(func() domain.Value { return m.Callback(r.Compute, groups...) }))
+			with = domain.OrUnknown(m.Maybe(func() domain.Value { return m.callback(r.Compute, groups...) }))
 		} else if template, ok := domain.StringOf(with); ok {
 			with = domain.Str(strings.ReplaceAll(template, matchMark, groups[min(1, len(groups)-1)].(*domain.Const).Text))
 		}
@@ -114,7 +114,7 @@ func (m *machine) replaceInConstant(text string, r *replacement) domain.Value {
 	return domain.NewText(append(parts, domain.Str(text[end:])))
 }
 
-func (m *machine) replaceInTaint(h *domain.Taint, r *replacement) domain.Value {
+func (m *Machine) replaceInTaint(h *domain.Taint, r *replacement) domain.Value {
 	result := m.Derive(h, h.Constraint)
 	result.Escaping = h.Escaping
 	with, known := domain.StringOf(r.with)

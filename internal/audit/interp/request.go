@@ -1,42 +1,15 @@
 package interp
 
 import (
+	"cmp"
+
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
-func (m *machine) runNextHandler() bool {
-	if m.handlersRun == len(m.handlers) {
-		return false
-	}
-	m.handlersRun++
-	m.runHandler(m.handlers[m.handlersRun-1])
-	return true
-}
-
-func (m *machine) runHandler(h *domain.Handler) {
-	f := domain.ClosureOf(h.Function)
-	sinks := m.sinks
-	defer func() { h.ReachesSink = m.sinks > sinks }()
-	r := &domain.Request{Handler: h, Sources: map[string]domain.Value{}}
-	m.root(ir.Site{Module: f.Code.Module, Pos: f.Code.Pos}, r, func() {
-		c := &domain.Call{This: domain.Unknown}
-		if f.UsesReceiver() && f.Home != nil {
-			c.This = m.receiverFor(f)
-		}
-		m.supply(r, f, c)
-		f.SawInput = true
-		m.call(h.Function, c)
-	})
-	// Clients and proxies name "tools/call" too. A server goes on to read the arguments.
-	if h.Model == m.library.Dispatcher && r.Sources[""] != nil {
-		m.counted[handlerKey{h.Name, f.Code}] = true
-	}
-}
-
 // supply fills in the arguments with which a framework calls a handler.
-func (m *machine) supply(r *domain.Request, f *domain.Function, c *domain.Call) {
+func (m *Machine) supply(r *domain.Request, f *domain.Function, c *domain.Call) {
 	row := r.Handler.Model
 	switch {
 	case row.ByName:
@@ -53,13 +26,13 @@ func (m *machine) supply(r *domain.Request, f *domain.Function, c *domain.Call) 
 		}
 		c.Args = append(c.Args, m.inputFor(r, input, name))
 	}
-	c.Args = append(c.Args, &domain.Repeat{domain.Unknown})
+	c.Args = append(c.Args, &domain.Repeat{Value: domain.Unknown})
 }
 
-func (m *machine) inputFor(r *domain.Request, input model.Input, name string) domain.Value {
+func (m *Machine) inputFor(r *domain.Request, input model.Input, name string) domain.Value {
 	switch input.Role {
 	case model.NoInput:
-		return domain.Unknown
+		return m.NewInstance(domain.Anonymous)
 	case model.Envelope:
 		return &domain.Message{r, input.Fields}
 	case model.Arguments:
@@ -83,6 +56,22 @@ func (m *machine) inputFor(r *domain.Request, input model.Input, name string) do
 	return m.Refresh(r.Sources[name])
 }
 
-func (m *machine) messageField(e *domain.Message, name string) domain.Value {
-	return m.inputFor(e.Request, e.Fields[name], name)
+// messageField reads a part of a request. One that isn't modelled may be input all the same.
+func (m *Machine) messageField(e *domain.Message, name string) domain.Value {
+	var stored domain.Value
+	if e.Request.Stored != nil {
+		stored = m.Refresh(e.Request.Stored.OwnValue(name))
+	}
+	if input, known := e.Fields[name]; known {
+		return domain.Join(m.inputFor(e.Request, input, name), stored)
+	}
+	return cmp.Or(stored, domain.Value(m.Doubt(domain.Doubt{Reason: "it isn't known whether a client writes a request's " + name}, -1)))
+}
+
+// storeInMessage keeps what the program puts on a request, as middleware does.
+func (m *Machine) storeInMessage(e *domain.Message, key, v domain.Value) {
+	if e.Request.Stored == nil {
+		e.Request.Stored = m.NewObject(domain.RecordObject)
+	}
+	m.set(e.Request.Stored, key, v)
 }

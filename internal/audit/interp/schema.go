@@ -11,18 +11,18 @@ import (
 // maxSchemaDepth caps the nesting that is enforced; input below it stays unchecked.
 const maxSchemaDepth = 48
 
-func (m *machine) schemaProperty(s *domain.Schema, name string) domain.Value {
+func (m *Machine) schemaProperty(s *domain.Schema, name string) domain.Value {
 	switch {
 	case name == "shape":
 		return s.Shape()
 	case name == "options" && s.Op == model.SchemaOneOf:
-		return m.NewList([]domain.Value{&domain.Repeat{s.Operand}})
+		return m.NewList([]domain.Value{&domain.Repeat{Value: s.Operand}})
 	}
 	return domain.Unknown
 }
 
 // buildSchema applies the builder or method that c names. The receiver is nil for a builder.
-func (m *machine) buildSchema(receiver domain.Value, c *domain.Call) domain.Value {
+func (m *Machine) buildSchema(receiver domain.Value, c *domain.Call) domain.Value {
 	rule, known := m.library.Schemas[c.Name]
 	if !known {
 		if receiver == nil {
@@ -90,7 +90,7 @@ func (m *machine) buildSchema(receiver domain.Value, c *domain.Call) domain.Valu
 	return s
 }
 
-func (m *machine) parseResult(success domain.Value, key string, v domain.Value) domain.Value {
+func (m *Machine) parseResult(success domain.Value, key string, v domain.Value) domain.Value {
 	result := m.NewObject(domain.RecordObject)
 	m.SetField(result, "success", success, true)
 	m.SetField(result, key, domain.OrUnknown(v), true)
@@ -98,7 +98,7 @@ func (m *machine) parseResult(success domain.Value, key string, v domain.Value) 
 }
 
 // allowedValues gives the constants of an enum: a list's elements, an object's values, or v itself.
-func (m *machine) allowedValues(v domain.Value) domain.Value {
+func (m *Machine) allowedValues(v domain.Value) domain.Value {
 	allowed := domain.Map(v, func(v domain.Value) domain.Value {
 		if _, ok := v.(*domain.Object); ok {
 			return domain.AnyElement(m.EntriesOf(v, func(_, v domain.Value) domain.Value { return v }))
@@ -111,7 +111,7 @@ func (m *machine) allowedValues(v domain.Value) domain.Value {
 	return allowed
 }
 
-func (m *machine) extendSchema(receiver domain.Value, c *domain.Call) domain.Value {
+func (m *Machine) extendSchema(receiver domain.Value, c *domain.Call) domain.Value {
 	shape := m.NewObject(domain.RecordObject)
 	domain.EachElement(append([]domain.Value{receiver}, c.Args...), func(v domain.Value) {
 		if s, ok := v.(*domain.Schema); ok {
@@ -127,7 +127,7 @@ func (m *machine) extendSchema(receiver domain.Value, c *domain.Call) domain.Val
 }
 
 // schemaAmong finds the schema in a registration's options: under one of keys, or the options themselves as a shape.
-func (m *machine) schemaAmong(options domain.Value, keys []string) domain.Value {
+func (m *Machine) schemaAmong(options domain.Value, keys []string) domain.Value {
 	for _, key := range keys {
 		if s := asSchema(m.getPath(options, key)); s != nil {
 			return s
@@ -160,7 +160,7 @@ func described(v domain.Value) domain.Value {
 
 // enforce gives what is left of v once it has passed a schema, and notes what that says of the input.
 // Anything that isn't understood as a schema lets v through.
-func (m *machine) enforce(validator, v domain.Value) domain.Value {
+func (m *Machine) enforce(validator, v domain.Value) domain.Value {
 	if u, ok := validator.(*domain.Union); ok {
 		return m.Fork(domain.Alts(domain.Filter(u, domain.NotNull)), func(s domain.Value) domain.Value { return m.enforce(s, v) })
 	}
@@ -215,18 +215,18 @@ func (m *machine) enforce(validator, v domain.Value) domain.Value {
 		return domain.Join(domain.Filter(m.enforce(s.Inner, v), domain.NotNull), fallback)
 	case model.SchemaRefine:
 		v = m.enforce(s.Inner, v)
-		m.Assume(m.Truth(m.Callback(s.Operand, v)).Pass)
+		m.Assume(m.Truth(m.callback(s.Operand, v)).Pass)
 		return m.Refresh(v)
 	case model.SchemaTransform:
-		return m.Callback(s.Operand, domain.OrUnknown(m.enforce(s.Inner, v)), m.issueCollector())
+		return m.callback(s.Operand, domain.OrUnknown(m.enforce(s.Inner, v)), m.issueCollector())
 	case model.SchemaInspect:
 		v = domain.OrUnknown(m.enforce(s.Inner, v))
-		m.Callback(s.Operand, v, m.issueCollector())
+		m.callback(s.Operand, v, m.issueCollector())
 		return m.Refresh(v)
 	case model.SchemaLazy:
 		m.nesting += maxSchemaDepth / domain.MaxPathDepth
 		defer func() { m.nesting -= maxSchemaDepth / domain.MaxPathDepth }()
-		return m.enforce(m.Callback(s.Operand), v)
+		return m.enforce(m.callback(s.Operand), v)
 	case model.SchemaTuple:
 		var items []domain.Value
 		domain.EachElement(m.ItemsOf(s.Operand), func(item domain.Value) {
@@ -241,10 +241,10 @@ func (m *machine) enforce(validator, v domain.Value) domain.Value {
 }
 
 // issueCollector gives the context in which a validator's function notes that input is bad.
-func (m *machine) issueCollector() domain.Value {
+func (m *Machine) issueCollector() domain.Value {
 	collector := m.NewObject(domain.RecordObject)
 	collector.Escaped = true
-	m.SetField(collector, "addIssue", &domain.Native{func(*domain.Call) domain.Value {
+	m.SetField(collector, "addIssue", &domain.Native{Run: func(*domain.Call) domain.Value {
 		m.Dead = true
 		return nil
 	}}, true)
@@ -252,7 +252,7 @@ func (m *machine) issueCollector() domain.Value {
 }
 
 // restrict gives v as one of allowed.
-func (m *machine) restrict(v, allowed domain.Value) domain.Value {
+func (m *Machine) restrict(v, allowed domain.Value) domain.Value {
 	if c, ok := v.(*domain.Const); ok && domain.NotNull(c) {
 		return v
 	}
@@ -260,7 +260,7 @@ func (m *machine) restrict(v, allowed domain.Value) domain.Value {
 	return allowed
 }
 
-func (m *machine) enforceShape(shape, v domain.Value) domain.Value {
+func (m *Machine) enforceShape(shape, v domain.Value) domain.Value {
 	fields, ok := domain.First[*domain.Object](shape)
 	// A shape may hold itself.
 	if _, isEnvelope := v.(*domain.Message); !ok || isEnvelope || fields.Enforcing || !domain.Tainted(v) && m.nesting > maxSchemaDepth/domain.MaxPathDepth {
@@ -281,7 +281,7 @@ func (m *machine) enforceShape(shape, v domain.Value) domain.Value {
 }
 
 // loosen lets the undeclared properties of original through, or makes each property optional.
-func (m *machine) loosen(op model.SchemaOp, checked, original domain.Value) domain.Value {
+func (m *Machine) loosen(op model.SchemaOp, checked, original domain.Value) domain.Value {
 	o, ok := checked.(*domain.Object)
 	switch {
 	case !ok || o == original:
@@ -296,7 +296,7 @@ func (m *machine) loosen(op model.SchemaOp, checked, original domain.Value) doma
 }
 
 // enforceRecord checks each value against the last of schemas, and each key against the one before.
-func (m *machine) enforceRecord(schemas []domain.Value, v domain.Value) domain.Value {
+func (m *Machine) enforceRecord(schemas []domain.Value, v domain.Value) domain.Value {
 	h, ok := v.(*domain.Taint)
 	if !ok || len(schemas) == 0 {
 		return v
@@ -316,7 +316,7 @@ func (m *machine) enforceRecord(schemas []domain.Value, v domain.Value) domain.V
 }
 
 // narrows reports whether a schema may do more than check that input is a string.
-func (m *machine) narrows(validator domain.Value) bool {
+func (m *Machine) narrows(validator domain.Value) bool {
 	if e, ok := validator.(*domain.External); ok {
 		validator = m.namedType(e)
 	}

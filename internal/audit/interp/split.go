@@ -11,7 +11,7 @@ import (
 // maxSplitVariants caps the variants of a string that are split apart.
 const maxSplitVariants = 32
 
-func (m *machine) split(c *domain.Call) domain.Value {
+func (m *Machine) split(c *domain.Call) domain.Value {
 	separator := m.Arg(c, 0)
 	text := m.ToText(c.This)
 	if literal, ok := domain.StringOf(separator); ok && literal != "" {
@@ -24,18 +24,18 @@ func (m *machine) split(c *domain.Call) domain.Value {
 	if p := m.patternOf(separator, ""); domain.IsNull(separator) || p != nil && p.lone.Has(' ') {
 		return m.NewList(m.SplitWords(text, domain.WhiteSpace, false))
 	}
-	return m.NewList([]domain.Value{&domain.Repeat{domain.OrUnknown(m.substring(text))}})
+	return m.NewList([]domain.Value{&domain.Repeat{Value: domain.OrUnknown(m.substring(text))}})
 }
 
 // SplitWords gives the elements that a string falls into. With quotes, it splits as a shell would.
-func (m *machine) SplitWords(text domain.Value, separator string, quotes bool) []domain.Value {
+func (m *Machine) SplitWords(text domain.Value, separator string, quotes bool) []domain.Value {
 	count := domain.Width(text)
 	if count > maxSplitVariants {
-		return []domain.Value{&domain.Repeat{domain.OrUnknown(m.substring(text))}}
+		return []domain.Value{&domain.Repeat{Value: domain.OrUnknown(m.substring(text))}}
 	}
 	options := make([][]domain.Value, count)
 	for k := range count {
-		s := splitter{machine: m, separator: separator, quotes: quotes}
+		s := splitter{Machine: m, separator: separator, quotes: quotes}
 		for _, leaf := range domain.TextVariant(nil, text, k) {
 			s.add(m.Refresh(leaf))
 		}
@@ -47,7 +47,7 @@ func (m *machine) SplitWords(text domain.Value, separator string, quotes bool) [
 }
 
 type splitter struct {
-	*machine
+	*Machine
 	separator string
 	quotes    bool
 	// quote is the quotation mark that is open.
@@ -70,7 +70,7 @@ func (s *splitter) add(leaf domain.Value) {
 		s.addInput(leaf)
 	default:
 		if leaf == domain.Unknown && len(s.word) == 0 && len(s.words) == 0 {
-			s.words = append(s.words, &domain.Repeat{leaf})
+			s.words = append(s.words, &domain.Repeat{Value: leaf})
 			return
 		}
 		s.word = append(s.word, leaf)
@@ -146,11 +146,11 @@ func (s *splitter) addInput(h *domain.Taint) {
 		s.endWord()
 	}
 	piece.NoDash = false
-	s.words = append(s.words, &domain.Repeat{piece})
+	s.words = append(s.words, &domain.Repeat{Value: piece})
 }
 
 // JoinItems gives the string of a list's elements with a separator between them.
-func (m *machine) JoinItems(items []domain.Value, separator domain.Value) domain.Value {
+func (m *Machine) JoinItems(items []domain.Value, separator domain.Value) domain.Value {
 	if repeated, ok := domain.Sole(items).(*domain.Repeat); ok {
 		if h, ok := repeated.Value.(*domain.Taint); ok && h.Source.Whole != nil && h.Source.Checked.Value == nil && len(h.Source.Whole.Separator) == 1 {
 			origin := h.Source.Whole
@@ -162,7 +162,7 @@ func (m *machine) JoinItems(items []domain.Value, separator domain.Value) domain
 	return text
 }
 
-func (m *machine) joinFrom(items []domain.Value, separator domain.Value, atStart bool) []domain.Value {
+func (m *Machine) joinFrom(items []domain.Value, separator domain.Value, atStart bool) []domain.Value {
 	var parts []domain.Value
 	for i, item := range items {
 		gap := separator

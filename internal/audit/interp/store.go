@@ -3,20 +3,30 @@ package interp
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
 
 // set writes target[key]. Where either is in doubt, the old value may remain.
-func (m *machine) set(target, key, v domain.Value) {
+func (m *Machine) set(target, key, v domain.Value) {
 	v = domain.OrUnknown(v)
 	targets, keys := domain.Alts(domain.Filter(target, domain.NotNull)), domain.Alts(key)
 	certain := len(targets) == 1 && len(keys) == 1
 	m.Steps += len(targets) * len(keys)
 	for _, t := range targets {
-		if h, ok := t.Value.(*domain.Taint); ok {
-			m.overwriteInput(h, key, v)
+		switch t := t.Value.(type) {
+		case *domain.Taint:
+			name, known := m.keyName(key)
+			if !known || name != "" && name[0] <= '9' {
+				name = domain.AnyKey
+			}
+			m.StoreIn(t, name, v, certain)
+		case *domain.External:
+			m.setExternal(t, key, v, certain)
+		case *domain.Message:
+			m.storeInMessage(t, key, v)
 		}
 		o := m.writable(t.Value)
 		if o == nil {
@@ -30,6 +40,7 @@ func (m *machine) set(target, key, v domain.Value) {
 			switch {
 			case o.Kind == domain.ListObject && (!known || name != "" && name[0] <= '9'):
 				m.setElement(o, name, v, certain)
+			case known && m.setters[name] && m.callSetter(t.Value, o, name, v, certain):
 			case known:
 				m.SetField(o, name, v, certain)
 			default:
@@ -39,24 +50,24 @@ func (m *machine) set(target, key, v domain.Value) {
 	}
 }
 
-// overwriteInput handles `args.x = clean(args.x)`: the property now keeps to the limits of its new value.
-func (m *machine) overwriteInput(h *domain.Taint, key, v domain.Value) {
-	name, ok := domain.StringOf(key)
-	if !ok {
-		return
+// callSetter calls the setter of a property, and reports whether there is one.
+func (m *Machine) callSetter(receiver domain.Value, o *domain.Object, name string, v domain.Value, certain bool) bool {
+	setter, _ := m.find(receiver, o, ir.SetterOf(name), maxInheritance)
+	if setter = domain.Filter(setter, domain.IsCode); setter == nil {
+		return false
 	}
-	old, ok := m.Child(h, name).(*domain.Taint)
-	if !ok {
-		return
+	call := func() domain.Value {
+		return m.call(setter, &domain.Call{This: receiver, Args: []domain.Value{v}, Discarded: true})
 	}
-	if !domain.Tainted(v) {
-		m.Store(&old.Source.Checked, &domain.Constraint{Only: v})
-	} else if cleaned, ok := v.(*domain.Taint); ok {
-		m.Store(&old.Source.Checked, &cleaned.Constraint)
+	if certain {
+		call()
+	} else {
+		m.Maybe(call)
 	}
+	return true
 }
 
-func (m *machine) writable(v domain.Value) *domain.Object {
+func (m *Machine) writable(v domain.Value) *domain.Object {
 	switch v := v.(type) {
 	case *domain.Object:
 		return v
@@ -66,12 +77,15 @@ func (m *machine) writable(v domain.Value) *domain.Object {
 	return nil
 }
 
-func (m *machine) SetField(o *domain.Object, name string, v domain.Value, certain bool) {
+func (m *Machine) SetField(o *domain.Object, name string, v domain.Value, certain bool) {
 	c := o.Own(name)
 	if c == nil {
 		c = &domain.Cell{Born: o.Born}
 		o.AddField(name, c)
 		m.noteToolObject(o, name, v)
+		if property, ok := strings.CutPrefix(name, ir.SetterPrefix); ok {
+			m.setters[property] = true
+		}
 	}
 	if !certain {
 		v = domain.JoinCell(c, c.Value, v)
@@ -79,29 +93,31 @@ func (m *machine) SetField(o *domain.Object, name string, v domain.Value, certai
 	if o.Class != nil {
 		m.noteMethod(name, v, o)
 	}
-	if inner, ok := v.(*domain.Object); ok && inner.Owner == nil {
-		inner.Owner = o
-	}
-	o.Gain(domain.ContentsOf(v))
-	m.noteStored(nil, name, v)
-	m.Store(c, v)
+	o.Hold(v)
+	m.noteExternals(nil, name, v)
+	m.Put(c, &o.Items, v, m.IsShared(o.Born) && (m.mutated[name] || c.Value == nil && o.Kind == domain.MapObject))
 }
 
-func (m *machine) setLoose(o *domain.Object, key, v domain.Value) {
+func (m *Machine) setLoose(o *domain.Object, key, v domain.Value) {
 	if o.Loose == nil {
 		o.Loose = &domain.LooseFields{domain.Cell{Born: o.Born}, domain.Cell{Born: o.Born}}
 	}
-	o.Gain(domain.ContentsOf(key)&domain.HoldsInput | domain.ContentsOf(v))
-	m.Store(&o.Loose.Keys, domain.Join(o.Loose.Keys.Value, key))
-	m.Store(&o.Loose.Values, domain.Join(o.Loose.Values.Value, v))
+	o.Hold(domain.Filter(key, domain.Tainted))
+	o.Hold(v)
+	m.Put(&o.Loose.Keys, &o.Items, domain.Join(o.Loose.Keys.Value, key), true)
+	m.Put(&o.Loose.Values, &o.Items, domain.Join(o.Loose.Values.Value, v), o.Kind == domain.MapObject)
 }
 
-func (m *machine) setElement(o *domain.Object, position string, v domain.Value, certain bool) {
+func (m *Machine) setElement(o *domain.Object, position string, v domain.Value, certain bool) {
 	parts := o.Parts()
 	at, err := strconv.Atoi(position)
 	if err != nil || at < 0 || at >= len(parts) || !domain.AllPlain(parts[:at+1]) {
-		if !slices.ContainsFunc(parts, func(part domain.Value) bool { return domain.Same(part, &domain.Repeat{v}) }) {
-			m.Push(o, &domain.Repeat{v})
+		// At a position that isn't known, it may also take the place of any element.
+		if err != nil && domain.Tainted(v) && len(parts) <= domain.MaxAlternatives {
+			m.SetItems(o, domain.MapElements(parts, func(old domain.Value) domain.Value { return domain.Join(old, v) }))
+		}
+		if !slices.ContainsFunc(parts, func(part domain.Value) bool { return domain.Same(part, &domain.Repeat{Value: v}) }) {
+			m.Push(o, &domain.Repeat{Value: v})
 		}
 		return
 	}
@@ -114,13 +130,16 @@ func (m *machine) setElement(o *domain.Object, position string, v domain.Value, 
 }
 
 // spread copies the properties of from into o.
-func (m *machine) spread(o *domain.Object, from domain.Value) {
+func (m *Machine) spread(o *domain.Object, from domain.Value) {
 	options := domain.Alts(from)
 	for _, a := range options {
 		switch from := a.Value.(type) {
 		case *domain.Const, *domain.Sequence, *domain.Function:
 		case *domain.Object:
 			m.Steps += len(from.Fields)
+			if m.Touch(&from.Items); from.Kind == domain.ListObject && domain.Tainted(from) {
+				m.setLoose(o, domain.AnyIndex, domain.AnyElement(from.Parts()))
+			}
 			for _, f := range from.Fields {
 				if f.Cell.Value != nil {
 					m.SetField(o, f.Name, m.get(from, f.Name), len(options) == 1)
@@ -144,7 +163,7 @@ func (m *machine) spread(o *domain.Object, from domain.Value) {
 }
 
 // spreadOpen spreads a value whose keys aren't known: it may replace any property so far.
-func (m *machine) spreadOpen(o *domain.Object, from domain.Value) {
+func (m *Machine) spreadOpen(o *domain.Object, from domain.Value) {
 	if _, known := from.(*domain.Object); !known {
 		for _, f := range o.Fields {
 			if f.Cell.Value != nil {
@@ -156,14 +175,18 @@ func (m *machine) spreadOpen(o *domain.Object, from domain.Value) {
 }
 
 // eachEntry visits the keys and values of o. An entry that isn't certain stands for any number.
-func (m *machine) eachEntry(o *domain.Object, visit func(key, v domain.Value, certain bool)) {
+func (m *Machine) eachEntry(o *domain.Object, visit func(key, v domain.Value, certain bool)) {
 	m.entriesWithin(o, domain.MaxSearchDepth, visit)
 }
 
-func (m *machine) entriesWithin(o *domain.Object, depth int, visit func(key, v domain.Value, certain bool)) {
+func (m *Machine) entriesWithin(o *domain.Object, depth int, visit func(key, v domain.Value, certain bool)) {
 	m.Steps += len(o.Fields)
+	if m.Touch(&o.Items); m.suspicion != nil && o.Items.Written {
+		doubt := m.suspected(domain.Unknown, &o.Items, true)
+		visit(doubt, doubt, false)
+	}
 	for _, f := range o.Fields {
-		if f.Cell.Value != nil && f.Name != "__esModule" && f.Name != "__proto__" {
+		if m.Touch(f.Cell); f.Cell.Value != nil && f.Name != "__esModule" && f.Name != "__proto__" && !strings.HasPrefix(f.Name, ir.SetterPrefix) {
 			visit(domain.Str(f.Name), m.Refresh(m.Compute(f.Cell.Value, o)), true)
 		}
 	}
@@ -178,19 +201,28 @@ func (m *machine) entriesWithin(o *domain.Object, depth int, visit func(key, v d
 			}
 		case *domain.Taint:
 			visit(m.Child(base, domain.KeysKey), m.Child(base, domain.AnyKey), false)
-		case *domain.Abstract, *domain.External:
-			visit(domain.Unknown, domain.Unknown, false)
+		default:
+			part := m.anyProperty(base, domain.Unknown)
+			visit(domain.Join(domain.Unknown, domain.Filter(part, domain.Tainted)), domain.OrUnknown(part), false)
 		}
 	}
 }
 
 // EntriesOf gives a list's worth of what f makes of each entry of v.
-func (m *machine) EntriesOf(v domain.Value, f func(key, v domain.Value) domain.Value) []domain.Value {
+func (m *Machine) EntriesOf(v domain.Value, f func(key, v domain.Value) domain.Value) []domain.Value {
 	var options [][]domain.Value
 	for _, a := range domain.Alts(v) {
 		var parts []domain.Value
 		switch from := a.Value.(type) {
 		case *domain.Const:
+			if from.Kind == ir.Number {
+				parts = []domain.Value{&domain.Repeat{Value: f(domain.AnyIndex, domain.AnyIndex)}}
+			} else {
+				parts = domain.MapElements(m.ItemsOf(from), func(v domain.Value) domain.Value { return f(domain.AnyIndex, v) })
+			}
+		case *domain.External, *domain.Message:
+			part := m.anyProperty(from, domain.Unknown)
+			parts = []domain.Value{&domain.Repeat{Value: f(domain.Join(domain.Unknown, domain.Filter(part, domain.IsTextual)), part)}}
 		case *domain.Object:
 			if from.Kind == domain.ListObject {
 				parts = domain.MapElements(m.ItemsOf(from), func(v domain.Value) domain.Value { return f(domain.AnyIndex, v) })
@@ -200,22 +232,22 @@ func (m *machine) EntriesOf(v domain.Value, f func(key, v domain.Value) domain.V
 				if entry := f(domain.OrUnknown(key), v); certain {
 					parts = append(parts, entry)
 				} else {
-					parts = append(parts, &domain.Repeat{entry})
+					parts = append(parts, &domain.Repeat{Value: entry})
 				}
 			})
 			if len(parts) == 0 && m.mayHaveMore(from) {
-				parts = []domain.Value{&domain.Repeat{f(domain.Unknown, domain.Unknown)}}
+				parts = []domain.Value{&domain.Repeat{Value: f(domain.Unknown, domain.Unknown)}}
 			}
 		case *domain.Sequence:
-			parts = []domain.Value{&domain.Repeat{f(domain.AnyIndex, m.substring(from))}}
+			parts = []domain.Value{&domain.Repeat{Value: f(domain.AnyIndex, m.substring(from))}}
 		case *domain.Taint:
 			key := domain.Value(domain.AnyIndex)
 			if !from.Source.Text {
 				key = m.Child(from, domain.KeysKey)
 			}
-			parts = []domain.Value{&domain.Repeat{f(key, m.Child(from, domain.AnyKey))}}
+			parts = []domain.Value{&domain.Repeat{Value: f(key, m.Child(from, domain.AnyKey))}}
 		default:
-			parts = []domain.Value{&domain.Repeat{f(domain.Unknown, domain.Unknown)}}
+			parts = []domain.Value{&domain.Repeat{Value: f(domain.Unknown, domain.Unknown)}}
 		}
 		options = append(options, parts)
 	}
@@ -225,10 +257,10 @@ func (m *machine) EntriesOf(v domain.Value, f func(key, v domain.Value) domain.V
 	return domain.NewChoice(options...)
 }
 
-func (m *machine) pair(key, v domain.Value) domain.Value { return m.NewList([]domain.Value{key, v}) }
+func (m *Machine) pair(key, v domain.Value) domain.Value { return m.NewList([]domain.Value{key, v}) }
 
 // ItemsOf gives the elements that a loop over v sees.
-func (m *machine) ItemsOf(v domain.Value) []domain.Value {
+func (m *Machine) ItemsOf(v domain.Value) []domain.Value {
 	switch v := v.(type) {
 	case nil:
 		return nil
@@ -241,10 +273,14 @@ func (m *machine) ItemsOf(v domain.Value) []domain.Value {
 		}
 		m.Steps += len(options) * len(options)
 		return domain.NewItems(domain.NewChoice(options...)).Parts
+	case *domain.External, *domain.Message:
+		return []domain.Value{&domain.Repeat{Value: m.anyProperty(v, domain.Unknown)}}
 	case *domain.Object:
-		switch {
-		case v.Kind == domain.ListObject && len(v.Parts()) == 0 && m.mayHaveMore(v) && !m.settingUp():
-			return []domain.Value{&domain.Repeat{domain.Unknown}}
+		switch m.Touch(&v.Items); {
+		case m.suspicion != nil && v.Kind == domain.ListObject && v.Items.Written:
+			return append(slices.Clip(v.Parts()), &domain.Repeat{Value: m.suspected(domain.Unknown, &v.Items, true)})
+		case v.Kind == domain.ListObject && len(v.Parts()) == 0 && m.mayHaveMore(v) && !m.SettingUp():
+			return []domain.Value{&domain.Repeat{Value: domain.Unknown}}
 		case v.Kind == domain.ListObject:
 			return v.Parts()
 		case v.Kind == domain.MapObject && m.library.MapsYieldKeys:
@@ -252,17 +288,17 @@ func (m *machine) ItemsOf(v domain.Value) []domain.Value {
 		case v.Kind == domain.MapObject:
 			return m.EntriesOf(v, m.pair)
 		}
-		return []domain.Value{&domain.Repeat{domain.OrUnknown(m.PassOn(v))}}
+		return []domain.Value{&domain.Repeat{Value: domain.OrUnknown(m.PassOn(v))}}
 	case *domain.Taint:
-		return []domain.Value{&domain.Repeat{m.Child(v, domain.AnyKey)}}
+		return []domain.Value{&domain.Repeat{Value: m.Child(v, domain.AnyKey)}}
 	case *domain.Sequence:
-		return []domain.Value{&domain.Repeat{m.substring(v)}}
+		return []domain.Value{&domain.Repeat{Value: m.substring(v)}}
 	case *domain.Const:
 		if v.Kind != ir.String {
 			return nil
 		}
 		if len(v.Text) > maxUnrolled {
-			return []domain.Value{&domain.Repeat{domain.AnyConst}}
+			return []domain.Value{&domain.Repeat{Value: domain.AnyConst}}
 		}
 		var letters []domain.Value
 		for _, letter := range v.Text {
@@ -270,11 +306,11 @@ func (m *machine) ItemsOf(v domain.Value) []domain.Value {
 		}
 		return letters
 	}
-	return []domain.Value{&domain.Repeat{domain.Unknown}}
+	return []domain.Value{&domain.Repeat{Value: domain.Unknown}}
 }
 
 // recognise gives the package that o is a bundled copy of, or else o.
-func (m *machine) recognise(v domain.Value) domain.Value {
+func (m *Machine) recognise(v domain.Value) domain.Value {
 	o, _ := v.(*domain.Object)
 	if f, ok := v.(*domain.Function); ok {
 		o = f.Properties
@@ -285,7 +321,7 @@ func (m *machine) recognise(v domain.Value) domain.Value {
 	for _, signature := range m.library.Signatures {
 		if len(o.Fields) >= len(signature.Properties) &&
 			!slices.ContainsFunc(signature.Properties, func(name string) bool { return o.Own(name) == nil }) {
-			return m.global(signature.Path)
+			return m.Global(signature.Path)
 		}
 	}
 	return v

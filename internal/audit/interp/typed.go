@@ -16,22 +16,22 @@ func typeBuiltins() map[model.Builtin]builtin {
 	failure := &domain.Const{Kind: ir.Symbol, Text: "error"}
 	return map[model.Builtin]builtin{
 		model.NewError: gives(failure),
-		model.Validate: func(m *machine, c *domain.Call) domain.Value {
+		model.Validate: func(m *Machine, c *domain.Call) domain.Value {
 			// With Text "raw", only input that has no type yet is checked.
 			if c.Text == "raw" && !isUntyped(m.Arg(c, 0)) {
 				return m.Arg(c, 0)
 			}
 			return domain.OrUnknown(m.enforce(c.This, m.Arg(c, 0)))
 		},
-		model.DecodeInto:   (*machine).decodeInto,
-		model.DescribeTool: (*machine).describeTool,
-		model.IsInstance:   func(m *machine, c *domain.Call) domain.Value { return m.isInstance(c.This, m.Arg(c, 0)).Value() },
-		model.Either:       (*machine).either,
-		model.EnforceSchemas: func(m *machine, _ *domain.Call) domain.Value {
+		model.DecodeInto:   (*Machine).decodeInto,
+		model.DescribeTool: (*Machine).describeTool,
+		model.IsInstance:   func(m *Machine, c *domain.Call) domain.Value { return m.isInstance(c.This, m.Arg(c, 0)).Value() },
+		model.Either:       (*Machine).either,
+		model.EnforceSchemas: func(m *Machine, _ *domain.Call) domain.Value {
 			m.enforcesSchemas = true
 			return domain.Unknown
 		},
-		model.Argument: func(m *machine, c *domain.Call) domain.Value {
+		model.Argument: func(m *Machine, c *domain.Call) domain.Value {
 			if e, ok := domain.First[*domain.Message](c.This); ok {
 				c.This = m.inputFor(e.Request, model.Input{Role: model.Arguments}, "")
 			}
@@ -40,7 +40,7 @@ func typeBuiltins() map[model.Builtin]builtin {
 			}
 			return m.getKey(c)
 		},
-		model.Enter: (*machine).enterContext,
+		model.Enter: (*Machine).enterContext,
 	}
 }
 
@@ -54,14 +54,14 @@ func isUntyped(v domain.Value) bool {
 }
 
 // enterContext gives what a generator yields, or what the first of the methods in Text that the subject has does.
-func (m *machine) enterContext(c *domain.Call) domain.Value {
+func (m *Machine) enterContext(c *domain.Call) domain.Value {
 	if domain.Some(c.This, domain.IsList) {
 		return domain.OrUnknown(domain.AnyElement(m.ItemsOf(domain.Filter(c.This, domain.IsList))))
 	}
 	for name := range strings.FieldsSeq(c.Text) {
 		if method := domain.Filter(m.get(domain.Filter(c.This, domain.IsRecord), name), domain.IsCode); method != nil {
 			// A call that isn't followed most likely gives the manager itself.
-			return domain.Map(m.Callback(method), func(v domain.Value) domain.Value {
+			return domain.Map(m.callback(method), func(v domain.Value) domain.Value {
 				if v == domain.Unknown {
 					return c.This
 				}
@@ -73,7 +73,7 @@ func (m *machine) enterContext(c *domain.Call) domain.Value {
 }
 
 // evalAround evaluates a type or a default in the scope where f was defined.
-func (m *machine) evalAround(f *domain.Function, module *ir.Module, n ir.Node) domain.Value {
+func (m *Machine) evalAround(f *domain.Function, module *ir.Module, n ir.Node) domain.Value {
 	if n == nil {
 		return nil
 	}
@@ -85,7 +85,7 @@ func (m *machine) evalAround(f *domain.Function, module *ir.Module, n ir.Node) d
 }
 
 // namedType gives the schema that a type such as int stands for, or nil.
-func (m *machine) namedType(e *domain.External) domain.Value {
+func (m *Machine) namedType(e *domain.External) domain.Value {
 	if _, known := m.library.Schemas[e.LastName()]; !known || e.IsResult() {
 		return nil
 	}
@@ -93,7 +93,7 @@ func (m *machine) namedType(e *domain.External) domain.Value {
 }
 
 // genericType gives the schema that a type such as list[int] stands for, or nil.
-func (m *machine) genericType(e *domain.External, parameters domain.Value) domain.Value {
+func (m *Machine) genericType(e *domain.External, parameters domain.Value) domain.Value {
 	if _, known := m.library.Schemas[e.LastName()]; !known || e.Depth > 2 || e.IsResult() {
 		return nil
 	}
@@ -101,7 +101,7 @@ func (m *machine) genericType(e *domain.External, parameters domain.Value) domai
 }
 
 // injected gives what a framework supplies for a parameter of this type or default, if it does.
-func (m *machine) injected(declared domain.Value) (input model.Input, found bool) {
+func (m *Machine) injected(declared domain.Value) (input model.Input, found bool) {
 	if s, ok := declared.(*domain.Schema); ok && (s.Op == model.SchemaAll || s.Op == model.SchemaUnion) {
 		declared = domain.AnyElement(m.ItemsOf(s.Operand))
 	} else if ok {
@@ -121,7 +121,7 @@ func (m *machine) injected(declared domain.Value) (input model.Input, found bool
 	return input, found
 }
 
-func (m *machine) supplyByName(r *domain.Request, f *domain.Function, c *domain.Call) {
+func (m *Machine) supplyByName(r *domain.Request, f *domain.Function, c *domain.Call) {
 	arguments := m.inputFor(r, model.Input{Role: model.Arguments}, "")
 	shown := cmp.Or(f.Wrapped, f)
 	c.Named = m.NewObject(domain.MapObject)
@@ -155,7 +155,7 @@ func (m *machine) supplyByName(r *domain.Request, f *domain.Function, c *domain.
 }
 
 // provided gives what the function that an injected parameter names does, or nil.
-func (m *machine) provided(declared, fallback domain.Value) domain.Value {
+func (m *Machine) provided(declared, fallback domain.Value) domain.Value {
 	if s, ok := declared.(*domain.Schema); ok && s.Op == model.SchemaAll {
 		fallback = domain.AnyElement(domain.DropFirst(m.ItemsOf(s.Operand)))
 	}
@@ -181,7 +181,7 @@ func pathConverter(h *domain.Handler, name string) (converter domain.Value, inPa
 	return nil, has("<") || has(":")
 }
 
-func (m *machine) supplyByType(r *domain.Request, f *domain.Function, c *domain.Call) {
+func (m *Machine) supplyByType(r *domain.Request, f *domain.Function, c *domain.Call) {
 	last := -1
 	var declared domain.Value
 	for i, param := range f.Code.Params {
@@ -199,7 +199,7 @@ func (m *machine) supplyByType(r *domain.Request, f *domain.Function, c *domain.
 	}
 }
 
-func (m *machine) describeTool(c *domain.Call) domain.Value {
+func (m *Machine) describeTool(c *domain.Call) domain.Value {
 	tool, shape := m.NewObject(domain.RecordObject), m.NewObject(domain.RecordObject)
 	domain.EachElement(c.Args, func(v domain.Value) { m.spread(shape, domain.Filter(v, domain.IsRecord)) })
 	m.SetField(tool, "Name", c.This, true)
@@ -207,7 +207,7 @@ func (m *machine) describeTool(c *domain.Call) domain.Value {
 	return tool
 }
 
-func (m *machine) isInstance(v, types domain.Value) domain.Condition {
+func (m *Machine) isInstance(v, types domain.Value) domain.Condition {
 	var text, list, other bool
 	domain.EachElement(m.Flatten([]domain.Value{types}), func(t domain.Value) {
 		var rule model.SchemaRule
@@ -233,7 +233,7 @@ func (m *machine) isInstance(v, types domain.Value) domain.Condition {
 	})
 }
 
-func (m *machine) either(c *domain.Call) domain.Value {
+func (m *Machine) either(c *domain.Call) domain.Value {
 	right := m.Arg(c, 0)
 	switch {
 	case domain.Some(c.This, domain.IsRecord) || domain.Some(right, domain.IsRecord):

@@ -5,22 +5,24 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
 
-func (m *machine) newFrame(scope *ir.Scope, parent *domain.Frame) *domain.Frame {
-	f := &domain.Frame{Scope: scope, Parent: parent, Cells: make([]domain.Cell, len(scope.Vars))}
+func (m *Machine) newFrame(scope *ir.Scope, parent *domain.Frame) *domain.Frame {
+	f := &domain.Frame{Scope: scope, Parent: parent, Cells: make([]domain.Cell, len(scope.Vars)), Static: m.Request == nil && parent.IsStatic()}
 	for i, v := range scope.Vars {
 		c := &f.Cells[i]
 		c.Born = m.Clock
 		switch {
 		case v.Volatile:
 			c.Kind = domain.VolatileCell
-		case !v.Captured:
+		case v.Captured:
+			c.Kind = domain.CapturedCell
+		default:
 			c.Kind = domain.LocalCell
 		}
 	}
 	return f
 }
 
-func (m *machine) frameOf(v *ir.Var) *domain.Frame {
+func (m *Machine) frameOf(v *ir.Var) *domain.Frame {
 	f := m.frame
 	for f.Scope != v.Scope {
 		f = f.Parent
@@ -28,13 +30,16 @@ func (m *machine) frameOf(v *ir.Var) *domain.Frame {
 	return f
 }
 
-func (m *machine) read(v *ir.Var) domain.Value {
+func (m *Machine) read(v *ir.Var) domain.Value {
 	c := &m.frameOf(v).Cells[v.Slot]
-	if c.Value == nil {
+	if m.Touch(c); c.Value == nil {
 		return domain.Unknown
 	}
 	if u, ok := c.Value.(*domain.Union); ok {
 		m.Steps += len(u.Alts)
+	}
+	if m.suspicion != nil {
+		return m.Refresh(m.suspectedVariable(v, m.frameOf(v)))
 	}
 	if c.Kind == domain.VolatileCell && c.Born < m.RootStart {
 		return m.Refresh(mayChange(c.Value))
@@ -56,14 +61,24 @@ func mayChange(v domain.Value) domain.Value {
 	return v
 }
 
-func (m *machine) assign(v *ir.Var, to domain.Value) {
+func (m *Machine) assign(v *ir.Var, to domain.Value) {
 	f := m.frameOf(v)
 	if v.Captured {
-		if o, ok := to.(*domain.Object); ok && o.Scope == nil {
-			o.Scope = f
+		if !f.Static {
+			f.Hold(to)
 		}
-		f.Holds |= domain.ContentsOf(to)
-		m.noteStored(v, "", to)
+		m.noteExternals(v, "", to)
 	}
-	m.Store(&f.Cells[v.Slot], to)
+	m.Put(&f.Cells[v.Slot], nil, to, false)
+}
+
+// noteExternals tells the solver of the external values among v, which is stored in a variable or under a name.
+func (m *Machine) noteExternals(variable *ir.Var, name string, v domain.Value) {
+	if u, ok := v.(*domain.Union); ok {
+		for _, a := range u.Alts {
+			m.noteExternals(variable, name, a.Value)
+		}
+	} else if e, ok := domain.UnbindAll(v).(*domain.External); ok && e.Symbol != domain.Anonymous {
+		m.solver.NoteStored(variable, name, e)
+	}
 }

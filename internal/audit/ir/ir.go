@@ -30,6 +30,8 @@ type Module struct {
 	// The engine doesn't take their first value for their only one.
 	Mutated []string
 	Locate  func(Pos) Place
+	// InDependency, if set, reports whether a bundler copied the code at a position from a dependency.
+	InDependency func(Pos) bool
 }
 
 // Site is a position in a module.
@@ -110,6 +112,8 @@ type Func struct {
 	Exported bool
 	// Local is set for a named function that only its own module can call.
 	Local bool
+	// Async is set where a call that isn't waited for can't stop its caller.
+	Async bool
 	// Generator is set where a call gives the list of what is yielded.
 	Generator bool
 	// Presumed, if set, is the handler that its code gives it away as, where nothing is seen to register it.
@@ -271,7 +275,11 @@ type (
 	Break struct{ Label *Label }
 
 	// Try runs Catch, if there is one, where Body may have failed.
-	Try struct{ Body, Catch, Finally Node }
+	Try struct {
+		Body, Catch, Finally Node
+		// Caught, if set, holds what was thrown.
+		Caught *Var
+	}
 
 	// Return leaves the function.
 	Return struct{ Value Node }
@@ -279,7 +287,7 @@ type (
 	// Yield adds to a generator's list. Value may be a Spread.
 	Yield struct{ Value Node }
 
-	// Throw ends the path.
+	// Throw ends the path, and hands Value to the next Try.
 	Throw struct{ Value Node }
 )
 
@@ -292,6 +300,12 @@ type Member struct {
 	// Embedded is set where its fields and methods show through the instance.
 	Embedded bool
 }
+
+// SetterOf gives the key under which the setter of a property is stored.
+func SetterOf(name string) string { return SetterPrefix + name }
+
+// SetterPrefix begins the key of a setter.
+const SetterPrefix = "\x00set "
 
 // Op is an operator.
 type Op uint8

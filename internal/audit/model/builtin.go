@@ -175,3 +175,23 @@ const (
 	// BuiltinCount is one past the last Builtin.
 	BuiltinCount
 )
+
+// Modifies reports whether the call stores its arguments in its subject.
+func (m Model) Modifies() bool {
+	switch m.Builtin {
+	case Push, Unshift, Extend, Splice, SetKey, Merge, WriteFormatted:
+		return true
+	default:
+		return false
+	}
+}
+
+// TakesNamed reports whether the call's named arguments are accounted for. Those of others may end up in the result.
+func (m Model) TakesNamed() bool {
+	switch m.Builtin {
+	case FillBraces, NewMap, Merge, Copy, CallWith, Bind, BuildSchema, Opaque, GivesNumber, GivesBool, Exit, Assert, DescribeTool, ValidateJSON:
+		return true
+	default:
+		return false
+	}
+}

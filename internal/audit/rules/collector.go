@@ -45,10 +45,21 @@ type Step struct {
 type Call struct {
 	sink *model.Sink
 	// shapes holds the shape rules that fired. Where the call was reached at all, only those runs count.
-	shapes   map[string]bool
-	reached  bool
-	flows    map[flowKey]*Flow
+	shapes  map[string]bool
+	reached bool
+	flows   map[flowKey]*Flow
+	doubt   *doubt
+	// literal is set where the call spells out its whole command.
+	literal  bool
 	language source.Language
+}
+
+// doubt is why a call that has no flow isn't clear.
+type doubt struct {
+	// rule is the one that input would break.
+	rule, reason string
+	site         ir.Site
+	place        ir.Place
 }
 
 type flowKey struct {
@@ -67,24 +78,60 @@ func NewCollector(language source.Language) *Collector {
 	return &Collector{language, map[ir.Site]*Call{}}
 }
 
-// Observe judges one run of a sink.
-func (c *Collector) Observe(run *sink.Call) {
+// Observe judges one run of a sink, and reports whether the call is still clear.
+func (c *Collector) Observe(run *sink.Call) bool {
 	call := c.calls[run.Site]
 	if call == nil {
-		call = &Call{sink: run.Sink, shapes: map[string]bool{}, flows: map[flowKey]*Flow{}, language: c.language}
+		call = &Call{sink: run.Sink, shapes: map[string]bool{}, flows: map[flowKey]*Flow{}, literal: true, language: c.language}
 		c.calls[run.Site] = call
 	}
 	call.addShapes(shapesOf(run), !run.Unreached)
-	if len(run.Inputs) == 0 {
-		return
-	}
+	call.literal = call.literal && run.Literal
 	for _, injection := range injectionsOf(run) {
-		input := run.Inputs[injection.Hole]
+		input, counts := run.Inputs[injection.Hole]
+		if !counts {
+			continue
+		}
+		if input.Doubt != nil {
+			call.noteDoubt(injection, input)
+			continue
+		}
 		distance, rule := input.Distance(), ruleOf(injection)
 		for _, tool := range input.Tools {
 			key := flowKey{injection.Kind, tool, input.Param}
 			if old := call.flows[key]; old == nil || old.worseThan(rule, distance) {
 				call.flows[key] = &Flow{Kind: key.kind, Tool: tool, Param: key.param, rule: rule, noun: input.Noun, injection: injection, distance: distance, input: input, Whole: isWhole(run, injection)}
+			}
+		}
+	}
+	return len(call.flows) == 0 && call.doubt == nil
+}
+
+// unsettles reports whether what may be input keeps a call from being clear: it could be a command, or is known to exist.
+func unsettles(injection command.Injection, input domain.Input) bool {
+	return input.Doubt == nil || input.Doubt.Limit || injection.Kind != command.Option && injection.Kind != command.Env
+}
+
+// Unsettles reports whether a run would keep its call from being clear.
+func Unsettles(run *sink.Call) bool {
+	return slices.ContainsFunc(injectionsOf(run), func(injection command.Injection) bool { return unsettles(injection, run.Inputs[injection.Hole]) })
+}
+
+func (call *Call) noteDoubt(injection command.Injection, input domain.Input) {
+	if rule := ruleOf(injection); unsettles(injection, input) && (call.doubt == nil || rank(rule) < rank(call.doubt.rule)) {
+		call.doubt = &doubt{rule: rule, reason: input.Doubt.Reason, site: input.Start()}
+	}
+}
+
+// Undecide makes every call undecided that is clear so far, unless its command is written out in it.
+func (c *Collector) Undecide(at ir.Site, reason string) {
+	for _, call := range c.calls {
+		if call.doubt == nil && !call.literal {
+			call.doubt = &doubt{rule: ProgramInjection, reason: reason, site: at}
+			if call.sink.RunsCode() {
+				call.doubt.rule = CodeInjection
+			} else if call.sink.Shell || call.shapes[ShellTrueOption] {
+				call.doubt.rule = ShellInjection
 			}
 		}
 	}
@@ -105,7 +152,11 @@ func isWhole(run *sink.Call, injection command.Injection) bool {
 		return false
 	}
 	return slices.ContainsFunc(run.Invocations, func(invocation command.Invocation) bool {
-		return slices.ContainsFunc(invocation.Argv, func(word command.Word) bool {
+		words := invocation.Argv
+		if invocation.Shell {
+			words = words[:min(len(words), 1)]
+		}
+		return slices.ContainsFunc(words, func(word command.Word) bool {
 			return len(word.Text) == 1 && word.Text[0].Hole == injection.Hole
 		})
 	})
@@ -141,6 +192,9 @@ func (call *Call) addShapes(rules []string, reached bool) {
 }
 
 func injectionsOf(run *sink.Call) []command.Injection {
+	if len(run.Inputs) == 0 {
+		return nil
+	}
 	injections := command.JudgeAll(run.Invocations)
 	if run.Sink.RunsCode() {
 		// The interpreter only stood in for the language.
@@ -179,6 +233,9 @@ func (call *Call) Verdict() (verdict Verdict, why string, where ir.Place) {
 	if len(call.flows) > 0 {
 		return Reached, "", where
 	}
+	if call.doubt != nil {
+		return Undecided, call.doubt.reason, call.doubt.place
+	}
 	return Clear, "", where
 }
 
@@ -193,6 +250,12 @@ func (c *Collector) Calls() map[ir.Place]*Call {
 		for _, found := range call.flows {
 			found.locate()
 		}
+		if d := call.doubt; d != nil {
+			if d.site.Module == nil {
+				d.site = site
+			}
+			d.place, d.site = d.site.Place(), ir.Site{}
+		}
 		place := site.Place()
 		calls[place] = calls[place].Merge(call)
 	}
@@ -205,6 +268,7 @@ func (call *Call) Merge(other *Call) *Call {
 		return other
 	}
 	call.addShapes(slices.Collect(maps.Keys(other.shapes)), other.reached)
+	call.doubt = cmp.Or(call.doubt, other.doubt)
 	for key, found := range other.flows {
 		if old := call.flows[key]; old == nil || old.worseThan(found.rule, found.distance) {
 			call.flows[key] = found
@@ -235,6 +299,10 @@ func (call *Call) Findings() []Finding {
 		}
 		byRule[id] = append(byRule[id], *found)
 	}
+	// An undecided call must have a finding that is as severe as what may reach it.
+	if d := call.doubt; d != nil && len(flows) == 0 && !slices.ContainsFunc(slices.Collect(maps.Keys(byRule)), isSevere) {
+		byRule[d.rule] = nil
+	}
 	var findings []Finding
 	for _, id := range slices.Sorted(maps.Keys(byRule)) {
 		finding := Finding{Rule: id, Flows: byRule[id], Message: fmt.Sprintf(shapeMessages[id], call.sink.Name)}
@@ -247,6 +315,11 @@ func (call *Call) Findings() []Finding {
 		findings = append(findings, finding)
 	}
 	return findings
+}
+
+func isSevere(id string) bool {
+	rule, _ := ByID(id)
+	return rule.Severity == "CRITICAL" || rule.Severity == "HIGH"
 }
 
 func rank(id string) int { return slices.IndexFunc(All(), func(r Rule) bool { return r.ID == id }) }

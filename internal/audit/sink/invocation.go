@@ -228,7 +228,7 @@ func (b *invocationBuilder) inputHole(h *domain.Taint) *command.Hole {
 	}
 	if b.taints[h] == nil {
 		now := b.Refresh(h).(*domain.Taint)
-		flat := &command.Hole{Input: !b.InDeadCode && b.Request != nil, Chars: now.Chars, NoDash: now.NoDash, Escaping: now.Escaping}
+		flat := &command.Hole{Input: !b.InDeadCode, Chars: now.Chars, NoDash: now.NoDash, Escaping: now.Escaping}
 		b.taints[h], b.call.Inputs[flat] = flat, b.InputOf(now, b.call.Site, b.call.Sink.Name)
 	}
 	return b.taints[h]

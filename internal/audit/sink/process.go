@@ -56,7 +56,6 @@ func (ob *Observer) runningProcess(made *Call) domain.Value {
 		}
 		ob.observeAgain(made, func(b *invocationBuilder) { b.addScript(made.Invocations, script) })
 	})
-	ob.Processes++
 	ob.SetField(process, "stdin", process, true)
 	return process
 }

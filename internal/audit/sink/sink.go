@@ -24,6 +24,8 @@ type Call struct {
 	Again, HasInput bool
 
 	DynamicCommand, DynamicArgs bool
+	// Literal is set where the call spells out its whole command, so that no caller can change it.
+	Literal bool
 	// ShellOption is set where the options may ask for a shell.
 	ShellOption bool
 	// NoTimeout and NoMaxBuffer are set where the options are known to lack those.
@@ -50,7 +52,7 @@ type Evaluator interface {
 	Compute(v, receiver domain.Value) domain.Value
 	Truth(v domain.Value) domain.Condition
 	SetField(o *domain.Object, name string, v domain.Value, certain bool)
-	Callback(f domain.Value, args ...domain.Value) domain.Value
+	HandOver(c *domain.Call, input domain.Value) domain.Value
 }
 
 // Observer turns the values at each run of a sink into a Call.
@@ -60,8 +62,6 @@ type Observer struct {
 	Observe func(*Call)
 	// Output is what a process gives back, which is not input.
 	Output *domain.External
-	// Processes counts those that a program can go on to feed.
-	Processes int
 }
 
 // operands is a sink's arguments, sorted out.
@@ -91,6 +91,7 @@ func (ob *Observer) Run(e *domain.External, c *domain.Call) domain.Value {
 	result := domain.Value(ob.Output)
 	observed := &Call{Site: ob.Site(c.Node.Pos), Node: c.Node, Sink: sink, Unreached: ob.InDeadCode, HasInput: c.Holds()&domain.HoldsInput != 0}
 	b := &invocationBuilder{Observer: ob, call: observed}
+	observed.Literal = isLiteral(c.Node, sink)
 	switch {
 	case c.Node.Tagged:
 		b.addTemplate(c)
@@ -111,10 +112,11 @@ func (ob *Observer) Run(e *domain.External, c *domain.Call) domain.Value {
 			result = ob.runningProcess(observed)
 		}
 	}
+	observed.Literal = observed.Literal && result == domain.Value(ob.Output)
 	ob.Observe(observed)
 	domain.EachElement(c.Args, func(v domain.Value) {
-		if domain.IsCode(v) && domain.Tainted(v) {
-			ob.Maybe(func() domain.Value { return ob.Callback(v, &domain.Repeat{domain.Unknown}) })
+		if domain.IsCode(v) {
+			ob.HandOver(&domain.Call{Args: []domain.Value{v}}, nil)
 		}
 	})
 	return result
@@ -215,4 +217,21 @@ func (ob *Observer) lacks(options domain.Value, name string) bool {
 		o, ok := v.(*domain.Object)
 		return ok && len(o.Bases) == 0 && o.Loose == nil
 	})
+}
+
+// isLiteral reports whether all of a call's arguments are written out in it.
+func isLiteral(call *ir.Call, sink *model.Sink) bool {
+	literal := len(call.Args)+len(call.Named) > 0 && sink.Starters == nil
+	var visit func(ir.Node)
+	visit = func(n ir.Node) {
+		switch n.(type) {
+		case *ir.Const, *ir.Func:
+		case *ir.List, *ir.Object, *ir.Concat:
+			ir.EachChild(n, visit)
+		default:
+			literal = false
+		}
+	}
+	ir.EachChild(&ir.Call{Args: call.Args, Named: call.Named}, visit)
+	return literal
 }

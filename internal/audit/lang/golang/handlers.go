@@ -26,6 +26,7 @@ var (
 		"Body URL Header Form PostForm FormValue PostFormValue PathValue RequestURI": data,
 		"Query DefaultQuery QueryParam Param GetHeader":                              data,
 		"Params GetRawData": data,
+		"Context Method":    {},
 	}))
 
 	tool = &model.Handler{

@@ -4,7 +4,9 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
+	"sync"
 
 	"github.com/grafana/sobek/ast"
 
@@ -167,4 +169,28 @@ func (l *lowerer) rollupModule(e *ast.FunctionLiteral) ir.Node {
 		}
 		return ir.Sequence(early, publish(l.body(nil, e.DeclarationList, statements)))
 	}))
+}
+
+// sourceComment matches the comment with which esbuild, Bun, Rolldown and webpack begin each file of a bundle.
+var sourceComment = regexp.MustCompile(`^(?:// |//#region |/\*\*\*/ "|;// )(\S+\.(?:[cm]?[jt]sx?|json))(?:":)?\r?$`)
+
+// dependencyRegions gives the test for code that such a comment says is from node_modules.
+func dependencyRegions(text string, original func(int) int) func(ir.Pos) bool {
+	// The regions of dependencies lie between an even boundary and the next.
+	boundaries := sync.OnceValue(func() (offsets []int) {
+		offset := 0
+		for line := range strings.Lines(text) {
+			if (line[0] == '/' || line[0] == ';') && len(line) < 512 {
+				file := sourceComment.FindStringSubmatch(strings.TrimSuffix(line, "\n"))
+				if file != nil && strings.Contains(file[1], "node_modules/") == (len(offsets)%2 == 0) {
+					offsets = append(offsets, offset)
+				}
+			}
+			offset += len(line)
+		}
+		return offsets
+	})
+	return func(pos ir.Pos) bool {
+		return len(boundaries()) > 0 && sort.SearchInts(boundaries(), original(int(pos)))%2 == 1
+	}
 }

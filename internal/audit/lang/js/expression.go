@@ -354,8 +354,7 @@ func (l *lowerer) key(e ast.Expression, computed bool, kind ast.PropertyKind) (k
 		name = constant.Text
 	}
 	if kind == ast.PropertyKindSet {
-		// A setter is never called, only swept. It must not hide its getter.
-		return ir.Str("set " + name), name
+		return ir.Str(ir.SetterOf(name)), name
 	}
 	return key, name
 }

@@ -43,7 +43,7 @@ func (l *lowerer) functionLiteral(e ast.Expression, f *function) ir.Node {
 
 func (l *lowerer) closure(e ast.Expression, f *function) ir.Node {
 	if arrow, ok := e.(*ast.ArrowFunctionLiteral); ok {
-		f.arrow = true
+		f.arrow, f.code.Async = true, arrow.Async
 		return l.within(f, l.pos(e), func() ir.Node {
 			prologue := l.parameters(arrow.ParameterList)
 			if body, ok := arrow.Body.(*ast.BlockStatement); ok {
@@ -53,7 +53,7 @@ func (l *lowerer) closure(e ast.Expression, f *function) ir.Node {
 		})
 	}
 	literal := e.(*ast.FunctionLiteral)
-	f.code.Generator = literal.Generator && !f.yieldAwaits
+	f.code.Generator, f.code.Async = literal.Generator && !f.yieldAwaits, literal.Async
 	lower := func() *ir.Func {
 		return l.within(f, l.pos(e), func() ir.Node {
 			return l.body(l.parameters(literal.ParameterList), literal.DeclarationList, literal.Body.List)

@@ -24,6 +24,7 @@ const (
 	fieldHelper    = "tslib.__publicField"
 	sliceHelper    = "tslib.__slice"
 	queryHelper    = "tslib.__query"
+	urlQueryHelper = "tslib.__urlQuery"
 	toolHelper     = "tslib.__tool"
 	execaFactory   = "tslib.__createExeca"
 	thenHelper     = "tslib.__then"

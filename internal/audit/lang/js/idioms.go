@@ -83,6 +83,11 @@ func (l *lowerer) plainCall(call *ir.Call) ir.Node {
 		if name == "get" && l.isFirstParameter(receiver) && isHeaderName(args[0]) {
 			return ir.OneOf(call, methodCall(receiver, "header", call.Pos, args[0]))
 		}
+	case "set", "append":
+		if _, owner := propertyOf(receiver); owner == "searchParams" {
+			call.Args = []ir.Node{&ir.Call{Callee: &ir.Global{Path: urlQueryHelper}, Args: []ir.Node{&ir.List{Items: args}}, Pos: call.Pos}}
+			call.Callee = &ir.Get{Object: receiver, Key: ir.Str("append")}
+		}
 	case "on":
 		return l.dataListener(call, receiver)
 	case "from":

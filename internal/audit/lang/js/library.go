@@ -93,8 +93,9 @@ var standardFunctions = map[string]model.Model{
 	"Array.isArray fs.existsSync Object.is": {Builtin: model.GivesBool},
 
 	// What these give was read or made elsewhere, and is not input.
-	"{fs,os,crypto,http,https,net,dns,console,axios,got,ky,undici,uuid,nanoid,glob,fast-glob,globby,tmp,mcp-shellguard}.* fetch node-fetch axios got which Date Error TypeError Promise.reject": {Builtin: model.Opaque},
-	"fs.{realpath,realpathSync}": model.On(model.PathResolve),
+	"{winston,pino,bunyan,loglevel,debug,consola,@opentelemetry/api,fs,os,crypto,http,https,net,dns,console,axios,got,ky,undici,uuid,nanoid,glob,fast-glob,globby,tmp,mcp-shellguard}.* pino debug fetch node-fetch axios got which Date": {Builtin: model.Opaque},
+	"process.{chdir,kill,emitWarning,stdout.write,stderr.write}": {Builtin: model.Opaque},
+	"fs.{realpath,realpathSync}":                                 model.On(model.PathResolve),
 
 	"String":       model.On(model.ToText),
 	"util.format":  model.On(model.Printf),
@@ -108,7 +109,9 @@ var standardFunctions = map[string]model.Model{
 	"encodeURIComponent querystring.escape": model.OnWith(model.Recode, `[\w.!~*'()%-]`),
 	"encodeURI":                             model.OnWith(model.Recode, `[\w.!~*'()%;/?:@&=+$,#-]`),
 	queryHelper:                             model.OnWith(model.Recode, `[\w.*+%=&-]`),
-	"btoa":                                  model.OnWith(model.Recode, `[A-Za-z0-9+/=]`),
+	// A dash in the query of a URL begins no word.
+	urlQueryHelper: model.OnWith(model.Recode, `[\w.*+%=&]`),
+	"btoa":         model.OnWith(model.Recode, `[A-Za-z0-9+/=]`),
 	"slugify lodash.{kebabCase,snakeCase,camelCase}":                                                            model.OnWith(model.Recode, `[\w-]`),
 	"shell-quote.quote shell-escape shlex.{quote,join} shescape.{quote,Shescape().quote} zx.quote Bun.$.escape": model.On(model.ShellQuote),
 	"shell-quote.parse shlex.split string-argv string-argv.parseArgsStringToArgv execa.parseCommandString":      model.On(model.ShellSplit),
@@ -149,13 +152,14 @@ var standardFunctions = map[string]model.Model{
 }
 
 var standardMethods = map[string]model.Model{
-	"on once addListener": {Builtin: model.Listen},
-	"emit":                {Builtin: model.Emit},
-	"bind":                {Builtin: model.Bind},
-	"call":                {Builtin: model.CallWith},
-	"apply":               {Builtin: model.ApplyWith},
-	"then":                {Builtin: model.Then},
-	"catch":               {Builtin: model.Catch},
+	"info warn warning error debug trace fatal": {Builtin: model.Opaque},
+	"on once addListener":                       {Builtin: model.Listen},
+	"emit":                                      {Builtin: model.Emit},
+	"bind":                                      {Builtin: model.Bind},
+	"call":                                      {Builtin: model.CallWith},
+	"apply":                                     {Builtin: model.ApplyWith},
+	"then":                                      {Builtin: model.Then},
+	"catch":                                     {Builtin: model.Catch},
 	"finally valueOf sort toSorted reverse toReversed": {Builtin: model.Identity},
 	"resolve resolveAll": {Builtin: model.Lookup},
 

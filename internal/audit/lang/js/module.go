@@ -26,6 +26,7 @@ func lowerFile(files lang.Files, path, text string) (module *ir.Module, err erro
 		base:   t.base, names: map[string]*binding{}, mutated: map[string]bool{}, functions: map[*ir.Var]*ir.Func{},
 		files: files, readsRequest: map[*ir.Func]bool{}, zodClasses: map[*ir.Var]string{},
 	}
+	l.module.InDependency = dependencyRegions(text, original)
 	l.module.Body = l.within(&function{code: &ir.Func{}, once: true}, 0, func() ir.Node { return l.topLevel(t) })
 	l.replaceZod4Builders()
 	l.module.Mutated = slices.Collect(maps.Keys(l.mutated))

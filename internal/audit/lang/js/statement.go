@@ -165,7 +165,8 @@ func (l *lowerer) try(s *ast.TryStatement) ir.Node {
 		var caught ir.Node
 		if s.Catch.Parameter != nil {
 			l.declareAll(s.Catch.Parameter)
-			caught = l.assign(s.Catch.Parameter, &ir.Unknown{})
+			try.Caught = l.temporary()
+			caught = l.assign(s.Catch.Parameter, try.Caught)
 		}
 		try.Catch = ir.Sequence(caught, l.blockStatement(s.Catch.Body.List))
 		l.closeBlock(mark)

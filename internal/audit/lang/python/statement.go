@@ -164,11 +164,11 @@ func (l *lowerer) with(s *syntax.With) ir.Node {
 }
 
 func (l *lowerer) try(s *syntax.Try) ir.Node {
-	try := &ir.Try{Body: ir.Sequence(l.statements(s.Body), l.statements(s.Else)), Finally: l.statements(s.Finally)}
+	try := &ir.Try{Body: ir.Sequence(l.statements(s.Body), l.statements(s.Else)), Finally: l.statements(s.Finally), Caught: l.temporary()}
 	for _, handler := range s.Handlers {
 		var caught ir.Node
 		if handler.Name != "" {
-			caught = l.assignName(handler.Name, &ir.Unknown{})
+			caught = l.assignName(handler.Name, try.Caught)
 		}
 		body := ir.Sequence(caught, l.statements(handler.Body))
 		if try.Catch != nil {

@@ -1,42 +1,43 @@
-package interp
+package solve
 
 import (
 	"slices"
 	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
+	"github.com/mcp-shellguard/shellguard/internal/audit/interp"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
 // indexer walks one module.
 type indexer struct {
-	*machine
+	*solver
 	module  *ir.Module
 	current *outline
 	holders []any
 	shared  map[*ir.Block]bool
-	// seeds are warmed once the whole index is there.
+	// seeds are raised once the whole index is there.
 	seeds *[]func()
 }
 
-func (m *machine) indexProgram() {
+func (s *solver) indexProgram() {
 	var seeds []func()
-	for _, module := range m.program.Modules {
-		(&indexer{machine: m, module: module, seeds: &seeds, shared: map[*ir.Block]bool{}}).visit(module.Body)
+	for _, module := range s.program.Modules {
+		(&indexer{solver: s, module: module, seeds: &seeds, shared: map[*ir.Block]bool{}}).visit(module.Body)
 	}
-	for _, warm := range seeds {
-		warm()
+	for _, raise := range seeds {
+		raise()
 	}
 }
 
-func (x *indexer) seed(h heat) {
-	x.mayServe = x.mayServe || h == registers
+func (x *indexer) seed(level interp.Relevance) {
+	x.mayServe = x.mayServe || level == interp.Registers
 	o, holders := x.current, slices.Clone(x.holders)
 	*x.seeds = append(*x.seeds, func() {
-		x.warm(o, h)
-		if h == registers {
-			x.warmHolders(holders, h)
+		x.raise(o, level)
+		if level == interp.Registers {
+			x.raiseHolders(holders, level)
 		}
 	})
 }
@@ -56,7 +57,8 @@ func (x *indexer) visit(n ir.Node) {
 		key := constantText(n.Key)
 		if x.visitRoot(n.Object, key); key == "" {
 			x.visit(n.Key)
-		} else if x.current.parent != nil {
+		} else if x.current.parent != nil && !x.current.inDependency {
+			// A dependency knows none of the program's names, and its own are everywhere.
 			note(x.byName, key, mention{by: x.current})
 		}
 	case *ir.Func:
@@ -66,6 +68,9 @@ func (x *indexer) visit(n ir.Node) {
 	case *ir.Assign:
 		x.visitHeld(n.Var, n.Value)
 	case *ir.Set:
+		if constantText(n.Key) == "" {
+			x.noteFilled(n.Object)
+		}
 		x.visit(n.Object)
 		x.visitField(ir.Field{Key: n.Key, Value: n.Value})
 	case *ir.Object:
@@ -75,7 +80,7 @@ func (x *indexer) visit(n ir.Node) {
 		x.visitFields(n.Methods)
 		if n.Constructor != nil && slices.ContainsFunc(n.Methods, x.isToolFunction) {
 			// Its constructor may give it the schema.
-			*x.seeds = append(*x.seeds, func() { x.warm(x.outlines[n.Constructor], nearSink) })
+			*x.seeds = append(*x.seeds, func() { x.raise(x.outlines[n.Constructor], interp.NearSink) })
 		}
 		ir.EachChild(&ir.Class{Bases: n.Bases, Constructor: n.Constructor}, x.visit)
 	case *ir.Call:
@@ -96,6 +101,20 @@ func (x *indexer) visit(n ir.Node) {
 	}
 }
 
+func (x *indexer) noteFilled(container ir.Node) {
+	if x.current.parent == nil {
+		return
+	}
+	switch n := container.(type) {
+	case *ir.Var:
+		if n.Captured {
+			x.filled[n] = true
+		}
+	case *ir.Get:
+		x.filled[constantText(n.Key)] = true
+	}
+}
+
 func constantText(n ir.Node) string {
 	if c, ok := n.(*ir.Const); ok {
 		return c.Text
@@ -112,37 +131,40 @@ func (x *indexer) visitRoot(n ir.Node, key string) {
 			note(x.byVariable, n, mention{x.current, key})
 		}
 	case *ir.Global:
-		e = x.global(n.Path)
+		e = x.machine.Global(n.Path)
 	case *ir.Import:
-		e = x.resolve(x.module, n.Specifier).external
+		_, e = x.machine.Resolve(x.module, n.Specifier)
 	default:
 		x.visit(n)
 	}
-	if e != nil && x.heatFor(e, key) != cold {
-		x.seed(x.heatFor(e, key))
+	if e != nil && x.relevanceOf(e, key) != interp.Irrelevant {
+		x.seed(x.relevanceOf(e, key))
 	}
 }
 
-// heatFor gives the heat of a function that uses e, or its property key.
-func (m *machine) heatFor(e *domain.External, key string) heat {
-	if key != "" && m.sinkPaths[e.Path] && e.Model.Sink == nil {
-		e = m.member(e, key)
+// relevanceOf gives the relevance of a function that uses e, or its property key.
+func (s *solver) relevanceOf(e *domain.External, key string) interp.Relevance {
+	if key != "" && s.sinkPaths[e.Path] && e.Model.Sink == nil {
+		e = s.machine.Member(e, key)
 	}
 	switch sink := e.Model.Sink; {
-	case sink == nil && !m.sinkPaths[e.Path]:
-		return cold
+	case sink == nil && !s.sinkPaths[e.Path]:
+		return interp.Irrelevant
 	case e.Path == "" || sink != nil && (sink.Family == model.Eval || sink.Family == model.FunctionConstructor):
-		return nearSink
+		return interp.NearSink
 	}
-	return usesSink
+	return interp.UsesSink
 }
 
 func (x *indexer) visitFunction(code *ir.Func) {
 	outer, holders := x.current, x.holders
 	x.current, x.holders = &outline{code: code, parent: outer, holders: slices.Clone(holders)}, nil
-	x.outlines[code] = x.current
+	x.current.inDependency = x.module.InDependency != nil && x.module.InDependency(code.Pos)
+	if x.outlines[code] = x.current; len(code.Params) > 0 || code.Rest != nil {
+		x.byScope[code.Scope] = x.current
+	}
 	if code.Presumed != nil {
-		x.seed(registers)
+		x.seed(interp.Registers)
 	}
 	ir.EachChild(code, x.visit)
 	x.current, x.holders = outer, holders
@@ -166,23 +188,23 @@ func (x *indexer) visitFields(fields []ir.Field) {
 	var hasName, hasSchema, hasFunction bool
 	for _, field := range fields {
 		x.visitField(field)
-		hasSchema = hasSchema || slices.Contains(x.library.Tool.SchemaKeys, constantText(field.Key))
-		hasName = hasName || slices.Contains(x.library.Tool.NameKeys, constantText(field.Key))
+		hasSchema = hasSchema || slices.Contains(x.program.Library.Tool.SchemaKeys, constantText(field.Key))
+		hasName = hasName || slices.Contains(x.program.Library.Tool.NameKeys, constantText(field.Key))
 		hasFunction = hasFunction || x.isToolFunction(field)
 	}
 	if hasSchema && hasFunction && (hasName || x.current.parent == nil) {
-		x.seed(registers)
+		x.seed(interp.Registers)
 	}
 }
 
 func (x *indexer) isToolFunction(field ir.Field) bool {
-	return slices.Contains(x.library.Tool.FunctionKeys, constantText(field.Key))
+	return slices.Contains(x.program.Library.Tool.FunctionKeys, constantText(field.Key))
 }
 
 func (x *indexer) visitField(field ir.Field) {
 	name := constantText(field.Key)
-	if name == x.library.Tool.SchemaKeys[0] {
-		x.seed(registers)
+	if name == x.program.Library.Tool.SchemaKeys[0] {
+		x.seed(interp.Registers)
 	}
 	switch value := field.Value.(type) {
 	case nil, *ir.Const:
@@ -202,11 +224,18 @@ func (x *indexer) visitCall(n *ir.Call) {
 	var row model.Model
 	switch callee := n.Callee.(type) {
 	case *ir.Global:
-		row = x.global(callee.Path).Model
+		row = x.machine.Global(callee.Path).Model
 	case *ir.Get:
 		name := constantText(callee.Key)
-		if row = x.library.Methods[name]; row.Handler == nil && x.handlerNames[name] {
-			x.seed(registers)
+		if row = x.program.Library.Methods[name]; row.Handler == nil && x.handlerNames[name] {
+			x.seed(interp.Registers)
+		}
+	}
+	if row.Modifies() {
+		if method, ok := n.Callee.(*ir.Get); ok && row.Subject == 0 {
+			x.noteFilled(method.Object)
+		} else if row.Subject > 0 && row.Subject <= len(n.Args) {
+			x.noteFilled(n.Args[row.Subject-1])
 		}
 	}
 	head := ""
@@ -214,7 +243,7 @@ func (x *indexer) visitCall(n *ir.Call) {
 		head = constantText(n.Args[0])
 	}
 	if h := row.Handler; h != nil && (strings.HasPrefix(head, h.NamePrefix) && (h.Decorator || len(n.Args) > 1 || h.NamePrefix == "")) {
-		x.seed(registers)
+		x.seed(interp.Registers)
 	}
 	if row.Builtin == model.Require && head != "" {
 		x.visitRoot(&ir.Import{Specifier: head}, "")

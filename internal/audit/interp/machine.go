@@ -1,0 +1,180 @@
+// Package interp is an abstract interpreter for the IR. It knows no language: what differs between them,
+// and all that it knows of libraries, comes from a model.Library.
+//
+// It runs one root at a time, top-down, since whether run(file, args, options) is dangerous depends on each
+// caller's values. Where it doesn't follow the program exactly, it gives more input than the truth, never less.
+package interp
+
+import (
+	"hash/maphash"
+	"math"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
+	"github.com/mcp-shellguard/shellguard/internal/audit/sink"
+)
+
+// Solver is what the machine tells its findings to, and asks how much a function matters.
+type Solver interface {
+	// Resolve gives the module that an import names, or else the path of an external package, or else nothing.
+	Resolve(from *ir.Module, specifier string) (*ir.Module, string)
+	Relevance(*ir.Func) Relevance
+	// LeadsToSink reports whether a function mentions a sink, or something that does.
+	LeadsToSink(*ir.Func) bool
+	// MayServe reports whether anything in the program looks like a registration.
+	MayServe() bool
+	IsTest(*ir.Module) bool
+	// InDependency reports whether a bundler copied a function from a dependency.
+	InDependency(*ir.Func) bool
+	// TakesArguments reports whether a scope is that of a function with parameters, other than a bundled module.
+	TakesArguments(*ir.Scope) bool
+	// IsFilled reports whether some function adds to the container that a variable, or a property of this name, holds.
+	IsFilled(holder any) bool
+
+	// NoteClosure is told of the first closure of each function.
+	NoteClosure(*domain.Summary)
+	// NoteStored is told of each external value that is stored in a shared variable or under a name.
+	NoteStored(variable *ir.Var, name string, e *domain.External)
+	// AddHandler reports whether the handler is new.
+	AddHandler(*domain.Handler) bool
+	// Schedule asks for a root to be run, or to be run again.
+	Schedule(*Root)
+	Observe(*sink.Call)
+	// Exceeded is told where the analysis stopped short.
+	Exceeded(at ir.Site, message string)
+}
+
+// Relevance is how near a function is to something of interest.
+type Relevance uint8
+
+// The levels of relevance.
+const (
+	Irrelevant Relevance = iota
+	// NearSink is worth a sweep, but its callers aren't: it runs code, which is reported whatever it is
+	// given, or it may give constants to a function that is UsesSink.
+	NearSink
+	// UsesSink may start a process. The two levels below it are for helpers that pass their arguments on.
+	UsesSink = NearSink + 3
+	// Registers mentions a registration, or something else that does, however far away.
+	Registers Relevance = math.MaxUint8
+)
+
+// settingUp is the RootStart of a module's body. All its objects outlive it, so all count as old.
+const settingUp = math.MaxInt32
+
+// Machine runs one program.
+type Machine struct {
+	domain.Heap
+	context
+	library  *model.Library
+	budgets  Budgets
+	solver   Solver
+	observer *sink.Observer
+
+	// nesting and importDepth count recursion that has no activation.
+	nesting, importDepth int
+	// sinks and registrations count what makes a run useful.
+	sinks, inputSinks, registrations int
+	// inList is set while a list is made a string.
+	inList  bool
+	symbols int
+	seed    maphash.Seed
+
+	modules   map[*ir.Module]*domain.Object
+	imports   map[importKey]importTarget
+	externals map[string]*domain.External
+	summaries map[ir.Node]*domain.Summary
+	deadSeen  map[ir.Node]int
+	patterns  map[string]*pattern
+	listeners map[channel]*domain.Cell
+	// mutated names the properties that are assigned after their object was set up, and setters those that have one.
+	mutated, setters map[string]bool
+	methods          map[string][]*domain.Function
+	// valueMethods holds those of named types that aren't structs, whose values don't show their type.
+	valueMethods map[string][]domain.Alt
+
+	deferred  map[*domain.Deferred]*Root
+	callbacks map[callbackKey]bool
+	exposure
+	toolObjects []toolObject
+	// servesTools is set once the program has called an SDK to register one.
+	servesTools, enforcesSchemas bool
+}
+
+// context is what belongs to the running root, or to a module's body.
+type context struct {
+	root  *Root
+	frame *domain.Frame
+	// lastStep is where its budget ends.
+	lastStep int
+	// lastCall, if set, is the step from which it follows no call.
+	lastCall int
+	// lastFind is the step at which it began, or last registered a handler.
+	lastFind int
+	// deadline, if set, is the step at which a guess, or a call without input, stops following calls.
+	deadline int
+	// dependencyDeadline is the same while a bundled dependency runs. The program's callbacks are free of it.
+	dependencyDeadline int
+	// speculative is set while the path's checks may not be those of the code that runs.
+	speculative bool
+	// suspicion is the origin of the doubts of a suspicious run.
+	suspicion *domain.Request
+	// suspectsCallers is set where it is the callers that are suspected, and not shared state.
+	suspectsCallers bool
+	labels          map[*ir.Label]int
+	finalisers      []finaliser
+	// thrown is the input that was thrown and not yet caught. fallible is set once a call that may fail was given some.
+	thrown    domain.Value
+	fallible  bool
+	postponed []postponed
+	looping
+}
+
+// New returns a machine that has run nothing yet.
+func New(library *model.Library, budgets Budgets, solver Solver) *Machine {
+	m := &Machine{
+		library: library, budgets: budgets, solver: solver, seed: maphash.MakeSeed(),
+		modules: map[*ir.Module]*domain.Object{}, imports: map[importKey]importTarget{}, externals: map[string]*domain.External{},
+		summaries: map[ir.Node]*domain.Summary{}, deadSeen: map[ir.Node]int{}, patterns: map[string]*pattern{},
+		listeners: map[channel]*domain.Cell{}, mutated: map[string]bool{}, setters: map[string]bool{},
+		methods: map[string][]*domain.Function{}, valueMethods: map[string][]domain.Alt{},
+		deferred: map[*domain.Deferred]*Root{}, callbacks: map[callbackKey]bool{}, exposure: newExposure(),
+	}
+	// What a process gives back is not input.
+	output := &domain.Symbol{Path: "process()", Depth: maxExternalDepth, Model: model.Model{Builtin: model.Opaque}}
+	m.observer = &sink.Observer{Heap: &m.Heap, Evaluator: m, Observe: m.observe, Output: &domain.External{Symbol: output, State: &domain.Opaque{Package: true}}}
+	return m
+}
+
+// ServesTools reports whether the program has called an SDK to register a tool.
+func (m *Machine) ServesTools() bool { return m.servesTools }
+
+// SettingUp reports whether a module's body is running.
+func (m *Machine) SettingUp() bool { return m.RootStart == settingUp }
+
+// serving reports whether a handler is running.
+func (m *Machine) serving() bool { return m.Request != nil && m.Request.Handler != nil }
+
+func (m *Machine) observe(run *sink.Call) {
+	hasInput := run.Again || run.HasInput
+	if !run.Literal && (hasInput || !run.Sink.RunsCode()) {
+		m.sinks++
+	}
+	if hasInput && !run.Unreached {
+		m.inputSinks++
+		m.deadline, m.fallible = 0, true
+	}
+	if m.Stack.Function != nil && !run.Again {
+		m.Stack.Function.Summary.OwnSink = true
+	}
+	if m.speculative {
+		for hole, input := range run.Inputs {
+			if input.Doubt == nil {
+				input.Doubt = &domain.Doubt{Reason: "it may run later, or for a caller that wasn't followed, with the input that arrives", Limit: true}
+				run.Inputs[hole] = input
+			}
+		}
+	}
+	m.solver.Observe(run)
+}

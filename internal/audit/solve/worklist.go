@@ -1,0 +1,237 @@
+package solve
+
+import (
+	"slices"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
+	"github.com/mcp-shellguard/shellguard/internal/audit/interp"
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/sink"
+)
+
+// worklist is the roots that are to run, and what is known of those that have.
+type worklist struct {
+	queues [interp.ProbeRoot + 1][]*interp.Root
+	states map[*interp.Root]*rootState
+	// ran lists the roots in the order of their first runs; runs counts all runs.
+	ran     []*rootState
+	runs    int
+	running *rootState
+	cells   map[*domain.Cell]*cellState
+	// stored is set once any root has left input in shared state.
+	stored bool
+}
+
+type rootState struct {
+	*interp.Root
+	queued bool
+	// lastRun numbers its last run. reads is the shared cells that this read.
+	lastRun    int
+	reads      []*domain.Cell
+	incomplete bool
+	// sinks holds the calls that it gave a command which isn't constant.
+	sinks []ir.Site
+	// carries is set once it has brought input that wasn't its own to a sink, and moves once to shared state.
+	carries, moves bool
+	// cost is the steps of its last run, and credit those that it has left for running again.
+	cost, credit int
+	// rechecked is set once it has run again for a change that brought no new feature.
+	rechecked bool
+	// doubts holds the runs of sinks that its own arguments reach. They count if needed says so in the end.
+	doubts []*sink.Call
+	needed func() bool
+}
+
+// cellState is the history of a shared cell.
+type cellState struct {
+	// grew numbers the last run that gave it each sort of growth.
+	grew    [domain.GrowthSorts]int
+	writers []*rootState
+}
+
+func newWorklist() worklist {
+	return worklist{states: map[*interp.Root]*rootState{}, cells: map[*domain.Cell]*cellState{}}
+}
+
+func (s *solver) stateOf(root *interp.Root) *rootState {
+	if s.states[root] == nil {
+		s.states[root] = &rootState{Root: root}
+	}
+	return s.states[root]
+}
+
+func (s *solver) Schedule(root *interp.Root) {
+	if state := s.stateOf(root); !state.queued {
+		state.queued, s.queues[root.Kind] = true, append(s.queues[root.Kind], root)
+	}
+}
+
+// runNext runs the first root of a kind that is worth it, and reports whether there was one.
+func (s *solver) runNext(kind interp.RootKind) bool {
+	queue := s.queues[kind]
+	i := slices.IndexFunc(queue, func(root *interp.Root) bool { return kind < interp.DeferredRoot || s.isWorthRunning(root) })
+	if i < 0 {
+		return false
+	}
+	state := s.stateOf(queue[i])
+	queue[i], s.queues[kind], state.queued = queue[0], queue[1:], false
+	if kind == interp.HandlerRoot || !state.setsUp() && (state.needed == nil || state.needed()) {
+		s.run(state.Root)
+	}
+	return true
+}
+
+// setsUp reports whether the root's function registers handlers, and so runs once.
+func (r *rootState) setsUp() bool {
+	return r.Kind != interp.HandlerRoot && r.Kind != interp.DeferredRoot && r.Function != nil && r.Function.Summary.Registers
+}
+
+func (s *solver) run(root *interp.Root) {
+	state := s.stateOf(root)
+	start, isFirst := s.machine.Steps, state.lastRun == 0
+	s.runs++
+	s.running, state.lastRun, state.sinks, state.doubts = state, s.runs, nil, nil
+	root.Tentative = root.Kind >= interp.DeferredRoot && s.thoroughUntil == 0
+	run := s.machine.RunRoot(root)
+	if state.cost = s.machine.Steps - start + 1; isFirst {
+		s.ran, state.credit = append(s.ran, state), state.cost+s.program.Budgets.RerunSteps
+	} else {
+		state.credit -= state.cost
+	}
+	if root.Kind >= interp.DeferredRoot {
+		s.spent += s.machine.Steps - start
+	}
+	s.running, state.reads, state.incomplete = nil, run.Reads, run.Incomplete
+	state.moves = state.moves || run.Moves
+	s.stored = s.stored || run.Stores > 0 && !root.Tentative
+	for _, w := range run.Writes {
+		s.noteWrite(w.Cell, w.Growth, state)
+		if w.Whole != nil {
+			s.noteWrite(w.Whole, w.Growth, state)
+		}
+	}
+	for _, effect := range run.Effects {
+		s.noteWrite(effect.Cell, effect.Growth, state)
+	}
+	if root.Handler != nil {
+		s.countDispatcher(root)
+	}
+}
+
+func (s *solver) noteWrite(c *domain.Cell, growth domain.Growth, writer *rootState) {
+	state := s.cells[c]
+	if state == nil {
+		state = &cellState{}
+		s.cells[c] = state
+	}
+	for sort := range state.grew {
+		if growth&(1<<sort) != 0 {
+			state.grew[sort] = s.runs
+		}
+	}
+	if len(state.writers) == 0 || state.writers[len(state.writers)-1] != writer {
+		state.writers = append(state.writers, writer)
+	}
+}
+
+// settle runs roots until none is queued, and none that has credit left has read shared state that has grown since.
+func (s *solver) settle() {
+	for !s.program.Cancelled() && (s.thoroughUntil == 0 || s.machine.Steps < s.thoroughUntil) {
+		if s.discover(); s.runNext(interp.DeferredRoot) || s.stored && s.runNext(interp.BackgroundRoot) || s.runNext(interp.ProbeRoot) {
+			continue
+		}
+		stale := s.stale()
+		if len(stale) == 0 {
+			return
+		}
+		for _, state := range stale {
+			if !s.program.Cancelled() && (s.thoroughUntil == 0 || s.machine.Steps < s.thoroughUntil) {
+				s.run(state.Root)
+			}
+		}
+	}
+}
+
+// stale lists the roots to run again. A new shape may lead any root to other code. But input matters only to those that can
+// bring it to a sink, more of the same only to those that have, and a doubt only where it may unsettle a call.
+func (s *solver) stale() []*rootState {
+	forInput := s.rootsBehind(func(ir.Site) bool { return true })
+	forDoubt := s.rootsBehind(s.isSuspect)
+	var deferred, stale, changed []*rootState
+	for _, state := range s.ran {
+		matters := domain.NewShape
+		if forInput[state] {
+			matters |= domain.NewInput
+		}
+		if forDoubt[state] {
+			matters |= domain.NewDoubt
+		}
+		if state.carries || state.moves && forInput[state] {
+			matters |= domain.MoreInput
+		}
+		switch growth := s.growthFor(state); {
+		case state.setsUp() || (state.credit <= 0 || state.Kind >= interp.DeferredRoot) && (!forDoubt[state] || s.thoroughUntil == 0):
+		case !s.stored && state.Kind != interp.HandlerRoot && state.Kind != interp.DeferredRoot:
+		case growth&matters != 0 && state.Kind == interp.DeferredRoot:
+			deferred = append(deferred, state)
+		case growth&matters != 0 || state.incomplete && s.stored && forInput[state]:
+			stale = append(stale, state)
+		case growth != 0 && s.stored && !state.rechecked && slices.ContainsFunc(state.sinks, s.isSuspect):
+			changed = append(changed, state)
+		}
+	}
+	// Deferred calls settle first, since the others wait for their effects.
+	if deferred != nil {
+		return deferred
+	}
+	if stale != nil {
+		return stale
+	}
+	// An object that was added without input may have gained some since. That matters where a call would be clear.
+	for _, state := range changed {
+		state.rechecked = true
+	}
+	return changed
+}
+
+// growthFor gives the growth of what a root read, since it began to.
+func (s *solver) growthFor(state *rootState) (growth domain.Growth) {
+	for _, c := range state.reads {
+		if !c.Written || s.cells[c] == nil {
+			continue
+		}
+		for sort, run := range s.cells[c].grew {
+			if run >= state.lastRun {
+				growth |= 1 << sort
+			}
+		}
+	}
+	return growth
+}
+
+// rootsBehind gives the roots that give one of these sinks a command which isn't constant, or write what such a root reads.
+func (s *solver) rootsBehind(wanted func(ir.Site) bool) map[*rootState]bool {
+	relevant, needed := map[*rootState]bool{}, map[*domain.Cell]bool{}
+	var queue []*rootState
+	add := func(state *rootState) {
+		if !relevant[state] {
+			relevant[state], queue = true, append(queue, state)
+		}
+	}
+	for _, state := range s.ran {
+		if slices.ContainsFunc(state.sinks, wanted) {
+			add(state)
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		for _, c := range queue[0].reads {
+			if c.Written && !needed[c] && s.cells[c] != nil {
+				needed[c] = true
+				for _, writer := range s.cells[c].writers {
+					add(writer)
+				}
+			}
+		}
+	}
+	return relevant
+}
