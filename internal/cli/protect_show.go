@@ -86,8 +86,15 @@ func (p *protection) showOutcome(c *protect.Change, verb, detail string, err err
 	if err != nil {
 		ink, verb, detail, p.code = inkYellow, "left alone", err.Error(), max(p.code, exitLeftAlone)
 	}
+	below := ""
+	if err != nil && s.Width > 0 { // a reason is long
+		detail, below = "", detail
+	}
 	s.WriteString(s.paint(ink, fmt.Sprintf("%-10s", verb)) + "  " + s.paint(inkBold, c.Server.Name) +
 		s.paint(inkPlain, strings.TrimSuffix(" ("+string(c.Server.Config.Client)+"): "+detail, ": ")) + "\n")
+	if below != "" {
+		s.paragraph(outcomeIndent, inkPlain, below)
+	}
 	if trial, ok := errors.AsType[*protect.TrialError](err); ok {
 		p.showRetry(s, c, trial)
 	}

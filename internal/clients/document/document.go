@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -124,8 +125,18 @@ func parse(text string, toml bool) (d *Document, err error) {
 	} else {
 		d.Root, err = parseJSON(text)
 	}
+	if broken, ok := errors.AsType[*SyntaxError](err); ok {
+		if lines := strings.Split(text, "\n"); broken.Line <= len(lines) {
+			if stray := pastedCharacter.FindStringSubmatch(lines[broken.Line-1]); stray != nil {
+				broken.Message = fmt.Sprintf("unexpected character %#U; outside strings, use plain spaces and straight quotes", []rune(stray[1])[0])
+			}
+		}
+	}
 	return d, err
 }
+
+// pastedCharacter finds, outside a line's strings, what a web page or a word processor leaves in a snippet.
+var pastedCharacter = regexp.MustCompile(`^(?:[^"'#/]|"(?:\\.|[^"\\])*")*?([\x{A0}\x{200B}“”‘’])`)
 
 // Line gives the line of an offset, from 1.
 func (d *Document) Line(offset int) int { return strings.Count(d.Text[:offset], "\n") + 1 }

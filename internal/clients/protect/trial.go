@@ -61,6 +61,10 @@ func (p *Protector) Try(ctx context.Context, c *Change) (*Trial, error) {
 	}
 	p.Note("starting it wrapped")
 	wrapped, denials, err := p.listWrapped(ctx, c)
+	// Libraries list each folder above their own in search of a manifest.
+	denials = slices.DeleteFunc(denials, func(d sandbox.Denial) bool {
+		return d.Action == "read" && start.Install != nil && sandbox.Inside(d.Target, start.Install.Root)
+	})
 	if err != nil {
 		return nil, p.explain("it doesn't start wrapped", err, c, start, denials)
 	}
