@@ -97,19 +97,20 @@ func (f *scanFlags) run(cmd *cobra.Command, paths []string) error {
 	// Caught until the report is written, so that no temporary file stays behind.
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
 	defer stop()
-	paths, removePackage, err := openPackages(ctx, paths, &f.opts)
+	target, err := openTarget(ctx, paths, &f.opts)
 	if err != nil {
 		return err
 	}
-	defer removePackage()
-	result, err := scanUntilCancelled(ctx, paths, f.opts)
+	defer target.remove()
+	result, err := scanUntilCancelled(ctx, target.Paths, f.opts)
 	if ctx.Err() != nil {
 		return &exitError{code: exitInterrupted, err: errors.New("interrupted")}
 	}
 	if err != nil {
 		return err
 	}
-	if result, err = f.fix.run(ctx, result, paths, f.opts, format); result == nil {
+	target.qualify(result)
+	if result, err = f.fix.run(ctx, result, target.Paths, f.opts, format); result == nil {
 		return err
 	}
 	stream := standardStream(f.output)

@@ -13,31 +13,43 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/packages"
 )
 
-// openPackages gives the paths to scan. Where they name a package, it fetches that and sets the options for someone
-// else's code.
-func openPackages(ctx context.Context, paths []string, opts *audit.Options) (scanPaths []string, cleanup func(), err error) {
-	if !slices.ContainsFunc(paths, packages.IsTarget) {
-		return paths, func() {}, nil
+// A scanTarget is what a scan reads: the paths that were named, or a package in a temporary folder.
+type scanTarget struct {
+	packages.Target
+	name, scratch string
+}
+
+// openTarget fetches the package that the paths name, if they do, and sets the options for someone else's code.
+func openTarget(ctx context.Context, paths []string, opts *audit.Options) (t scanTarget, err error) {
+	if t.Paths = paths; !slices.ContainsFunc(paths, packages.IsTarget) {
+		return t, nil
 	}
 	if len(paths) > 1 {
-		return nil, nil, errors.New("a package is scanned by itself: name nothing else")
+		return t, errors.New("a package is scanned by itself: name nothing else")
 	}
-	scratch, err := os.MkdirTemp("", "shellguard-package-")
-	if err != nil {
-		return nil, nil, err
+	if t.scratch, err = os.MkdirTemp("", "shellguard-package-"); err != nil {
+		return t, err
 	}
-	cleanup = func() { _ = os.RemoveAll(scratch) }
-	status := showStatus("Fetching " + paths[0])
+	t.name = paths[0]
+	status := showStatus("Fetching " + t.name)
 	defer status.stop()
-	code, err := packages.Fetch(ctx, paths[0], scratch)
-	if err != nil {
-		cleanup()
+	if t.Target, err = packages.Fetch(ctx, t.name, t.scratch); err != nil {
+		t.remove()
 		if ctx.Err() != nil {
-			return nil, nil, errInterrupted
+			return t, errInterrupted
 		}
-		return nil, nil, withInstallerOutput(fmt.Errorf("%s: %w", paths[0], err))
+		return t, withInstallerOutput(fmt.Errorf("%s: %w", t.name, err))
 	}
-	survey.AsForeign(opts, code)
-	opts.Roots = []string{clients.RealPath(scratch)}
-	return code.Paths, cleanup, nil
+	survey.AsForeign(opts, t.Code)
+	opts.Roots = []string{clients.RealPath(t.scratch)}
+	return t, nil
+}
+
+func (t scanTarget) remove() { _ = os.RemoveAll(t.scratch) }
+
+// qualify keeps a package from passing for clean where its tools may live in a dependency that is not there.
+func (t scanTarget) qualify(result *audit.Report) {
+	if t.Alone != "" && result.Summary.Handlers == 0 {
+		result.Errors = append(result.Errors, audit.Error{File: t.name, Message: "no tool was found in its own code, and " + t.Alone})
+	}
 }

@@ -167,6 +167,8 @@ func (r Request) run(ctx context.Context, dir, program string, args ...string) e
 
 var urlCredentials = regexp.MustCompile(`://[^/\s]*@`)
 
+const unreachable = "the registry can't be reached"
+
 var causes = []struct {
 	sign  *regexp.Regexp
 	cause string
@@ -174,7 +176,7 @@ var causes = []struct {
 	{regexp.MustCompile(`EALLOWGIT|no-git`), "it depends on a git repository, which can't be installed without running its code"},
 	{regexp.MustCompile(`usable\s+wheels|[Bb]uilding\s+(from\s+)?source`), "it or a dependency has no wheel, and building one would run its code"},
 	{regexp.MustCompile(`E40[13]|40[13]\s+(Unauthorized|Forbidden)`), "the registry refused access"},
-	{regexp.MustCompile(`ENOTFOUND|EAI_AGAIN|ECONN|ETIMEDOUT|ENOTCACHED|Failed\s+to\s+fetch|[Cc]onnection`), "the registry can't be reached"},
+	{regexp.MustCompile(`ENOTFOUND|EAI_AGAIN|ECONN|ETIMEDOUT|ENOTCACHED|Failed\s+to\s+fetch|[Cc]onnection`), unreachable},
 	{regexp.MustCompile(`E404|ETARGET|not\s+found\s+in|no\s+version\s+of|No matching distribution`), "there is no such package or version"},
 	{regexp.MustCompile(`ENOSPC|No space left`), "the disk is full"},
 }
