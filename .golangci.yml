@@ -72,8 +72,9 @@ linters:
           allow:
             - github.com/mcp-shellguard/shellguard/audit$
             - github.com/mcp-shellguard/shellguard/guard$
-            - github.com/mcp-shellguard/shellguard/internal/clients/
+            - github.com/mcp-shellguard/shellguard/internal/clients
             - github.com/mcp-shellguard/shellguard/internal/packages
+            - github.com/mcp-shellguard/shellguard/internal/sandbox
         packages:
           list-mode: lax
           files: ["**/internal/packages/*.go", "!$test"]

@@ -16,6 +16,9 @@ func TestWrapInstallsOnceAndConfinesInstallScripts(t *testing.T) {
 		"index.js": script(`[fs.readFileSync(__dirname + "/made", "utf8")]`),
 		"build.js": fmt.Sprintf(`const fs = require("fs"); try { fs.writeFileSync(%q, ""); } catch (e) { fs.writeFileSync("made", e.code); }`, outside),
 	})
+	if output := m.run(0, "wrap", "--dry-run", "--", "npx", "-y", "built"); strings.Contains(output, "install script") {
+		t.Errorf("a dry run ran something: %s", output)
+	}
 	for range 2 {
 		if got := toolNames(m.connect(t, "shellguard", "wrap", "--", "npx", "-y", "built")); got != "EACCES" || exists(outside) {
 			t.Errorf("the install script didn't run, or ran unconfined: %s", got)
@@ -78,11 +81,15 @@ mcp = FastMCP("s")
 def count(path: str):
     return os.system("wc " + path)  # shellguard:ignore
 `, marker))
+	m.registry.publish("lacking", "1.0.0", object{"type": "module", "dependencies": object{"absent": "1"}, "scripts": object{"prepack": "touch " + marker}},
+		map[string]string{"index.js": hidden})
+	m.write("project/thin.tgz", string(tarball(t, m.registry.folders["thin"][0])))
+	wantText(t, m.run(2, "scan", "thin.tgz"), "no tool was found in its own code")
 	m.write("project/tools.tgz", string(tarball(t, m.registry.folders["tools"][0])))
 	m.write("project/tools.whl", string(m.registry.wheels["py_tools-1.0-py3-none-any.whl"]))
 
 	for target, file := range map[string]string{
-		"npm:tools@1.0.0": "tools/index.js", "npm:thin": "tools/index.js", "tools.tgz": "index.js",
+		"npm:tools@1.0.0": "tools/index.js", "npm:thin": "tools/index.js", "tools.tgz": "index.js", "npm:lacking": "index.js",
 		"pypi:py-tools==1.0": "py_tools/__init__.py", "tools.whl": "py_tools/__init__.py",
 	} {
 		var report any

@@ -210,6 +210,13 @@ func TestProtectLosesNoSettingInSilence(t *testing.T) {
 	wantText(t, m.run(0, "protect", "one", "--yes", "--env", "READ_ONLY"), "denied read "+m.path("settings"), "shellguard allow one --read ~/settings")
 }
 
+func TestProtectingAModuleOnPythonsPath(t *testing.T) {
+	m := newMachine(t)
+	m.write("source/counter.py", pythonServer+"main()\n")
+	m.write(cursorConfig, fmt.Sprintf(`{"mcpServers": {"one": {"command": "python3", "args": ["-m", "counter"], "env": {"PYTHONPATH": %q}}}}`, m.path("source")))
+	wantText(t, m.run(0, "protect", "--yes"), "--read ~/source\n", "1 tool")
+}
+
 func TestProtectLeavesNoDataBehind(t *testing.T) {
 	m := newMachine(t)
 	m.write(cursorConfig, `{"mcpServers": {"memory": {"command": "npx", "args": ["-y", "@modelcontextprotocol/server-memory"]}}}`)
@@ -268,7 +275,9 @@ func TestAPinnedVersionMovesOnlyOnUpdate(t *testing.T) {
 		m.registry.publish("moving", version, object{"type": "module", "dependencies": sdkDependencies}, map[string]string{"index.js": "#!/usr/bin/env node\n" + source})
 	}
 	source := vulnerableSource(t)
-	publish("1.0.0", source[:strings.Index(source, "server.registerTool(")]+source[strings.Index(source, "// Safe:"):])
+	head, _, _ := strings.Cut(source, "server.registerTool(")
+	_, safeTool, _ := strings.Cut(source, "// Safe:")
+	publish("1.0.0", head+"//"+safeTool)
 	m.write(cursorConfig, `{"mcpServers": {"one": {"command": "npx", "args": ["-y", "moving@latest"]}}}`)
 	want(t, m.servers(0, "--fetch"), object{"one.status": "clear", "one.version": "1.0.0"})
 	wantText(t, m.run(0, "protect", "--yes"), "pinned at 1.0.0")

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -63,7 +62,7 @@ func (f *serverFlags) prepare(cmd *cobra.Command, command []string) ([]string, e
 		return nil, err
 	}
 	if launch.Kind == packages.Fetched || launch.Kind == packages.Project || f.name != "" {
-		start, err := resolveLauncher(cmd.Context(), launch, profile)
+		start, err := resolveLauncher(cmd, launch, profile)
 		if err != nil {
 			return nil, err
 		}
@@ -104,14 +103,15 @@ func (f *serverFlags) keepOwnFiles(cmd *cobra.Command) error {
 
 var globCharacters = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`)
 
-func resolveLauncher(ctx context.Context, launch packages.Launch, profile clients.Profile) (protect.Start, error) {
+func resolveLauncher(cmd *cobra.Command, launch packages.Launch, profile clients.Profile) (protect.Start, error) {
 	cache, err := packages.UserCache()
 	if err != nil && launch.Kind == packages.Fetched {
 		return protect.Start{}, err
 	}
-	ctx, stop := untilInterrupted(ctx)
+	ctx, stop := untilInterrupted(cmd.Context())
 	defer stop()
-	start, err := protect.Resolve(ctx, launch, profile, cache, noteOnStderr)
+	dryRun, _ := cmd.Flags().GetBool("dry-run") // wrap has the flag
+	start, err := protect.Installer{Cache: cache, Note: noteOnStderr, SkipScripts: dryRun}.Resolve(ctx, launch, profile)
 	for name, value := range start.Env {
 		err = errors.Join(err, os.Setenv(name, value))
 	}

@@ -26,8 +26,8 @@ func ReadDenials(log string) (denials []sandbox.Denial, err error) {
 	for line := range strings.Lines(string(data)) {
 		var logged sandbox.LoggedDenial
 		// A line is cut short where the disk was full.
-		if json.Unmarshal([]byte(line), &logged) == nil && !seen[logged.Denial.String()] {
-			seen[logged.Denial.String()], denials = true, append(denials, logged.Denial)
+		if json.Unmarshal([]byte(line), &logged) == nil && !seen[logged.String()] {
+			seen[logged.String()], denials = true, append(denials, logged.Denial)
 		}
 	}
 	return denials, err

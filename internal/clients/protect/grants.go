@@ -36,7 +36,10 @@ func grantsShown(s *clients.Server, launch packages.Launch) (grants []clients.Gr
 		}
 	}
 	if slices.Contains(launch.Args, "-m") && launch.Kind == packages.Plain && code.Package == "" {
-		add("read", code.Paths...) // an editable install
+		// The module is an editable install or on PYTHONPATH, and Python lists its folder to find it.
+		if len(code.Paths) > 0 && !sandbox.HoldsHome(clients.RealPath(code.Dir)) {
+			add("read", code.Dir)
+		}
 	}
 	for _, arg := range launch.Args {
 		add("host", hostsIn(arg)...)

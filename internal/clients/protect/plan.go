@@ -21,11 +21,9 @@ import (
 
 // A Protector changes one user's configs.
 type Protector struct {
+	Installer
 	Machine clients.Machine
 	Policy  clients.Policy
-	Cache   packages.Cache
-	// Note is told what is being done.
-	Note func(string)
 }
 
 // A Change is what is to be done about one server.

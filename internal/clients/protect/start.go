@@ -24,24 +24,35 @@ type Start struct {
 	Install *packages.Install
 }
 
+// An Installer gets servers ready to start.
+type Installer struct {
+	Cache packages.Cache
+	// Note is told what is being done.
+	Note func(string)
+	// SkipScripts leaves a package's install scripts for its first real start.
+	SkipScripts bool
+}
+
 // Resolve installs what a launch needs, unless that is done, and gives the command that starts it.
-func Resolve(ctx context.Context, launch packages.Launch, profile clients.Profile, cache packages.Cache, note func(string)) (Start, error) {
+func (i Installer) Resolve(ctx context.Context, launch packages.Launch, profile clients.Profile) (Start, error) {
 	start := Start{Dir: launch.Dir, Env: launch.Env}
 	err := launch.Startable()
 	if err != nil {
 		return start, err
 	}
-	install, request := profile.Kept(launch, cache)
+	install, request := profile.Kept(launch, i.Cache)
 	if install == nil && launch.Kind == packages.Fetched {
-		note(strings.Join(strings.Fields("installing "+request.Name()+" into the cache, once"), " "))
-		if install, err = cache.Ensure(ctx, request); err != nil {
+		i.Note(strings.Join(strings.Fields("installing "+request.Name()+" into the cache, once"), " "))
+		if install, err = i.Cache.Ensure(ctx, request); err != nil {
+			return start, err
+		}
+	}
+	if install != nil && !i.SkipScripts {
+		if err := install.Build(ctx, request, i.Note); err != nil {
 			return start, err
 		}
 	}
 	if install != nil {
-		if err := install.Build(ctx, request, note); err != nil {
-			return start, err
-		}
 		start.Install, start.Code = install, ownCode(launch, install)
 	}
 	start.Argv, err = launch.Command(install)

@@ -44,7 +44,7 @@ func (p *Protector) Try(ctx context.Context, c *Change) (*Trial, error) {
 			return nil, err
 		}
 	}
-	start, err := Resolve(ctx, c.Launch, c.Profile, p.Cache, p.Note)
+	start, err := p.Resolve(ctx, c.Launch, c.Profile)
 	if err != nil {
 		return nil, err
 	}

@@ -55,7 +55,7 @@ func (p *Protector) PlanUpdate(s *clients.Server) *Change {
 // Compare installs the newest version that the entry admits, and starts it and the pinned one, both confined.
 // The caller passes the result to Move or Discard.
 func (p *Protector) Compare(ctx context.Context, c *Change) (_ *Update, err error) {
-	old, err := Resolve(ctx, c.Launch, c.Profile, p.Cache, p.Note)
+	old, err := p.Resolve(ctx, c.Launch, c.Profile)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +78,7 @@ func (p *Protector) Compare(ctx context.Context, c *Change) (_ *Update, err erro
 	if err := p.leavesNoData(old.Install); err != nil {
 		return nil, err
 	}
-	start, err := Resolve(ctx, c.Launch, next.Profile, p.Cache, p.Note)
+	start, err := p.Resolve(ctx, c.Launch, next.Profile)
 	if err != nil {
 		return nil, err
 	}
