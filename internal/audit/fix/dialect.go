@@ -46,6 +46,8 @@ const (
 	quoteForShell        helper = "quoteForShell"
 	quoteEachForShell    helper = "quoteEachForShell"
 	doubleQuote          helper = "doubleQuote"
+	quoteOperand         helper = "quoteOperand"
+	doubleQuoteOperand   helper = "doubleQuoteOperand"
 	escapeInDoubleQuotes helper = "escapeInDoubleQuotes"
 	escapeInSingleQuotes helper = "escapeInSingleQuotes"
 	refuseOption         helper = "refuseOption"
@@ -53,14 +55,17 @@ const (
 	unlessEmpty          helper = "unlessEmpty"
 )
 
-var allHelpers = []helper{quoteEachForShell, quoteForShell, doubleQuote, escapeInDoubleQuotes, escapeInSingleQuotes, refuseOption, asPath, unlessEmpty}
+var allHelpers = []helper{
+	quoteEachForShell, quoteForShell, quoteOperand, doubleQuote, doubleQuoteOperand,
+	escapeInDoubleQuotes, escapeInSingleQuotes, refuseOption, asPath, unlessEmpty,
+}
 
 // helperCode is a helper in one language.
 type helperCode struct {
 	name, text string
-	// modules lists what it imports, and calls is the helper that it calls.
+	// modules lists what it imports, and calls the helpers that it calls.
 	modules string
-	calls   helper
+	calls   []helper
 }
 
 // purposes holds what each helper's comment says. That is also how an earlier run's helper is known.
@@ -68,6 +73,8 @@ var purposes = map[helper]string{
 	quoteForShell:        "one word of a shell line, or none if it is empty",
 	quoteEachForShell:    "one word of a shell line for each value",
 	doubleQuote:          "one word of a shell line, even if it is empty",
+	quoteOperand:         "one word of a shell line that is no option, or none if it is empty",
+	doubleQuoteOperand:   "one word of a shell line that is no option, even if it is empty",
 	escapeInDoubleQuotes: "text that stays inside a shell line's double quotes",
 	escapeInSingleQuotes: "text that stays inside a shell line's single quotes",
 	refuseOption:         "text that no program reads as an option",
@@ -108,8 +115,8 @@ func (p *plan) use(n *outline.Node, h helper) string {
 	for module := range strings.FieldsSeq(code.modules) {
 		p.checkModule(n.File, module, len(d.Text))
 	}
-	if code.calls != "" {
-		p.use(n, code.calls)
+	for _, called := range code.calls {
+		p.use(n, called)
 	}
 	p.needs = append(p.needs, need{document: d, helper: h})
 	return code.name
@@ -149,6 +156,17 @@ func (p *plan) sibling(callee *outline.Node, name string) string {
 	}
 	p.needs = append(p.needs, need{document: p.documentOf(callee), name: name, group: v.Group})
 	return name
+}
+
+// guardedLast moves the refusal of an option after the escaping, where a scan can see that it holds.
+func guardedLast(helpers []helper) []helper {
+	if len(helpers) < 2 || helpers[0] != refuseOption {
+		return helpers
+	}
+	if both, ok := map[helper]helper{quoteForShell: quoteOperand, doubleQuote: doubleQuoteOperand}[helpers[1]]; ok {
+		return []helper{both}
+	}
+	return []helper{helpers[1], refuseOption}
 }
 
 // nest calls helpers on an expression.

@@ -184,12 +184,12 @@ var goBodies = map[helper]helperCode{
 		return plain
 	}
 	return "'" + strings.ReplaceAll(text, "'", ´'\''´) + "'"`},
-	quoteEachForShell: {calls: quoteForShell, text: `(values []string) (words []string) {
+	quoteEachForShell: {calls: []helper{quoteForShell}, text: `(values []string) (words []string) {
 	for _, value := range values {
 		words = append(words, quoteForShell(value))
 	}
 	return words`},
-	doubleQuote: {calls: escapeInDoubleQuotes, text: `(text string) string {
+	doubleQuote: {calls: []helper{escapeInDoubleQuotes}, text: `(text string) string {
 	return ´"´ + escapeInDoubleQuotes(text) + ´"´`},
 	escapeInDoubleQuotes: {modules: "regexp", text: `(text string) string {
 	return regexp.MustCompile("[\"$´\\\\]").ReplaceAllString(text, ´\$0´)`},

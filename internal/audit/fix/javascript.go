@@ -198,7 +198,7 @@ func operand(n *outline.Node) string {
 }
 
 func (javaScript) wrap(p *plan, w wrapping) string {
-	if !w.many {
+	if w.helpers = guardedLast(w.helpers); !w.many {
 		return p.orMissing(w, "&&", p.nest(w.node, w.node.Source(), w.helpers...))
 	}
 	code := operand(w.node)
@@ -224,10 +224,14 @@ func (javaScript) literal(file *outline.File, text string) string {
 
 // In these, ´ stands for a backtick.
 var javaScriptBodies = map[helper]helperCode{
-	quoteForShell: {calls: escapeInDoubleQuotes, text: `	const text = String(value);
+	quoteForShell: {calls: []helper{escapeInDoubleQuotes}, text: `	const text = String(value);
 	const plain = text.replace(/[^\w@+=:,./~-]/g, "");
 	return plain === text ? plain : ´"${escapeInDoubleQuotes(text)}"´;`},
-	doubleQuote: {calls: escapeInDoubleQuotes, text: `	return ´"${escapeInDoubleQuotes(value)}"´;`},
+	doubleQuote: {calls: []helper{escapeInDoubleQuotes}, text: `	return ´"${escapeInDoubleQuotes(value)}"´;`},
+	quoteOperand: {calls: []helper{escapeInDoubleQuotes, refuseOption}, text: `	const text = String(value);
+	const plain = text.replace(/[^\w@+=:,./~-]/g, "");
+	return plain === text ? refuseOption(plain) : ´"${refuseOption(escapeInDoubleQuotes(text))}"´;`},
+	doubleQuoteOperand: {calls: []helper{escapeInDoubleQuotes, refuseOption}, text: `	return ´"${refuseOption(escapeInDoubleQuotes(value))}"´;`},
 	escapeInDoubleQuotes: {text: `	const text = String(value);
 	if (process.platform !== "win32") return text.replace(/["$´\\]/g, "\\$&");
 	// cmd.exe has no way to escape these. A final backslash is doubled, or it would escape the quote.

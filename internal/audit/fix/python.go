@@ -143,7 +143,7 @@ func (py python) text(p *plan, parts variant) string {
 }
 
 func (python) wrap(p *plan, w wrapping) string {
-	if w.many {
+	if w.helpers = guardedLast(w.helpers); w.many {
 		return "[" + p.nest(w.node, "item", w.helpers...) + " for item in " + operand(w.node) + "]"
 	}
 	return p.orMissing(w, "and", p.nest(w.node, w.node.Source(), w.helpers...))
@@ -155,10 +155,16 @@ func (python) literal(_ *outline.File, text string) string {
 
 // In these, ´ stands for a backtick. shlex.quote would leave a call open under cmd.exe.
 var pythonBodies = map[helper]helperCode{
-	quoteForShell: {modules: "re", calls: escapeInDoubleQuotes, text: `	text = f"{value}"
+	quoteForShell: {modules: "re", calls: []helper{escapeInDoubleQuotes}, text: `	text = f"{value}"
 	plain = re.sub(r"[^\w@+=:,./~-]", "", text)
 	return plain if plain == text else f'"{_escape_in_double_quotes(text)}"'`},
-	doubleQuote: {calls: escapeInDoubleQuotes, text: `	return f'"{_escape_in_double_quotes(value)}"'`},
+	doubleQuote: {calls: []helper{escapeInDoubleQuotes}, text: `	return f'"{_escape_in_double_quotes(value)}"'`},
+	quoteOperand: {modules: "re", calls: []helper{escapeInDoubleQuotes, refuseOption}, text: `	text = f"{value}"
+	plain = re.sub(r"[^\w@+=:,./~-]", "", text)
+	if plain == text:
+		return _refuse_option(plain)
+	return f'"{_refuse_option(_escape_in_double_quotes(text))}"'`},
+	doubleQuoteOperand: {calls: []helper{escapeInDoubleQuotes, refuseOption}, text: `	return f'"{_refuse_option(_escape_in_double_quotes(value))}"'`},
 	escapeInDoubleQuotes: {modules: "os re", text: `	text = f"{value}"
 	if os.name != "nt":
 		return re.sub(r'(["$´\\])', r"\\\1", text)
