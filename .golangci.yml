@@ -185,7 +185,7 @@ linters:
             - github.com/mcp-shellguard/shellguard/internal/audit/ir
             - github.com/mcp-shellguard/shellguard/internal/audit/charset
             - github.com/mcp-shellguard/shellguard/internal/audit/source
-            - github.com/mcp-shellguard/shellguard/internal/audit/lang
+            - github.com/mcp-shellguard/shellguard/internal/audit/fix/outline
             - github.com/mcp-shellguard/shellguard/internal/audit/command
   exclusions:
     presets: [std-error-handling]

@@ -82,6 +82,8 @@ type fixProject struct {
 	tree           *source.Tree
 	byName, byPath map[string]source.Entry
 	sources        map[string]fix.Source
+	// inScope holds the files that further scans read.
+	inScope []string
 }
 
 func openProject(ctx context.Context, paths []string, opts Options) (*fixProject, error) {
@@ -90,7 +92,7 @@ func openProject(ctx context.Context, paths []string, opts Options) (*fixProject
 		return nil, err
 	}
 	opts.SeverityFloor, opts.FlowsOnly, opts.Actionable, opts.Baseline, opts.Progress = Low, false, false, nil, nil
-	p := &fixProject{ctx, paths, opts, tree, map[string]source.Entry{}, map[string]source.Entry{}, map[string]fix.Source{}}
+	p := &fixProject{ctx, paths, opts, tree, map[string]source.Entry{}, map[string]source.Entry{}, map[string]fix.Source{}, nil}
 	for _, entry := range tree.Files {
 		p.byName[entry.Name], p.byPath[entry.Path] = entry, entry
 	}
@@ -133,7 +135,7 @@ func (p *fixProject) narrow(findings []fix.Finding) (size int64) {
 	}
 	for _, file := range p.tree.Files {
 		if !narrows || inside(folders, file.Path) {
-			size += file.Size
+			size, p.inScope = size+file.Size, append(p.inScope, file.Path)
 		}
 	}
 	return size
@@ -150,7 +152,7 @@ func (p *fixProject) position(name string, line, column int) fix.Position {
 func (p *fixProject) finding(f Finding) fix.Finding {
 	found := fix.Finding{Position: p.position(f.File, f.Line, f.Column), Rule: f.ID, Severe: f.Severity.AtLeast(High), Undecided: f.Verdict == Undecided}
 	for _, flow := range f.Flows {
-		traced := fix.Flow{Kind: command.Kind(flow.Kind), Param: flow.Param}
+		traced := fix.Flow{Kind: command.Kind(flow.Kind), Param: flow.Param, Whole: flow.RunsAnything}
 		for _, step := range flow.Steps {
 			traced.Steps = append(traced.Steps, p.position(step.File, step.Line, step.Column))
 		}
@@ -200,6 +202,9 @@ func (p *fixProject) Read(path string) (file fix.Source, err error) {
 	p.sources[path] = file
 	return file, nil
 }
+
+// Files lists the files that further scans read.
+func (p *fixProject) Files() []string { return p.inScope }
 
 // Siblings lists the other Go files of a folder, scanned or not.
 func (*fixProject) Siblings(path string) (paths []string) {

@@ -3,6 +3,7 @@ package audit
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -220,6 +221,68 @@ for text in sys.argv[1:]:
 	} {
 		if got, err := exec.Command(neededProgram(t, program), append(args, inputs...)...).CombinedOutput(); string(got) != want {
 			t.Errorf("%s: got %s, %v", program, got, err)
+		}
+	}
+}
+
+// What a schema says of a parameter decides whether it may become one word, wherever that schema is.
+func TestFixReadsWhatAParameterIsMeantFor(t *testing.T) {
+	const (
+		js = "import { execSync } from 'child_process';\nimport { schema } from './schema.js';\n" +
+			"server.tool('t', schema, ({ a }) => execSync(`git log ${a}`));\n"
+		python = "import subprocess\n@mcp.tool()\ndef t(%s):\n    subprocess.run(f'git log {%s}', shell=True)\n"
+	)
+	inJS := func(schema string) map[string]string {
+		return map[string]string{"a.js": js, "schema.js": "import { z } from 'zod';\nexport const schema = { a: z.string()" + schema + " };\n"}
+	}
+	inPython := func(head, params, value string) map[string]string {
+		return map[string]string{"a.py": head + fmt.Sprintf(python, params, value)}
+	}
+	inGo := func(option string) map[string]string {
+		return map[string]string{
+			"a.go": goHandler("A", `"git log "+request.GetString("a", "")`),
+			"b.go": "package tools\n\nvar tool = mcp.NewTool(\"t\", mcp.WithString(\"a\",\n\t" + option + "))\n",
+		}
+	}
+	for _, c := range []struct {
+		files map[string]string
+		want  string
+	}{
+		{inJS(`.describe("A branch, e.g. 'main' or 'dev'").default("HEAD")`), "execFileSync"},
+		{inJS(`.default("--all")`), "meant to hold options"},
+		{inJS(`.default("main dev")`), "several words"},
+		{inJS(`.default("$BRANCH")`), "syntax for the shell"},
+		{inJS(`.default("~/repo")`), "quoteOperand"},
+		{inJS(`.describe("Which files, such as \"*.ts\"")`), "pattern for the shell"},
+		{inJS(`.describe("What to show, e.g. --all")`), "meant to hold options"},
+		{inPython("", `a: str = "HEAD", b: str = "-p"`, "a"), `["git", "log"`},
+		{inPython("", `a: str = "-p"`, "a"), "meant to hold options"},
+		{inPython("", `a: str = Field(description="Space-separated refs")`, "a"), "several words"},
+		{inPython("from pydantic import BaseModel\nclass In(BaseModel):\n    ref: str = 'x y'\n", "given: In", "given.ref"), "several words"},
+		{inGo(`mcp.Description("A branch")`), `exec.Command("git"`},
+		{inGo(`mcp.DefaultString("--all")`), "meant to hold options"},
+	} {
+		dir := t.TempDir()
+		writeTree(t, dir, c.files)
+		report, _ := planFixes(t, dir)
+		if got := shownFor(report, report.Findings[0].File); !strings.Contains(got, c.want) {
+			t.Errorf("got %swant %q for %q", got, c.want, c.files)
+		}
+	}
+}
+
+func TestFixKeepsWhatAShellDoesForTheCall(t *testing.T) {
+	for call, want := range map[string]string{
+		"spawn(`cat ${a}`, { shell: true }).on('error', fail)":             "spawn('cat'",
+		"spawn(`cat ${a}`, { shell: true })":                               "quoteOperand",
+		"execSync(`cat ${a}`, { env: {} })":                                "quoteOperand",
+		"execSync(`./build ${a}`)":                                         "quoteOperand",
+		"spawn('cat', [`x${a}`], { shell: process.platform === 'win32' })": "only sometimes",
+	} {
+		dir := t.TempDir()
+		writeTree(t, dir, map[string]string{"a.js": "import { execSync, spawn } from 'child_process';\nserver.tool('t', { a: z.string() }, ({ a }) => " + call + ");\n"})
+		if report, _ := planFixes(t, dir); !strings.Contains(shownFor(report, "a.js"), want) {
+			t.Errorf("%s: got %s", call, shownFor(report, "a.js"))
 		}
 	}
 }

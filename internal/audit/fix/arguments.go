@@ -36,6 +36,16 @@ func literalArgument(file *outline.File, text string) argument {
 	return argument{parts: variant{{node: &outline.Node{Kind: outline.Literal, File: file, Text: text}}}}
 }
 
+// shellsNotFound matches code that counts on how a shell reports a missing program.
+const shellsNotFound = `[=e] *127\b[^.]|(?i:command not found|is not recognized)`
+
+// setsOwnPath reports whether an environment may lack PATH. A shell then searches more folders than a library does.
+func setsOwnPath(env *outline.Node) bool {
+	return env != nil && !inheritsPath.MatchString(definition(env.Of).Source())
+}
+
+var inheritsPath = regexp.MustCompile(`\bPATH\b|process\.env\b[^.[]|process\.env$|\benviron\b`)
+
 var lineComment = regexp.MustCompile(`\s(//|#|/\*).*\n`)
 
 // dropShell plans a list of arguments in place of a line that is a plain command, written at the call.
@@ -54,6 +64,9 @@ func (s *site) dropShell() *plan {
 	if written.Kind != outline.Concat && written.Len() > 0 || !atCall(written) || lineComment.MatchString(written.Source()) {
 		return nil
 	}
+	if slices.ContainsFunc(s.variants[0], func(p piece) bool { return !atCall(p.node) }) {
+		return nil
+	}
 	for n := range s.built {
 		if !atCall(n) || n != s.line && (n.Kind == outline.Name || n.Kind == outline.Filter || n.Kind == outline.Call) {
 			return nil
@@ -63,8 +76,11 @@ func (s *site) dropShell() *plan {
 	if len(words) < 2 || len(words[0]) != 1 || s.constant(words[0][0].node) == "" {
 		return nil
 	}
-	program := programName(s.constant(words[0][0].node))
-	if listed(needShell, program) || listed(".sh .cmd .bat", path.Ext(program)) {
+	// A project's own script may have no #! line.
+	named := s.constant(words[0][0].node)
+	program := programName(named)
+	if listed(needShell, program) || listed(".sh .cmd .bat", path.Ext(program)) || strings.Contains(named, "/") && !path.IsAbs(named) ||
+		len(s.call.File.Search(shellsNotFound)) > 0 {
 		return nil
 	}
 	var list variant
@@ -88,16 +104,18 @@ func (s *site) dropShell() *plan {
 			if !inQuotes && !v.isInput() && !s.isOneWord(v) || v.many && (len(word) > 1 || inQuotes) || v.loose && !v.many && typeOf(core) == anyType {
 				return nil
 			}
-			if !inQuotes && v.leads && strings.Contains(s.description(v), "~/") { // only a shell expands it
+			if !inQuotes && v.leads && s.intentOf(v).mentionsHome() { // only a shell expands it
 				return nil
 			}
 			a.many = v.many
 			a.optional = len(word) == 1 && !inQuotes && !v.many && s.constant(core) == "" && !isNumberVerb(v.slot) &&
-				!neverEmpty(core) && !listed(needOperands, program) && (v.option == "" || slices.Contains(options, v))
+				!listed(needOperands, program) && s.mayVanish(v, core, slices.Contains(options, v))
 			switch stop, isOption := stops[v]; {
 			case stop.Before != "":
 				arguments = append(arguments, literalArgument(s.call.File, stop.Before))
-				a.optional = a.optional && endsOptions(stop)
+				if a.optional = a.optional && endsOptions(stop); endsOptions(stop) {
+					delete(stops, v) // a format may use it again
+				}
 			case isOption:
 				a.guard = guardFor(stop)
 			}
@@ -166,6 +184,12 @@ func (s *site) plainWords() (words []variant) {
 		words = append(words, word)
 	}
 	return words
+}
+
+// mayVanish reports whether a value outside quotes should make no word when it is empty, as it does now.
+// An option's value must not: the option would take the next word, and every later one change its meaning.
+func (s *site) mayVanish(v *value, core *outline.Node, isOperand bool) bool {
+	return !neverEmpty(core) && (v.option == "" || isOperand || !v.taken && slices.Contains(s.intentOf(v).defaults, ""))
 }
 
 // isOneWord reports whether a value that holds no input is sure to be one word outside quotes.

@@ -81,7 +81,7 @@ func (w *workspace) check(sites []*site, revised revisions) (faults, error) {
 		case count(f.Flows, command.Shell) > 0:
 			failed[s] = errors.New("input would still reach a shell after the edit")
 		case f.Severe && len(f.Flows) > count(f.Flows, command.Env) || isNew:
-			failed[s] = fmt.Errorf("the edit would leave a finding of %s", f.Rule)
+			failed[s] = fmt.Errorf("quoting would not be enough: %s would remain", f.Rule)
 		}
 	}
 	for _, s := range sites {

@@ -44,6 +44,7 @@ type helper string
 
 const (
 	quoteForShell        helper = "quoteForShell"
+	quoteUnlessEmpty     helper = "quoteUnlessEmpty"
 	quoteEachForShell    helper = "quoteEachForShell"
 	doubleQuote          helper = "doubleQuote"
 	quoteOperand         helper = "quoteOperand"
@@ -56,7 +57,7 @@ const (
 )
 
 var allHelpers = []helper{
-	quoteEachForShell, quoteForShell, quoteOperand, doubleQuote, doubleQuoteOperand,
+	quoteEachForShell, quoteUnlessEmpty, quoteForShell, quoteOperand, doubleQuote, doubleQuoteOperand,
 	escapeInDoubleQuotes, escapeInSingleQuotes, refuseOption, asPath, unlessEmpty,
 }
 
@@ -70,11 +71,12 @@ type helperCode struct {
 
 // purposes holds what each helper's comment says. That is also how an earlier run's helper is known.
 var purposes = map[helper]string{
-	quoteForShell:        "one word of a shell line, or none if it is empty",
+	quoteForShell:        "exactly one word of a shell line",
+	quoteUnlessEmpty:     "one word of a shell line, or none if it is empty",
 	quoteEachForShell:    "one word of a shell line for each value",
-	doubleQuote:          "one word of a shell line, even if it is empty",
+	doubleQuote:          "one word of a shell line, in double quotes",
 	quoteOperand:         "one word of a shell line that is no option, or none if it is empty",
-	doubleQuoteOperand:   "one word of a shell line that is no option, even if it is empty",
+	doubleQuoteOperand:   "one word of a shell line that is no option, in double quotes",
 	escapeInDoubleQuotes: "text that stays inside a shell line's double quotes",
 	escapeInSingleQuotes: "text that stays inside a shell line's single quotes",
 	refuseOption:         "text that no program reads as an option",
@@ -163,7 +165,7 @@ func guardedLast(helpers []helper) []helper {
 	if len(helpers) < 2 || helpers[0] != refuseOption {
 		return helpers
 	}
-	if both, ok := map[helper]helper{quoteForShell: quoteOperand, doubleQuote: doubleQuoteOperand}[helpers[1]]; ok {
+	if both, ok := map[helper]helper{quoteForShell: quoteOperand, quoteUnlessEmpty: quoteOperand, doubleQuote: doubleQuoteOperand}[helpers[1]]; ok {
 		return []helper{both}
 	}
 	return []helper{helpers[1], refuseOption}
@@ -187,7 +189,7 @@ func (p *plan) orMissing(w wrapping, and, code string) string {
 	if w.node.Path() == "" {
 		p.fail(fmt.Errorf("%s may be missing, and would become text", quoteCode(w.node)))
 	}
-	return "(" + w.node.Source() + " " + and + " " + code + ")"
+	return "(" + written(w.node) + " " + and + " " + code + ")"
 }
 
 // joined makes up a line of the words that a shell option joins.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -31,6 +32,7 @@ type workspace struct {
 	// known counts the severe findings that were there before any edit, and failed the files with an error.
 	known  map[findingKey]int
 	failed []string
+	calls  map[*outline.Func][]*outline.Node
 }
 
 // document is a file that was opened.
@@ -64,6 +66,11 @@ func (w *workspace) open(path string) *document {
 }
 
 func (w *workspace) documentOf(n *outline.Node) *document { return w.documents[n.File.Path] }
+
+// where names a node's line in a message.
+func (w *workspace) where(n *outline.Node) string {
+	return fmt.Sprintf("%s:%d", filepath.Base(n.File.Path), w.documentOf(n).position(n.Start).Line)
+}
 
 func (d *document) position(offset int) Position {
 	line, column := d.lines.Position(offset)

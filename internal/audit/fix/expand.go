@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -89,7 +90,7 @@ func (x *expander) enter(n *outline.Node) bool {
 // text expands a string. how says what is known of its surroundings.
 func (x *expander) text(n *outline.Node, how piece) []variant {
 	how.node = n
-	inline := n.Kind == outline.Concat && how.slot == nil
+	inline := n.Kind == outline.Concat && n.HasLiteral() && how.slot == nil
 	if n.Kind == outline.Literal {
 		return []variant{{{node: n, element: how.element}}}
 	}
@@ -97,7 +98,7 @@ func (x *expander) text(n *outline.Node, how piece) []variant {
 		return []variant{{how}}
 	}
 	defer delete(x.active, n)
-	inner := piece{loose: how.loose, shared: how.shared}
+	inner := piece{loose: how.loose, shared: how.shared || isField(n)}
 	switch n.Kind {
 	case outline.Concat:
 		all := []variant{nil}
@@ -181,7 +182,11 @@ func (x *expander) list(n *outline.Node, how piece) []variant {
 		all = x.either(all, x.then(all, all))
 	case outline.Name:
 		all = x.variable(n, inner, x.list)
+		x.aliases = append(x.aliases, otherUses(n)...)
 	default:
+		if fn := x.callee(n); fn != nil {
+			x.aliases = append(x.aliases, x.callsOf(fn)...)
+		}
 		for _, from := range x.sources(n) {
 			all = x.either(all, x.list(from, inner))
 		}
@@ -191,7 +196,7 @@ func (x *expander) list(n *outline.Node, how piece) []variant {
 
 // builtAsList reports whether the source shows any element of a list.
 func (x *expander) builtAsList(n *outline.Node, seen map[*outline.Node]bool) bool {
-	if seen[n] {
+	if seen[n] || isField(n) {
 		return false
 	}
 	seen[n] = true
@@ -207,10 +212,15 @@ func (x *expander) builtAsList(n *outline.Node, seen map[*outline.Node]bool) boo
 	return slices.ContainsFunc(next, func(from *outline.Node) bool { return x.builtAsList(from, seen) })
 }
 
+var holdsAnyText = regexp.MustCompile(`\b(string|any|unknown)\b`)
+
 // variable follows the writes that come before a use of a name.
 func (x *expander) variable(use *outline.Node, how piece, expand func(*outline.Node, piece) []variant) []variant {
 	v := use.Variable()
-	inner := piece{loose: true, shared: how.shared || usedElsewhere(v, use)}
+	if isTypeScript(use.File) && v.Type != "" && !holdsAnyText.MatchString(v.Type) {
+		x.work = maxExpansion + 1 // quoted text would not be of its type
+	}
+	inner := piece{loose: true, shared: how.shared || v.Whole != nil || usedElsewhere(v, use)}
 	if how.many = x.builtAsList(use, map[*outline.Node]bool{}); how.many {
 		inner = piece{loose: how.loose}
 	}
@@ -248,7 +258,7 @@ func (x *expander) variable(use *outline.Node, how piece, expand func(*outline.N
 		return value
 	}
 	writes := writesBefore(v, use)
-	if len(value) == 0 && (v.Owner != nil || len(writes) > 0 && writes[0].Op == outline.Append) {
+	if len(value) == 0 && (v.Owner != nil || v.Whole != nil || len(writes) > 0 && writes[0].Op == outline.Append) {
 		// What it began as can't be seen. It stands as a value that is not to be edited.
 		origin := piece{node: x.originOf(v, use), many: how.many, loose: true, shared: true}
 		if value = []variant{{origin}}; how.many {
@@ -290,109 +300,24 @@ func usedElsewhere(v *outline.Variable, use *outline.Node) bool {
 	})
 }
 
-// sources returns the expressions whose value n passes on, as far as they can be seen.
-func (s *site) sources(n *outline.Node) (from []*outline.Node) {
-	switch n.Kind {
-	case outline.Choice:
-		return n.Parts
-	case outline.Name:
-		v := n.Variable()
-		if v == nil {
-			return nil
-		}
-		writes := writesBefore(v, n)
-		if len(writes) == 0 || writes[0].Op != outline.Set || !writes[0].Block.Holds(n.Span) {
-			from = s.arguments(v)
-		}
-		for _, w := range writes {
-			if w.Op != outline.Alter {
-				from = append(slices.Clip(from), w.Value)
-			}
-		}
-	case outline.Call:
-		if n.Of.Kind == outline.Member && len(n.Parts) == 0 && listed("trim strip", n.Of.Text) {
-			return []*outline.Node{n.Of.Of}
-		}
-		if fn := s.callee(n); fn != nil && !isHelper(fn) {
-			return fn.Results
-		}
-	case outline.Other:
-		if len(n.Parts) == 1 && strings.HasPrefix(n.Source(), "await ") {
-			return n.Parts
-		}
-	}
-	return from
-}
+var (
+	onlyLooksAfter  = regexp.MustCompile(`^\??\.(length|join|includes|some|indexOf)\b`)
+	onlyLooksBefore = regexp.MustCompile(`(\blen\(|\.[jJ]oin\(| in )$`)
+	logging         = regexp.MustCompile(`(?i)^(console|log|logger|logging|slog|print\w*)$`)
+)
 
-// callee returns the function that a call surely calls, or nil. Where only a name says so, a flow must agree.
-func (s *site) callee(call *outline.Node) *outline.Func {
-	name, onSelf := call.Of.Text, false
-	switch call.Of.Kind {
-	case outline.Name:
-		if v := call.Of.Variable(); v != nil && v.Origin == "" {
-			if len(v.Writes) == 1 && v.Writes[0].Value != nil && v.Writes[0].Value.Func != nil {
-				return v.Writes[0].Value.Func
-			}
-			return nil
-		}
-	case outline.Member:
-		if onSelf = listed("this self cls", call.Of.Of.Path()); !onSelf && !s.passes(call.File, call.Span) {
-			return nil
-		}
-	default:
-		return nil
-	}
-	var found []*outline.Func
-	for _, file := range s.files {
-		for _, fn := range file.Funcs {
-			if fn.Name == name && (onSelf && file == call.File || s.passes(file, fn.Span)) && (call.Of.Kind == outline.Member || !fn.Method) {
-				found = append(found, fn)
-			}
-		}
-	}
-	if len(found) != 1 {
-		return nil
-	}
-	return found[0]
-}
-
-// passes reports whether a flow to the call has a step in a span.
-func (s *site) passes(file *outline.File, at outline.Span) bool {
-	return slices.ContainsFunc(s.steps, func(step place) bool { return step.path == file.Path && at.Has(step.offset) })
-}
-
-// arguments returns what the callers in the flows' files give a parameter.
-func (s *site) arguments(v *outline.Variable) []*outline.Node {
-	if given, known := s.given[v]; known || v.Owner == nil || v.Owner.Name == "" {
-		return given
-	}
-	var given []*outline.Node
-	index := slices.Index(v.Owner.Params, v)
-	for _, file := range s.files {
-		for _, call := range file.Nodes {
-			if call.Kind == outline.Call && call.Of.Text == v.Owner.Name && s.callee(call) == v.Owner {
-				if argument := argumentOf(call, v, index); argument != nil {
-					given = append(given, argument)
-				}
-			}
-		}
-	}
-	s.given[v] = given
-	return given
-}
-
-func argumentOf(call *outline.Node, v *outline.Variable, index int) *outline.Node {
-	if keyword := field(call.Parts, v.Name); keyword != nil {
-		return keyword.Of
-	}
-	args := positional(call)
-	switch {
-	case index >= len(args) || slices.ContainsFunc(args[:index], isKind(outline.Spread)):
-		return v.Default
-	case v.Rest:
-		return &outline.Node{Kind: outline.List, File: call.File, Parts: args[index:]}
-	}
-	return args[index]
+// otherUses returns the mentions of a list that may hand its elements on.
+func otherUses(use *outline.Node) []*outline.Node {
+	v, file := use.Variable(), use.File
+	return slices.DeleteFunc(slices.Clone(file.Named(v.Name)), func(n *outline.Node) bool {
+		return n == use || n.Variable() != v || n.InString ||
+			onlyLooksAfter.MatchString(file.Text[n.End:]) || onlyLooksBefore.MatchString(file.Text[max(0, n.Start-8):n.Start]) ||
+			slices.ContainsFunc(v.Writes, func(w outline.Write) bool { return w.Holds(n.Span) }) ||
+			slices.ContainsFunc(file.Tests, func(t outline.Test) bool { return t.Condition == n.Span }) ||
+			slices.ContainsFunc(file.Nodes, func(call *outline.Node) bool {
+				return call.Kind == outline.Call && call.Holds(n.Span) && slices.ContainsFunc(strings.Split(call.Of.Path(), "."), logging.MatchString)
+			})
+	})
 }
 
 func isKind(kind outline.Kind) func(*outline.Node) bool {

@@ -15,6 +15,7 @@ import (
 	"slices"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/command"
+	"github.com/mcp-shellguard/shellguard/internal/audit/fix/outline"
 )
 
 // Position is a place in a file, counted as a report counts it.
@@ -36,12 +37,16 @@ type Finding struct {
 type Flow struct {
 	Kind  command.Kind
 	Param string
+	// Whole is set where the parameter is all of the command.
+	Whole bool
 	Steps []Position
 }
 
 // Project is the code to be mended. Paths are absolute.
 type Project interface {
 	Read(path string) (Source, error)
+	// Files lists the scanned files of the packages that have findings.
+	Files() []string
 	// Siblings lists the files in the folder of a Go file.
 	Siblings(path string) []string
 	// Scan reports all findings, with the overlay in place of those files, and the files that had an error.
@@ -73,17 +78,17 @@ const maxRounds = 5
 
 // Plan works out and checks edits for the calls of the findings. It writes nothing.
 func Plan(project Project, findings []Finding) (map[Position]Outcome, []Change, error) {
-	w := &workspace{Project: project, documents: map[string]*document{}}
+	w := &workspace{Project: project, documents: map[string]*document{}, calls: map[*outline.Func][]*outline.Node{}}
 	sites := w.sitesOf(findings)
 	if len(open(sites)) > 0 {
 		if err := w.probe(open(sites)); err != nil {
 			return nil, nil, err
 		}
 	}
-	refuseShared(sites)
 	for _, s := range open(sites) {
-		s.plans, s.why = s.propose()
+		s.try(s.propose)
 	}
+	refuseShared(sites)
 	changes, err := w.settle(sites)
 	if err != nil {
 		return nil, nil, err
@@ -156,7 +161,9 @@ func dropClashes(sites []*site) {
 }
 
 func (w *workspace) outcomeOf(s *site) Outcome {
-	if s.why != nil {
+	if s.why != nil && slices.ContainsFunc(s.flows, func(f Flow) bool { return f.Whole }) {
+		return Outcome{Why: errRunsAnything.Error()}
+	} else if s.why != nil {
 		return Outcome{Why: s.why.Error()}
 	}
 	outcome := Outcome{Advice: s.plans[0].advice()}

@@ -1,11 +1,13 @@
 package fix
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"go/build"
 	"io"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -72,7 +74,7 @@ func (g golang) argument(p *plan, a argument) string {
 	first := a.parts[0].node
 	if a.many {
 		if a.guard != "" {
-			p.fail(errGoList)
+			g.returnOnDash(p, first, first.Source(), true)
 		}
 		return first.Source()
 	}
@@ -86,7 +88,7 @@ func (g golang) argument(p *plan, a argument) string {
 	}
 	code := strings.Join(terms, "+")
 	if a.guard == refuseOption {
-		g.returnOnDash(p, first, terms[0])
+		g.returnOnDash(p, first, terms[0], false)
 	} else {
 		code = p.nest(p.call, code, a.guard)
 	}
@@ -95,8 +97,6 @@ func (g golang) argument(p *plan, a argument) string {
 	}
 	return code
 }
-
-var errGoList = errors.New("a whole list of input could hold options")
 
 // text spells a value as a string.
 func (golang) text(p *plan, n, slot *outline.Node) string {
@@ -110,22 +110,47 @@ func (golang) text(p *plan, n, slot *outline.Node) string {
 }
 
 func (g golang) wrap(p *plan, w wrapping) string {
-	if w.many {
-		if !slices.Equal(w.helpers, []helper{quoteForShell}) {
-			p.fail(errGoList)
-		}
-		return p.nest(w.node, w.node.Source(), quoteEachForShell)
-	}
 	code := g.text(p, w.node, w.slot)
 	if w.helpers[0] == refuseOption {
-		g.returnOnDash(p, w.node, code)
+		g.returnOnDash(p, w.node, code, w.many)
 		w.helpers = w.helpers[1:]
 	}
-	return p.nest(w.node, code, w.helpers...)
+	switch {
+	case !w.many || len(w.helpers) == 0:
+		return p.nest(w.node, code, w.helpers...)
+	case w.helpers[0] != quoteForShell:
+		p.fail(errors.New("each element of a list would need escaping for the quotes around it"))
+	}
+	return p.nest(w.node, code, quoteEachForShell)
 }
 
+// repeatable reports whether an expression gives the same, with no effect, if it is also evaluated just before a statement.
+func repeatable(n *outline.Node, statement outline.Span) bool {
+	all := func(nodes ...*outline.Node) bool {
+		return !slices.ContainsFunc(nodes, func(part *outline.Node) bool { return !repeatable(part, statement) })
+	}
+	switch n.Kind {
+	case outline.Literal, outline.Scalar:
+		return true
+	case outline.Name:
+		return n.Variable() == nil || n.Variable().At < statement.Start
+	case outline.Member:
+		return all(n.Of)
+	case outline.Call:
+		return (n.Of.Text == "string" || strings.HasPrefix(n.Of.Text, "Get") || strings.HasPrefix(n.Of.Origin(), "strings.") || listed(pathFunctions, n.Of.Origin())) &&
+			all(n.Of) && all(n.Parts...)
+	}
+	return (n.Kind == outline.Index || n.Type != "" || strings.HasPrefix(n.Source(), "*")) && all(n.Parts...)
+}
+
+// goString matches a string literal.
+var goString = regexp.MustCompile("\"(\\\\.|[^\"])*\"|`[^`]*`")
+
+// conditional matches what may keep the rest of a statement from being evaluated, or change what it gives.
+var conditional = regexp.MustCompile(`else if|&&|\|\||^(if|for|switch)\b.*;`)
+
 // returnOnDash puts a check before the statement that uses a value, since Go has no exception to throw.
-func (golang) returnOnDash(p *plan, n *outline.Node, code string) {
+func (golang) returnOnDash(p *plan, n *outline.Node, code string, many bool) {
 	fn, d := n.File.FuncAt(n.Start), p.documentOf(n)
 	var statement outline.Span
 	for _, s := range n.File.Statements {
@@ -133,19 +158,13 @@ func (golang) returnOnDash(p *plan, n *outline.Node, code string) {
 			statement = s
 		}
 	}
-	root, name := n, n.Text
-	if n.Kind == outline.Call && n.Of.Text == "GetString" && !slices.ContainsFunc(n.Parts, func(arg *outline.Node) bool { return arg.Kind != outline.Literal }) {
-		root, name = n.Of, n.Parts[0].Text // it may be called twice
-	}
-	for root.Kind == outline.Member {
-		root = root.Of
-	}
-	v, start := root.Variable(), d.lineStart(statement.Start)
+	start := d.lineStart(statement.Start)
 	if fn == nil || !fn.Holds(statement) || len(fn.ResultTypes) == 0 || fn.ResultTypes[len(fn.ResultTypes)-1] != "error" {
 		p.fail(fmt.Errorf("%s must be refused if it begins with a dash, and its function returns no error", quoteCode(n)))
 		return
 	}
-	if v == nil || v.At >= statement.Start || strings.TrimSpace(d.Text[start:statement.Start]) != "" || strings.Contains(d.Text[statement.Start:n.Start], "else if") {
+	if !repeatable(n, statement) || strings.TrimSpace(d.Text[start:statement.Start]) != "" ||
+		conditional.MatchString(goString.ReplaceAllString(d.Text[statement.Start:n.Start], "")) {
 		p.fail(fmt.Errorf("%s must be refused if it begins with a dash, and there is no place for the check", quoteCode(n)))
 		return
 	}
@@ -153,9 +172,19 @@ func (golang) returnOnDash(p *plan, n *outline.Node, code string) {
 	for _, result := range fn.ResultTypes[:len(fn.ResultTypes)-1] {
 		results = append(results, zeroOf(result))
 	}
-	results = append(results, p.module(n, "errors")+".New("+strconv.Quote(name+" must not begin with a dash")+")")
-	lines := []string{
-		fmt.Sprintf(`if %s.HasPrefix(%s, "-") {`, p.module(n, "strings"), code), "\treturn " + strings.Join(results, ", "), "}",
+	message := strconv.Quote(cmp.Or(nameOf(n), "an argument") + " must not begin with a dash")
+	if taken := n.File.Lookup("errors", n.Start); taken != nil && taken.Origin != "errors" {
+		results = append(results, p.module(n, "fmt")+".Errorf("+strings.ReplaceAll(message, "%", "%%")+")")
+	} else {
+		results = append(results, p.module(n, "errors")+".New("+message+")")
+	}
+	check := func(code string) []string {
+		return []string{fmt.Sprintf(`if %s.HasPrefix(%s, "-") {`, p.module(n, "strings"), code), "\treturn " + strings.Join(results, ", "), "}"}
+	}
+	lines := check(code)
+	if many {
+		each := check("item")
+		lines = []string{"for _, item := range " + code + " {", "\t" + each[0], "\t" + each[1], "\t" + each[2], "}"}
 	}
 	indent := d.indentAt(start)
 	p.replace(n, outline.Span{Start: start, End: start}, indent+strings.Join(lines, d.lineBreak()+indent)+d.lineBreak())
@@ -180,10 +209,15 @@ func (golang) literal(_ *outline.File, text string) string { return strconv.Quot
 // Go names its shell, so these are for POSIX alone. In them, ´ stands for a backtick.
 var goBodies = map[helper]helperCode{
 	quoteForShell: {modules: "regexp strings", text: `(text string) string {
-	if plain := regexp.MustCompile(´[^\w@+=:,./~-]´).ReplaceAllString(text, ""); plain == text {
+	if plain := regexp.MustCompile(´[^\w@+=:,./~-]´).ReplaceAllString(text, ""); plain == text && text != "" {
 		return plain
 	}
 	return "'" + strings.ReplaceAll(text, "'", ´'\''´) + "'"`},
+	quoteUnlessEmpty: {calls: []helper{quoteForShell}, text: `(text string) string {
+	if text == "" {
+		return ""
+	}
+	return quoteForShell(text)`},
 	quoteEachForShell: {calls: []helper{quoteForShell}, text: `(values []string) (words []string) {
 	for _, value := range values {
 		words = append(words, quoteForShell(value))

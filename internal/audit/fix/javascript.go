@@ -1,7 +1,9 @@
 package fix
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -48,6 +50,7 @@ func (javaScript) formOf(s *site) (f form) {
 	viaShell := listed("exec execSync", function)
 	if options := optionsOf(s.call); options != nil && field(options.Parts, "shell") != nil {
 		shell := definition(field(options.Parts, "shell").Of)
+		f.maybeNoShell = !viaShell && shell.Text != "false" && !alwaysShell(shell) && len(args) > 2
 		viaShell = viaShell || shell.Text != "false"
 		f.posixOnly = shell.Kind == outline.Literal && isPOSIXShell(shell.Text)
 		f.otherShell = shell.Kind != outline.Scalar && !f.posixOnly && !strings.Contains(shell.Source(), "win32") || strings.Contains(strings.ToLower(shell.Source()), "powershell")
@@ -68,6 +71,17 @@ func (javaScript) formOf(s *site) (f form) {
 	return f
 }
 
+// alwaysShell reports whether the value of a shell option is sure to ask for one.
+func alwaysShell(n *outline.Node) bool {
+	if n = definition(n); n.Kind != outline.Choice {
+		return n.Text == "true" || n.Kind == outline.Literal && n.Text != ""
+	}
+	if n.Text == "or" {
+		return alwaysShell(n.Parts[len(n.Parts)-1])
+	}
+	return !slices.ContainsFunc(n.Parts, func(part *outline.Node) bool { return !alwaysShell(part) })
+}
+
 // namedLikeExec reports whether an imported function is, by its name, child_process.exec.
 func namedLikeExec(name string) bool { return listed("exec execSync execAsync execPromise", name) }
 
@@ -83,23 +97,30 @@ func (js javaScript) dropShell(p *plan, arguments []argument) bool {
 			return false
 		}
 	}
-	if function == "" || !isBare(args[0]) || !isBare(last) {
+	options := optionsOf(p.call)
+	if function == "" || !isBare(args[0]) || !isBare(last) || options != nil && setsOwnPath(field(options.Parts, "env")) {
 		return false
 	}
-	p.replace(p.call, outline.Span{Start: args[0].Start, End: last.End}, list[0]+", ["+strings.Join(list[1:], ", ")+"]")
+	// With no shell to report it, a missing program is an error event, which ends the process unless it is heard.
+	if fn := p.call.File.FuncAt(p.call.Start); function == "spawn" && (fn == nil || !hearsErrors.MatchString(fn.File.Text[p.call.End:fn.End])) {
+		return false
+	}
+	rest := "[" + strings.Join(list[1:], ", ") + "]"
+	if only, ok := strings.CutPrefix(list[1], "...["); ok && len(list) == 2 {
+		rest = "[" + only
+	}
+	p.replace(p.call, outline.Span{Start: args[0].Start, End: last.End}, list[0]+", "+rest)
 	if p.inScript {
 		return p.isInlineScript(append([]*outline.Node{args[0]}, last.Parts...))
 	}
 	// Options that can't be seen may name a shell.
-	options := optionsOf(p.call)
 	if options != nil && slices.ContainsFunc(options.Parts, isKind(outline.Spread)) || slices.ContainsFunc(args[slices.Index(args, last)+1:], func(arg *outline.Node) bool {
-		return definition(arg) != options && definition(arg).Kind != outline.Function
+		return arg.Variable() != nil && arg.Variable().Mutated || definition(arg) != options && definition(arg).Kind != outline.Function
 	}) {
 		return false
 	}
 	if replacement := map[string]string{"exec": "execFile", "execSync": "execFileSync"}[function]; replacement != "" {
-		// The callback's error has another type.
-		return (options == nil || field(options.Parts, "shell") == nil) && !strings.Contains(p.call.File.Text, "ExecException") && js.rename(p, replacement)
+		return (options == nil || field(options.Parts, "shell") == nil) && !typesItsError(p.call) && js.rename(p, replacement)
 	}
 	if options == nil || !p.call.Holds(options.Span) || field(options.Parts, "shell").Of.Text != "true" {
 		return false
@@ -111,6 +132,15 @@ func (js javaScript) dropShell(p *plan, arguments []argument) bool {
 		p.edits = append(p.edits, d.removeItems(spans(options.Parts), []outline.Span{field(options.Parts, "shell").Span})...)
 	}
 	return isBare(options)
+}
+
+var hearsErrors = regexp.MustCompile(`\.(on|once)\(\s*["']error["']`)
+
+// typesItsError reports whether TypeScript counts on the error of exec's callback, whose code is a number, unlike execFile's.
+func typesItsError(call *outline.Node) bool {
+	callback := definition(call.Parts[len(call.Parts)-1])
+	return strings.Contains(call.File.Text, "ExecException") ||
+		isTypeScript(call.File) && callback.Kind == outline.Function && strings.Contains(callback.Source(), ".code")
 }
 
 // rename has the call use another function of child_process, in the same style.
@@ -157,16 +187,18 @@ func (js javaScript) argument(p *plan, a argument) string {
 	first := a.parts[0].node
 	var code string
 	switch {
+	case a.many && mayBeMissing(first):
+		p.fail(errUnread)
 	case a.many && a.guard != "":
-		return "..." + operand(first) + ".map(" + p.use(first, a.guard) + ")"
-	case a.many && strings.Contains(p.description(p.valueOf(first)), "z.array(z.string("):
-		return "..." + first.Source()
+		return "..." + asArray(p, first) + ".map(" + p.use(first, a.guard) + ")"
+	case a.many && strings.Contains(p.intentOf(p.valueOf(first)).described, "z.array(z.string("):
+		return "..." + written(first)
 	case a.many:
-		return "..." + operand(first) + ".map(String)"
+		return "..." + asArray(p, first) + ".map(String)"
 	case len(a.parts) > 1:
 		for _, part := range a.parts {
 			if part.isValue() {
-				code += "${" + part.node.Source() + "}"
+				code += "${" + written(part.node) + "}"
 			} else {
 				code += strings.ReplaceAll(escapeLiteral(part.node.Text, '`'), "${", `\${`)
 			}
@@ -175,9 +207,9 @@ func (js javaScript) argument(p *plan, a argument) string {
 	case !a.parts[0].isValue():
 		code = js.literal(first.File, first.Text)
 	case typeOf(first) == textType || a.guard != "":
-		code = first.Source()
+		code = written(first)
 	default:
-		code = "String(" + first.Source() + ")"
+		code = "String(" + written(first) + ")"
 	}
 	code = p.nest(p.call, code, a.guard)
 	switch {
@@ -189,24 +221,44 @@ func (js javaScript) argument(p *plan, a argument) string {
 	return "...[" + code + "].filter(Boolean)"
 }
 
+func written(n *outline.Node) string { return n.File.Text[n.Start:n.WithCast().End] }
+
+// mayBeMissing reports whether a list's method is called with "?.".
+func mayBeMissing(list *outline.Node) bool {
+	return strings.HasPrefix(strings.TrimLeft(list.File.Text[list.WithCast().End:], ") \t\r\n"), "?.")
+}
+
+var arrayLike = regexp.MustCompile(`\[\]|Array<|\barray\b|\.(split|slice|map|filter|concat)\(`)
+
+// asArray spells a list so that map can be called on it. One that is spread may be a Set or an iterator.
+func asArray(p *plan, list *outline.Node) string {
+	shown := written(definition(list)) + p.intentOf(p.valueOf(list)).described
+	if v := list.Variable(); v != nil && v.Rest {
+		return operand(list)
+	} else if v != nil {
+		shown = cmp.Or(v.Type, shown)
+	}
+	if strings.HasSuffix(strings.TrimRight(list.File.Text[:list.Start], "( "), "...") && !arrayLike.MatchString(shown) || strings.HasPrefix(shown, "new Set") {
+		return "Array.from(" + written(list) + ")"
+	}
+	return operand(list)
+}
+
 // operand spells a node so that a method can be called on it.
 func operand(n *outline.Node) string {
-	if slices.Contains([]outline.Kind{outline.Name, outline.Member, outline.Call, outline.Filter}, n.Kind) {
-		return n.Source()
+	if slices.Contains([]outline.Kind{outline.Name, outline.Member, outline.Index, outline.Call, outline.Filter}, n.Kind) && n.CastEnd <= n.End+len("!") {
+		return written(n)
 	}
-	return "(" + n.Source() + ")"
+	return "(" + written(n) + ")"
 }
 
 func (javaScript) wrap(p *plan, w wrapping) string {
 	if w.helpers = guardedLast(w.helpers); !w.many {
-		return p.orMissing(w, "&&", p.nest(w.node, w.node.Source(), w.helpers...))
+		return p.orMissing(w, "&&", p.nest(w.node, written(w.node), w.helpers...))
 	}
-	code := operand(w.node)
-	// TypeScript may have been told that a missing list is there.
-	if strings.HasPrefix(w.node.File.Text[w.node.End:], "?.") {
+	code := asArray(p, w.node)
+	if mayBeMissing(w.node) {
 		code += "?"
-	} else if rest := w.node.File.Text[w.node.End:]; strings.HasPrefix(rest, "!") || strings.HasPrefix(rest, " as ") {
-		p.fail(errUnread)
 	}
 	for _, h := range w.helpers {
 		code += ".map(" + p.use(w.node, h) + ")"
@@ -226,8 +278,9 @@ func (javaScript) literal(file *outline.File, text string) string {
 var javaScriptBodies = map[helper]helperCode{
 	quoteForShell: {calls: []helper{escapeInDoubleQuotes}, text: `	const text = String(value);
 	const plain = text.replace(/[^\w@+=:,./~-]/g, "");
-	return plain === text ? plain : ´"${escapeInDoubleQuotes(text)}"´;`},
-	doubleQuote: {calls: []helper{escapeInDoubleQuotes}, text: `	return ´"${escapeInDoubleQuotes(value)}"´;`},
+	return text && plain === text ? plain : ´"${escapeInDoubleQuotes(text)}"´;`},
+	quoteUnlessEmpty: {calls: []helper{quoteForShell}, text: `	return value === "" ? "" : quoteForShell(value);`},
+	doubleQuote:      {calls: []helper{escapeInDoubleQuotes}, text: `	return ´"${escapeInDoubleQuotes(value)}"´;`},
 	quoteOperand: {calls: []helper{escapeInDoubleQuotes, refuseOption}, text: `	const text = String(value);
 	const plain = text.replace(/[^\w@+=:,./~-]/g, "");
 	return plain === text ? refuseOption(plain) : ´"${refuseOption(escapeInDoubleQuotes(text))}"´;`},
@@ -239,7 +292,7 @@ var javaScriptBodies = map[helper]helperCode{
 	return text.slice(0, -1) + text.slice(-1).replace(/\\/g, "\\\\");`},
 	escapeInSingleQuotes: {text: `	const text = String(value);
 	// To cmd.exe, single quotes are plain text.
-	if (process.platform === "win32" && /["'%&|<>^()\r\n]/.test(text)) throw new Error(´Not safe in a command line: ${text}´);
+	if (process.platform === "win32" && /["'%&|<>^()\r\n]|\s-/.test(text)) throw new Error(´Not safe in a command line: ${text}´);
 	return text.replace(/'/g, "'\\''");`},
 	refuseOption: {text: `	const text = String(value);
 	if (text.startsWith("-")) throw new Error(´Must not begin with a dash: ${text}´);

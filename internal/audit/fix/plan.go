@@ -43,14 +43,14 @@ func (p *plan) replace(n *outline.Node, at outline.Span, text string) {
 	p.edits = append(p.edits, d.replace(at, text))
 }
 
-// propose returns the plans for a site, the best first.
-func (s *site) propose() ([]*plan, error) {
+// propose makes the plans for a site, the best first.
+func (s *site) propose() error {
 	if !slices.ContainsFunc(s.values, func(v *value) bool { return v.isInput() }) {
-		return nil, errUnread
+		return errUnread
 	}
 	options, err := s.judge(s.variants, s.line != nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	plans := []*plan{s.dropShell(), s.editInPlace(options)}
 	why := plans[1].err
@@ -61,10 +61,10 @@ func (s *site) propose() ([]*plan, error) {
 	if more, err := s.judge(s.variants, s.line != nil); err == nil && len(more) > len(options) {
 		plans = append(plans, s.editInPlace(more))
 	}
-	if plans = slices.DeleteFunc(plans, func(p *plan) bool { return p == nil || p.err != nil }); len(plans) == 0 {
-		return nil, why
+	if s.plans = slices.DeleteFunc(plans, func(p *plan) bool { return p == nil || p.err != nil }); len(s.plans) == 0 {
+		return why
 	}
-	return plans, nil
+	return nil
 }
 
 // holeOf describes a value as it will be once it is quoted.
@@ -104,6 +104,7 @@ func (s *site) judge(variants []variant, inLine bool) (options []*value, err err
 			return nil, fmt.Errorf("%s stands where no quoting is known to be right, as in a here-document or backticks", quoteCode(v.node))
 		}
 	}
+	var open []*value
 	for _, whole := range variants {
 		values := map[*command.Hole]*value{}
 		invocation := command.Invocation{Shell: inLine}
@@ -118,12 +119,13 @@ func (s *site) judge(variants []variant, inLine bool) (options []*value, err err
 			v := values[injection.Hole]
 			switch injection.Kind {
 			case command.Program:
-				return nil, errRunsAnything
+				return nil, s.whyProgram(v, whole)
 			case command.Code:
 				return nil, fmt.Errorf("%s is part of a program's code, where quoting it for the shell is not enough", quoteCode(v.node))
 			case command.Shell, command.Remote:
 				return nil, fmt.Errorf("%s is read by a second shell, so quoting it once is not enough", quoteCode(v.node))
 			case command.Option:
+				open = append(open, v)
 				// After an unknown program's option it may be that option's value, which may well begin with a dash.
 				if v.dash && v.leads && (v.option == "" || argv.HasTable(injection.Program)) && !slices.Contains(options, v) {
 					options = append(options, v)
@@ -131,12 +133,23 @@ func (s *site) judge(variants []variant, inLine bool) (options []*value, err err
 			}
 		}
 	}
+	for _, v := range s.values {
+		v.taken = v.option != "" && v.dash && !slices.Contains(open, v)
+	}
 	for _, v := range options {
-		if n := definition(v.node); v.isNamed(optionsName) || v.many && n.Kind == outline.Call && listed("split Split Fields", n.Of.Text) {
+		if s.meantAsOptions(v) {
 			return nil, fmt.Errorf("%s seems meant to hold options, and only you can say which", quoteCode(v.node))
 		}
 	}
 	return options, nil
+}
+
+// whyProgram says why a line that begins with a value is left alone.
+func (s *site) whyProgram(v *value, line variant) error {
+	if len(line) == 1 {
+		return errUnread
+	}
+	return fmt.Errorf("%s may choose the program, and only you can say what it may choose", quoteCode(v.node))
 }
 
 // stopBefore returns the program's own way to keep a value from being an option, if that changes nothing else.
@@ -200,6 +213,7 @@ func (s *site) editInPlace(options []*value) *plan {
 	for _, v := range s.values {
 		stop, isOption := stops[v]
 		if stop.Before != "" {
+			p.fail(s.givenElsewhere(v))
 			p.replace(v.element, outline.Span{Start: v.element.Start, End: v.element.Start}, dialectOf(v.node).literal(v.node.File, stop.Before)+", ")
 		} else if isOption || v.shell || v.splits && !s.isQuoted(v.node) {
 			p.wrap(v, isOption, stop)
@@ -243,6 +257,9 @@ func (s *site) isQuoted(n *outline.Node) bool {
 func (p *plan) core(v *value) (core *outline.Node, inQuotes bool) {
 	core = v.node
 	asLiteral := v.slot != nil && v.slot.Text == outline.AsLiteral
+	if v.isInput() {
+		p.fail(p.givenElsewhere(v))
+	}
 	switch {
 	case v.quoting == noShell:
 		return core, true
@@ -272,7 +289,7 @@ func (p *plan) wrap(v *value, isOption bool, stop argv.Stop) {
 	if isOption {
 		helpers = append(helpers, guardFor(stop))
 	}
-	at := v.node
+	at, keepMissing := v.node, v.loose && !v.many && typeOf(core) != textType && !isTested(core) && !hasFallback(core)
 	switch {
 	case v.quoting == noShell:
 	case v.quoting == unquoted && v.node.Kind == outline.Word:
@@ -283,6 +300,8 @@ func (p *plan) wrap(v *value, isOption bool, stop argv.Stop) {
 		helpers = append(helpers, escapeInSingleQuotes)
 	case inQuotes:
 		helpers = append(helpers, doubleQuote)
+	case !v.many && !keepMissing && v.leads && p.mayVanish(v, core, isOption):
+		helpers = append(helpers, quoteUnlessEmpty)
 	default:
 		helpers = append(helpers, quoteForShell)
 	}
@@ -295,8 +314,7 @@ func (p *plan) wrap(v *value, isOption bool, stop argv.Stop) {
 	case v.node.Kind == outline.Other && len(v.node.Parts) == 0, v.shared && core == v.node && v.quoting != noShell:
 		p.fail(fmt.Errorf("%s is also used outside the command", quoteCode(v.node)))
 	}
-	keepMissing := v.loose && !v.many && typeOf(core) != textType && !isTested(core)
-	p.replace(at, at.Span, dialectOf(core).wrap(p, wrapping{core, v.slot, helpers, v.many, keepMissing}))
+	p.replace(at, at.WithCast(), dialectOf(core).wrap(p, wrapping{core, v.slot, helpers, v.many, keepMissing}))
 }
 
 func guardFor(stop argv.Stop) helper {

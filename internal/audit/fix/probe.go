@@ -15,8 +15,11 @@ type taint struct {
 	// shell is set where input in it can be shell syntax as it stands, splits where it can make more than one
 	// word, and dash where it can begin with one.
 	shell, splits, dash bool
-	params              []string
-	passed              []place
+	// unseen is set where the scanner can't tell what it holds.
+	unseen bool
+	params []string
+	// passed holds every step of their flows, and received the first of each.
+	passed, received []place
 }
 
 func (t taint) isInput() bool { return t.shell || t.splits || t.dash }
@@ -108,16 +111,20 @@ func (w *workspace) probe(sites []*site) error {
 
 func (w *workspace) note(t *taint, f Finding, isLine bool, probed revisions) {
 	if f.Undecided && isLine {
-		t.shell, t.dash = true, true
+		t.shell, t.dash, t.unseen = true, true, true
 	}
 	for _, flow := range f.Flows {
 		t.shell = t.shell || flow.Kind == command.Shell
 		t.splits = t.splits || isLine
 		t.dash = t.dash || !isLine
 		t.params = append(t.params, flow.Param)
-		for _, step := range flow.Steps {
-			if at := w.placeOf(step, probed); !slices.Contains(t.passed, at) {
+		for i, step := range flow.Steps {
+			at := w.placeOf(step, probed)
+			if !slices.Contains(t.passed, at) {
 				t.passed = append(t.passed, at)
+			}
+			if i == 0 && !slices.Contains(t.received, at) {
+				t.received = append(t.received, at)
 			}
 		}
 	}

@@ -19,7 +19,11 @@ const (
 
 // firstArgument returns a call's command, however it is passed, or nil.
 func firstArgument(call *outline.Node) *outline.Node {
-	if args := positional(call); len(args) > 0 {
+	args := positional(call)
+	if listed("asyncio.to_thread functools.partial", call.Of.Origin()) && len(args) > 0 {
+		args = args[1:]
+	}
+	if len(args) > 0 {
 		return args[0]
 	}
 	if keyword := cmp.Or(field(call.Parts, "args"), field(call.Parts, "cmd"), field(call.Parts, "command")); keyword != nil {
@@ -60,7 +64,7 @@ func (py python) dropShell(p *plan, arguments []argument) bool {
 	}
 	call, first, origin := p.call, firstArgument(p.call), p.call.Of.Origin()
 	spelled, args := strings.Join(list, ", "), positional(call)
-	if field(call.Parts, "executable") != nil || slices.ContainsFunc(call.Parts, isKind(outline.Spread)) {
+	if field(call.Parts, "executable") != nil || slices.ContainsFunc(call.Parts, isKind(outline.Spread)) || setsOwnPath(field(call.Parts, "env")) {
 		return false
 	}
 	switch shell := field(call.Parts, "shell"); {
@@ -110,7 +114,13 @@ func (py python) argument(p *plan, a argument) string {
 	case first.Path() != "" && typeOf(first) == textType:
 		return fmt.Sprintf("*([%s] if %s else [])", code, first.Source())
 	}
-	return "*filter(None, [" + code + "])"
+	return "*" + builtIn(p, "filter") + "(None, [" + code + "])"
+}
+
+// builtIn returns a built-in's name, which a parameter such as "filter" or "format" may hide.
+func builtIn(p *plan, name string) string {
+	p.checkModule(p.call.File, name, p.call.Start)
+	return name
 }
 
 // text spells literals and values as one string.
@@ -124,14 +134,16 @@ func (py python) text(p *plan, parts variant) string {
 			template += strings.NewReplacer("{", "{{", "}", "}}").Replace(escapeLiteral(n.Text, '"'))
 			continue
 		}
-		term, spec := "str("+n.Source()+")", ""
+		var term, spec string
 		switch {
 		case isNumberVerb(part.slot) && part.slot.Text[0] == ':':
-			term, spec = "format("+n.Source()+", "+py.literal(n.File, part.slot.Text[1:])+")", part.slot.Text
+			term, spec = builtIn(p, "format")+"("+n.Source()+", "+py.literal(n.File, part.slot.Text[1:])+")", part.slot.Text
 		case isNumberVerb(part.slot) && (n.Variable() == nil || n.Variable().Type != "int" || part.slot.Text != "d"):
 			term, fits = py.literal(n.File, "%"+part.slot.Text)+" % "+operand(n), false
 		case typeOf(n) == textType || part.slot != nil && part.slot.Text == "":
 			term = operand(n)
+		default:
+			term = builtIn(p, "str") + "(" + n.Source() + ")"
 		}
 		// Before Python 3.12 an f-string can't hold its own quote, a backslash or a line break.
 		terms, template, fits = append(terms, term), template+"{"+n.Source()+spec+"}", fits && n.Path() != "" && !strings.ContainsAny(n.Source(), "\"\\\n")
@@ -157,8 +169,9 @@ func (python) literal(_ *outline.File, text string) string {
 var pythonBodies = map[helper]helperCode{
 	quoteForShell: {modules: "re", calls: []helper{escapeInDoubleQuotes}, text: `	text = f"{value}"
 	plain = re.sub(r"[^\w@+=:,./~-]", "", text)
-	return plain if plain == text else f'"{_escape_in_double_quotes(text)}"'`},
-	doubleQuote: {calls: []helper{escapeInDoubleQuotes}, text: `	return f'"{_escape_in_double_quotes(value)}"'`},
+	return plain if text and plain == text else f'"{_escape_in_double_quotes(text)}"'`},
+	quoteUnlessEmpty: {calls: []helper{quoteForShell}, text: `	return "" if value == "" else _quote_for_shell(value)`},
+	doubleQuote:      {calls: []helper{escapeInDoubleQuotes}, text: `	return f'"{_escape_in_double_quotes(value)}"'`},
 	quoteOperand: {modules: "re", calls: []helper{escapeInDoubleQuotes, refuseOption}, text: `	text = f"{value}"
 	plain = re.sub(r"[^\w@+=:,./~-]", "", text)
 	if plain == text:
@@ -175,7 +188,7 @@ var pythonBodies = map[helper]helperCode{
 	return text[:-1] + text[-1:].replace("\\", "\\\\")`},
 	escapeInSingleQuotes: {modules: "os re", text: `	text = f"{value}"
 	# To cmd.exe, single quotes are plain text.
-	if os.name == "nt" and re.search(r"[\"'%&|<>^()\r\n]", text):
+	if os.name == "nt" and re.search(r"[\"'%&|<>^()\r\n]|\s-", text):
 		raise ValueError(f"Not safe in a command line: {text}")
 	return text.replace("'", "'\\''")`},
 	refuseOption: {text: `	text = f"{value}"

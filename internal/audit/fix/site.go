@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -32,9 +33,12 @@ type site struct {
 	// built holds the nodes that the variants were spelled out from.
 	built  map[*outline.Node]bool
 	values []*value
+	// aliases holds the other places to which the lists among those go.
+	aliases []*outline.Node
 
-	given   map[*outline.Variable][]*outline.Node
-	origins map[*outline.Variable]*outline.Node
+	given     map[*outline.Variable][]*outline.Node
+	origins   map[*outline.Variable]*outline.Node
+	unpacking map[*outline.Node]bool
 
 	// plans holds what is still to be tried, the best first. why is set once nothing is.
 	plans []*plan
@@ -47,6 +51,8 @@ type form struct {
 	line, words *outline.Node
 	// otherShell is set where the shell is not a POSIX one, and posixOnly where it can't be cmd.exe either.
 	otherShell, posixOnly bool
+	// maybeNoShell is set where the words are joined for a shell only sometimes.
+	maybeNoShell bool
 }
 
 // value is a dynamic part of a site's variants.
@@ -54,6 +60,9 @@ type value struct {
 	piece
 	spot
 	taint
+	// taken is set where the program is known to take it for the value of the option before it.
+	taken  bool
+	intent *intent
 }
 
 var (
@@ -71,16 +80,26 @@ func (w *workspace) sitesOf(findings []Finding) (sites []*site) {
 		if s == nil {
 			s = &site{
 				workspace: w, Position: f.Position, undecided: f.Undecided, built: map[*outline.Node]bool{},
-				given: map[*outline.Variable][]*outline.Node{}, origins: map[*outline.Variable]*outline.Node{},
+				given: map[*outline.Variable][]*outline.Node{}, origins: map[*outline.Variable]*outline.Node{}, unpacking: map[*outline.Node]bool{},
 			}
 			byPosition[f.Position], sites = s, append(sites, s)
 		}
 		s.flows = append(s.flows, f.Flows...)
 	}
 	for _, s := range sites {
-		s.why = s.read()
+		s.try(s.read)
 	}
 	return sites
+}
+
+// try runs a step of a site. A fault in it costs only this call its edit.
+func (s *site) try(step func() error) {
+	defer func() {
+		if failure := recover(); failure != nil {
+			s.why = fmt.Errorf("internal error: %v", failure)
+		}
+	}()
+	s.why = step()
 }
 
 func (s *site) has(kind command.Kind) bool {
@@ -126,8 +145,11 @@ func (s *site) read() error {
 	if err := s.spellOut(); err != nil {
 		return err
 	}
-	if s.otherShell {
+	switch {
+	case s.otherShell:
 		return errors.New("the line is not always for a POSIX shell, and no quoting is known to be right for the other")
+	case s.maybeNoShell:
+		return errors.New("the call has a shell only sometimes, and without one the program would get the quotes")
 	}
 	return nil
 }
@@ -166,7 +188,7 @@ func (s *site) findScript() error {
 		}
 		program, flag := s.constant(words[0][0].node), s.constant(words[1][0].node)
 		foreign := listed("cmd powershell pwsh", programName(program))
-		if !foreign && !(isPOSIXShell(program) && scriptFlag.MatchString(flag)) {
+		if !foreign && (!isPOSIXShell(program) || !scriptFlag.MatchString(flag)) {
 			others = true
 			continue
 		}
@@ -314,12 +336,15 @@ func escapes(n *outline.Node) bool {
 	return n.Kind == outline.Word || n.Kind == outline.Replace && len(n.Text) > 1 && strings.ContainsAny(n.Text, `\'"`)
 }
 
-// refuseShared leaves alone the calls that share a value with one that reads it another way.
+// refuseShared leaves alone the calls that share a value or a list with code that reads it another way.
 func refuseShared(sites []*site) {
-	readings := map[*outline.Node]quoting{}
+	readings, inLines := map[*outline.Node]quoting{}, map[*outline.Node]bool{}
 	for _, s := range sites {
+		if s.line != nil {
+			maps.Copy(inLines, s.built)
+		}
 		for _, v := range s.values {
-			if q, known := readings[v.node]; s.otherShell || known && q != v.quoting {
+			if q, known := readings[v.node]; s.otherShell || s.maybeNoShell || known && q != v.quoting {
 				readings[v.node] = unknownQuoting
 			} else {
 				readings[v.node] = v.quoting
@@ -327,6 +352,9 @@ func refuseShared(sites []*site) {
 		}
 	}
 	for _, s := range open(sites) {
+		if i := slices.IndexFunc(s.aliases, func(n *outline.Node) bool { return !inLines[n] }); i >= 0 && s.line != nil {
+			s.why = fmt.Errorf("the list %s is also used at %s, where quotes may be wrong", quoteCode(s.aliases[i]), s.where(s.aliases[i]))
+		}
 		for _, v := range s.values {
 			if v.shell && readings[v.node] != v.quoting {
 				s.why = fmt.Errorf("%s also goes to another call, which reads it another way", quoteCode(v.node))

@@ -74,7 +74,7 @@ func typeOf(n *outline.Node) valueType {
 	case outline.Literal, outline.Join, outline.Replace, outline.Quoted, outline.Word:
 		return textType
 	case outline.Concat:
-		if slices.ContainsFunc(n.Parts, isKind(outline.Literal)) {
+		if n.HasLiteral() {
 			return textType
 		}
 	case outline.Scalar:
@@ -122,7 +122,7 @@ var (
 // schemas returns the zod and JSON schemas of a property: those of the tool around an offset, or else the file's.
 func schemas(file *outline.File, name string, offset int) (found []*outline.Node) {
 	isSchema := func(n *outline.Node) bool {
-		return n.Kind == outline.Field && (schemaType.MatchString(n.Of.Source()) || n.Of.Kind == outline.Object && field(n.Of.Parts, "type") != nil)
+		return n.Kind == outline.Field && (schemaType.MatchString(n.Of.Source()) || n.Of.Kind == outline.Object && field(n.Of.Parts, "type") != nil && field(n.Of.Parts, "type").Of.Kind != outline.Object)
 	}
 	tool := file.Registration(offset, func(call outline.Span) bool {
 		return slices.ContainsFunc(file.Named(name), func(n *outline.Node) bool { return call.Holds(n.Span) && isSchema(n) })
@@ -201,6 +201,12 @@ func neverEmpty(n *outline.Node) bool {
 	}
 	described := schemas(n.File, n.Text, n.Start)
 	return n.Path() != "" && len(described) > 0 && !slices.ContainsFunc(described, func(schema *outline.Node) bool { return !notEmptySchema.MatchString(schema.Source()) })
+}
+
+// hasFallback reports whether a constant stands in where a value is missing.
+func hasFallback(n *outline.Node) bool {
+	n = definition(n)
+	return n.Kind == outline.Choice && n.Text == "or" && slices.Contains([]outline.Kind{outline.Literal, outline.Scalar}, n.Parts[len(n.Parts)-1].Kind)
 }
 
 var (

@@ -13,10 +13,10 @@ var shellTrueOption = Rule{
 	Examples: []Example{{
 		Language: "JavaScript",
 		Before: `server.tool("lines", { file: z.string() }, async ({ file }) => {
-  spawn("wc", ["-l", file], { shell: true });
+  spawn("wc", ["-l", file], { shell: true }).on("error", console.error);
 });`,
 		After: `server.tool("lines", { file: z.string() }, async ({ file }) => {
-  spawn("wc", ["-l", "--", file]);
+  spawn("wc", ["-l", "--", file]).on("error", console.error);
 });`,
 	}, {
 		Language: "Python",

@@ -1,9 +1,34 @@
 package outline
 
 import (
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 )
+
+// formatted reads the use of a format, which may be a constant that is declared anywhere in the file.
+// Where that can't be done, the result is opaque.
+func (f *File) formatted(opaque Node, format *Node, operands []*Node, read func(Span, *Node, []*Node) *Node) *Node {
+	if format.Kind == Literal {
+		if n := read(opaque.Span, format, operands); n != nil {
+			return n
+		}
+	}
+	n := f.add(opaque)
+	f.late = append(f.late, func() {
+		v := format.Variable()
+		if v == nil || v.Owner != nil || len(v.Writes) != 1 || v.Writes[0].Op != Set || v.Writes[0].Value.Kind != Literal {
+			return
+		}
+		// An edit would change a quoting verb for all who use the constant.
+		text := read(n.Span, v.Writes[0].Value, operands)
+		if text != nil && !slices.ContainsFunc(text.Parts, func(part *Node) bool { return part.Kind == Slot && part.Text == AsLiteral }) {
+			n.Kind, n.Of, n.Parts = Concat, nil, text.Parts
+		}
+	})
+	return n
+}
 
 var percentVerb = regexp.MustCompile(`%[-+# 0-9.]*[^-+# 0-9.]`)
 
@@ -40,23 +65,23 @@ func (f *File) percent(at Span, format *Node, operands []*Node) *Node {
 
 var braceField = regexp.MustCompile(`\{\{|\}\}|\{(\w*)(![rs])?\}|[{}]`)
 
-// braces reads Python's str.format. It returns nil unless each operand fills one plain field.
+// braces reads Python's str.format. It returns nil unless each operand fills plain fields.
 func (f *File) braces(at Span, format *Node, operands []*Node) *Node {
 	fields := braceField.FindAllStringSubmatchIndex(format.Text, -1)
 	written := braceField.FindAllStringSubmatchIndex(format.Source(), -1)
 	if len(fields) != len(written) {
 		return nil
 	}
-	unused := map[string]*Node{}
+	named := map[string]*Node{}
 	for i, operand := range operands {
 		if operand.Kind == Field {
-			unused[operand.Text] = operand.Of
+			named[operand.Text] = operand.Of
 		} else if operand.Kind != Spread {
-			unused[string(rune('0'+i))] = operand
+			named[string(rune('0'+i))] = operand
 		}
 	}
 	var parts []*Node
-	end, automatic := 0, '0'
+	end, automatic, unused := 0, '0', maps.Clone(named)
 	for i, match := range fields {
 		parts, end = append(parts, f.piece(format, format.Text[end:match[0]])), match[1]
 		field := format.Text[match[0]:match[1]]
@@ -71,10 +96,10 @@ func (f *File) braces(at Span, format *Node, operands []*Node) *Node {
 		if name == "" {
 			name, automatic = string(automatic), automatic+1
 		}
-		if unused[name] == nil {
+		if named[name] == nil || unused[name] == nil && strings.Contains(format.Text, "!r}") {
 			return nil
 		}
-		slot := f.slot(unused[name], AsText)
+		slot := f.slot(named[name], AsText)
 		if delete(unused, name); strings.HasSuffix(field, "!r}") {
 			slot.Text, slot.Verb = AsLiteral, Span{format.Start + written[i][4], format.Start + written[i][5]}
 		}

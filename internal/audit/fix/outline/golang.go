@@ -6,6 +6,7 @@ import (
 	gotoken "go/token"
 	"path"
 	"strconv"
+	"strings"
 )
 
 type goReader struct {
@@ -156,9 +157,7 @@ func (r *goReader) assign(at Span, tok gotoken.Token, targets, values []ast.Expr
 			}
 			r.write(target.Name, w)
 		default:
-			if n := r.expression(target); n.Kind == Other && len(n.Parts) > 0 && n.Parts[0].Kind == Name {
-				r.write(n.Parts[0].Text, Write{Alter, at, w.Value, r.block})
-			}
+			r.mutate(r.expression(target), w)
 		}
 	}
 }
@@ -199,7 +198,7 @@ func (r *goReader) expression(e ast.Expr) *Node {
 	case *ast.Ident:
 		n.Kind, n.Text = Name, e.Name
 	case *ast.BasicLit:
-		if n.Kind, n.Text = Scalar, e.Value; e.Kind == gotoken.STRING {
+		if n.Kind, n.Text = Scalar, e.Value; e.Kind == gotoken.STRING || e.Kind == gotoken.CHAR {
 			n.Kind = Literal
 			n.Text, _ = strconv.Unquote(e.Value) // it parsed
 		}
@@ -216,9 +215,18 @@ func (r *goReader) expression(e ast.Expr) *Node {
 		if n.Parts = r.below(e); e.Op == gotoken.ADD {
 			return r.sum(n.Span, n.Parts)
 		}
+	case *ast.IndexExpr:
+		n.Kind, n.Parts = Index, r.below(e)
+	case *ast.KeyValueExpr:
+		return r.entry(r.expression(e.Key), r.expression(e.Value))
 	case *ast.CompositeLit:
-		if n.Parts = r.below(e); r.source(e.Type) == "[]string" {
+		switch n.Parts = r.below(e); {
+		case r.source(e.Type) == "[]string":
 			n.Kind, n.Parts = List, n.Parts[1:]
+		case listed("strings.Builder bytes.Buffer", r.source(e.Type)):
+			n.Kind, n.Parts = Literal, nil
+		case len(e.Elts) > 0 && n.Parts[len(n.Parts)-1].Kind == Field:
+			n.Kind, n.Parts = Object, n.Parts[len(n.Parts)-len(e.Elts):]
 		}
 	case *ast.FuncLit:
 		return r.function(n.Span, e.Type, e.Body)
@@ -238,11 +246,20 @@ func (r *goReader) call(e *ast.CallExpr) *Node {
 		args[len(args)-1] = r.add(Node{Kind: Spread, Span: Span{last.Start, int(e.Ellipsis) + 2}, Of: last})
 	}
 	switch origin := n.Of.Origin(); {
+	case n.Of.Kind == Member && n.Of.Of.Kind == Name && listed("Reset Truncate Write", n.Of.Text):
+		r.write(n.Of.Of.Text, Write{Alter, n.Span, nil, r.block})
 	case len(args) == 0:
-	case origin == "fmt.Sprintf" && args[0].Kind == Literal:
-		if formatted := r.percent(n.Span, args[0], args[1:]); formatted != nil {
-			return formatted
+	case n.Of.Kind == Member && n.Of.Of.Kind == Name && listed("WriteString WriteByte WriteRune", n.Of.Text):
+		r.write(n.Of.Of.Text, Write{Append, n.Span, args[0], r.block})
+	case origin == "fmt.Fprintf" && len(args) > 1:
+		text := r.formatted(Node{Span: n.Span, Parts: args[1:]}, args[1], args[2:], r.percent)
+		w := Write{Append, n.Span, text, r.block}
+		if text.Kind != Concat {
+			w.Op = Alter
 		}
+		r.write(strings.TrimPrefix(args[0].Source(), "&"), w)
+	case origin == "fmt.Sprintf":
+		return r.formatted(n, args[0], args[1:], r.percent)
 	case origin == "strconv.Quote":
 		n.Kind, n.Of, n.Parts = Quoted, args[0], nil
 	case origin == "strings.Join" && len(args) == 2 && args[1].Kind == Literal:

@@ -32,8 +32,8 @@ func (r *jsReader) expression() *Node {
 		}
 		if left.Kind == Name {
 			r.write(left.Text, Write{op, r.from(start), value, r.block})
-		} else if left.Kind == Other && len(left.Parts) > 0 && left.Parts[0].Kind == Name {
-			r.write(left.Parts[0].Text, Write{Alter, r.from(start), value, r.block})
+		} else {
+			r.mutate(left, Write{op, r.from(start), value, r.block})
 		}
 		return r.other(start, left, value)
 	}
@@ -50,7 +50,8 @@ func (r *jsReader) binary(level int) *Node {
 	start := r.peek(0).Start
 	operands, subtracts := []*Node{r.binary(level + 1)}, false
 	for t := r.peek(0); t.is(t.text) && listed(operators[level], t.text); t = r.peek(0) {
-		for r.next(); t.is(">") && (r.accept(">") || r.accept("=")); {
+		for r.next(); t.is(">") && (r.peek(0).is(">") || r.peek(0).is("=")); {
+			r.next()
 		}
 		subtracts = subtracts || t.is("-")
 		read := func() { operands = append(operands, r.binary(level+1)) }
@@ -83,6 +84,8 @@ func (r *jsReader) unary() *Node {
 	case t.is(t.text) && len(r.tokens) > 1 && listed("! - + ~ ++ -- typeof void delete new yield", t.text):
 		r.next()
 		return r.other(t.Start, r.unary())
+	case strings.HasSuffix(r.Path, "ts") && !r.atArrow() && r.skipTypeArguments(): // the cast <T>x
+		return r.other(t.Start, r.unary())
 	case t.is("..."):
 		r.next()
 		value := r.expression()
@@ -96,7 +99,7 @@ func (r *jsReader) postfix(n *Node, start int) *Node {
 		switch t := r.peek(0); {
 		case n.Kind == Function && t.onNewLine && !t.is("."):
 			return n
-		case t.is("?.") && r.peek(1).kind == tGroup, !t.onNewLine && t.kind == tPunct && listed("! ++ --", t.text):
+		case t.is("?.") && r.peek(1).kind == tGroup, !t.onNewLine && t.kind == tPunct && listed("++ --", t.text):
 			r.next()
 		case t.is(".") || t.is("?."):
 			r.next()
@@ -110,15 +113,19 @@ func (r *jsReader) postfix(n *Node, start int) *Node {
 			if len(index) == 1 && index[0].Kind == Literal {
 				n = r.add(Node{Kind: Member, Span: r.from(start), Of: n, Text: index[0].Text})
 			} else {
-				n = r.other(start, append([]*Node{n}, index...)...)
+				n = r.add(Node{Kind: Index, Span: r.from(start), Parts: append([]*Node{n}, index...)})
 			}
 		case t.kind == tTemplate:
 			n = r.other(start, n, r.primary())
 		case t.is("<") && r.typeArguments() > 0 && r.peek(r.typeArguments()).is("("):
 			r.skipTypeArguments()
-		case (t.is("as") || t.is("satisfies")) && !t.onNewLine:
-			r.next()
-			r.skipType()
+		case (t.is("as") || t.is("satisfies") || t.is("!")) && !t.onNewLine:
+			if !r.next().is("!") {
+				r.skipType()
+			}
+			if n.Start == start {
+				n.CastEnd = r.end
+			}
 		default:
 			return n
 		}
@@ -140,6 +147,8 @@ func (r *jsReader) call(n Node) *Node {
 		n.Kind, n.Of, n.Text = Replace, n.Of.Of, args[1].Text
 	case method == "map" && len(args) == 1 && args[0].Kind == Function:
 		n.Kind, n.Of, n.Parts = Each, n.Of.Of, args[0].Func.Results
+	case method == "concat" && len(args) > 0 && n.Of.Of.Kind == Literal:
+		return r.sum(n.Span, append([]*Node{n.Of.Of}, args...))
 	case method == "filter":
 		n.Kind, n.Of = Filter, n.Of.Of
 	default:
@@ -298,18 +307,14 @@ func (r *jsReader) parameters() (names []string) {
 		}
 		rest := r.accept("...")
 		v := r.pattern(Variable{Scope: r.scope, Owner: r.fn, Rest: rest})
-		annotation := r.annotation()
-		var fallback *Node
-		if r.accept("=") {
-			fallback = r.expression()
+		if v.Type = r.annotation(); r.accept("=") {
+			v.Default = r.expression()
 		}
-		if v != nil {
-			v.Type, v.Default = annotation, fallback
-		}
-		if v == nil || v.Name != "this" {
+		if v.Name != "this" {
 			r.fn.Params = append(r.fn.Params, v)
 		}
-		for len(r.tokens) > 0 && !r.next().is(",") {
+		for len(r.tokens) > 0 && !r.accept(",") {
+			r.next()
 		}
 	}
 	return names

@@ -267,10 +267,9 @@ func (r *jsReader) declaration(exported bool) {
 		if module != "" && target.is("{") && first {
 			group.Module, r.Groups = module, append(r.Groups, group)
 			r.bindMembers(r.next(), group, scope)
-		} else if v = r.pattern(Variable{Scope: scope, Origin: module}); v != nil {
-			v.Type = r.annotation()
 		} else {
-			r.annotation()
+			v = r.pattern(Variable{Scope: scope, Origin: module})
+			v.Type = r.annotation()
 		}
 		if !r.accept("=") {
 			continue
@@ -279,7 +278,12 @@ func (r *jsReader) declaration(exported bool) {
 		if v == nil {
 			continue
 		}
-		r.write(v.Name, Write{Set, Span{target.Start, r.end}, value, r.block})
+		w := Write{Set, Span{target.Start, r.end}, value, r.block}
+		if v.Name == "" {
+			v.Writes = []Write{w}
+			continue
+		}
+		r.write(v.Name, w)
 		if value.Kind == Function && value.Func.Name == "" {
 			value.Func.Name = v.Name
 		}
@@ -295,23 +299,26 @@ func (r *jsReader) declaration(exported bool) {
 	group.End = r.end
 }
 
-// pattern declares the names of a binding. It returns the variable if the binding is a plain name.
+// pattern declares the names of a binding. It returns the variable of a plain name, or one that
+// stands for all that is unpacked.
 func (r *jsReader) pattern(like Variable) *Variable {
 	t := r.next()
 	if t.kind == tName {
 		return r.bind(t, like)
 	}
-	like.Origin, like.Owner = "", nil
 	for _, item := range splitAtCommas(t.inner) {
-		inner := r.inside(token{inner: item})
-		if inner.accept("..."); inner.peek(1).is(":") {
+		inner, part := r.inside(token{inner: item}), Variable{Scope: like.Scope}
+		if !inner.accept("...") && t.is("{") && item[0].kind != tGroup {
+			part.Key, part.Whole = item[0].text, &like
+		}
+		if inner.peek(1).is(":") {
 			inner.tokens = inner.tokens[2:]
 		}
-		if v := inner.pattern(like); v != nil && inner.accept("=") {
+		if v := inner.pattern(part); inner.accept("=") {
 			v.Default = inner.expression()
 		}
 	}
-	return nil
+	return &like
 }
 
 // annotation passes over ": Type", and returns the type. An optional one ends in "| undefined".
@@ -337,7 +344,8 @@ func (r *jsReader) skipType() {
 		if r.next().is("(") && r.accept("=>") {
 			continue
 		}
-		for r.skipTypeArguments() || !r.peek(0).onNewLine && r.accept("[") || r.accept(".") && r.next().kind == tName {
+		for more := true; more; {
+			more = r.skipTypeArguments() || !r.peek(0).onNewLine && r.accept("[") || r.accept(".") && r.next().kind == tName
 		}
 		switch {
 		case r.accept("extends"):

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/source"
 )
@@ -35,6 +36,7 @@ const (
 	Pattern              // a regular expression, spelled Text
 	Name                 // Text
 	Member               // Of.Text
+	Index                // Parts[0][Parts[1]]
 	Call                 // Of(Parts), where a keyword argument is a Field
 	Concat               // Parts one after the other, each a Literal or a Slot
 	Slot                 // Of in a string, formatted by the verb Text; "" is the + operator
@@ -72,12 +74,17 @@ type Node struct {
 	Plain string
 	// Type is the type that a Go type assertion gives.
 	Type string
+	// CastEnd is where TypeScript's "as T" or "!" after it ends.
+	CastEnd int
 	// Discarded marks a Call that is a statement of its own, and InString what a Slot holds.
 	Discarded, InString bool
 }
 
 // Source returns the text of n as it is written.
 func (n *Node) Source() string { return n.File.Text[n.Start:n.End] }
+
+// WithCast returns the span of n with its cast, which an edit must keep on n.
+func (n *Node) WithCast() Span { return Span{n.Start, max(n.End, n.CastEnd)} }
 
 // Path spells a chain of names, such as "os.path.join". It is empty for anything else.
 func (n *Node) Path() string {
@@ -96,11 +103,13 @@ type Func struct {
 	Span
 	File *File
 	Name string
-	// Params has nil for a parameter that is a pattern. It leaves out self.
+	// Params leaves out self. One that is a pattern has no name.
 	Params  []*Variable
 	Results []*Node
 	// Method is set for a member of a class, a type or an object.
 	Method bool
+	// Doc is a Python function's docstring.
+	Doc string
 	// ResultTypes spells the results of a Go function.
 	ResultTypes []string
 }
@@ -116,6 +125,11 @@ type Variable struct {
 	Owner   *Func
 	Rest    bool
 	Default *Node
+	// Key is the field of Whole that a pattern unpacks into this. Whole has no name.
+	Key   string
+	Whole *Variable
+	// Mutated is set where one of its fields is assigned.
+	Mutated bool
 	// Origin is what an import binds the name to, such as "child_process.exec".
 	Origin string
 	// Item is the declaration's place in Group. Only imports and constants that may be removed have one.
@@ -160,8 +174,10 @@ type File struct {
 	Nodes      []*Node
 	// Builders holds the nodes that put text together or change it.
 	Builders []*Node
-	Funcs    []*Func
-	Groups   []*Group
+	// Fallbacks holds the nodes whose last part stands in for a missing value, as in "a or b" and get(a, b).
+	Fallbacks []*Node
+	Funcs     []*Func
+	Groups    []*Group
 	// Tests holds the conditions of if statements, each with the code that it guards.
 	Tests []Test
 	// Statements holds the Go statements before which another can be put.
@@ -173,6 +189,8 @@ type File struct {
 
 	variables map[string][]*Variable
 	writes    []namedWrite
+	// late holds what can be read only once every variable has its writes.
+	late []func()
 	// named holds the Names and Fields by their text, and takers the calls that are given a function.
 	named   map[string][]*Node
 	takers  []*Node
@@ -206,6 +224,9 @@ func Read(path, text string, language source.Language) (*File, error) {
 		if v := f.Lookup(w.name, w.End); v != nil {
 			v.Writes = append(v.Writes, w.Write)
 		}
+	}
+	for _, read := range f.late {
+		read()
 	}
 	return f, nil
 }
@@ -313,11 +334,14 @@ func (f *File) whole() Span { return Span{0, len(f.Text)} }
 func (f *File) add(n Node) *Node {
 	n.File = f
 	f.Nodes = append(f.Nodes, &n)
-	if n.Kind == Name || n.Kind == Field {
+	switch {
+	case n.Kind == Name || n.Kind == Field:
 		f.named[n.Text] = append(f.named[n.Text], &n)
-	} else if n.Kind == Call && slices.ContainsFunc(n.Parts, func(arg *Node) bool { return arg.Kind == Function }) {
+	case n.Kind == Call && slices.ContainsFunc(n.Parts, func(arg *Node) bool { return arg.Kind == Function }):
 		f.takers = append(f.takers, &n)
-	} else if slices.Contains([]Kind{Concat, Join, Replace, Quoted, Word}, n.Kind) {
+	case n.Kind == Choice && n.Text == "or", n.Kind == Call && len(n.Parts) == 2 && listed("get GetString", n.Of.Text):
+		f.Fallbacks = append(f.Fallbacks, &n)
+	case slices.Contains([]Kind{Concat, Join, Replace, Quoted, Word}, n.Kind):
 		f.Builders = append(f.Builders, &n)
 	}
 	return &n
@@ -330,23 +354,55 @@ func (f *File) declare(v Variable) *Variable {
 
 func (f *File) write(name string, w Write) { f.writes = append(f.writes, namedWrite{name, w}) }
 
+// mutate records an assignment to a field or an element.
+func (f *File) mutate(target *Node, w Write) {
+	if target.Kind == Index && target.Parts[0].Kind == Name {
+		w.Op = Alter
+		f.write(target.Parts[0].Text, w)
+	} else if target.Kind == Member && target.Of.Kind == Name {
+		f.late = append(f.late, func() {
+			if v := target.Of.Variable(); v != nil {
+				v.Mutated = true
+			}
+		})
+	}
+}
+
+// entry is a Field of a dict or a composite literal, or a Spread if its key is not plain text.
+func (f *File) entry(key, value *Node) *Node {
+	if key == nil || key.Kind != Literal && (key.Kind != Name || f.Language != source.Go) {
+		return f.add(Node{Kind: Spread, Span: value.Span, Of: value})
+	}
+	return f.add(Node{Kind: Field, Span: Span{key.Start, value.End}, Text: key.Text, Of: value})
+}
+
+// HasLiteral reports whether a Concat has text of its own. One without may be a sum of numbers.
+func (n *Node) HasLiteral() bool {
+	return slices.ContainsFunc(n.Parts, func(part *Node) bool { return part.Kind == Literal })
+}
+
 func (f *File) slot(value *Node, verb string) *Node {
 	value.InString = true
 	return f.add(Node{Kind: Slot, Span: value.Span, Of: value, Text: verb})
 }
 
-// sum is operands joined by +, which are strings or lists unless a number is added to no string.
+// sum is operands joined by +. Those that come before any text may be numbers, so they stay one value.
 func (f *File) sum(at Span, operands []*Node) *Node {
-	isText := func(n *Node) bool { return n.Kind == Literal || n.Kind == Concat }
+	isText := func(n *Node) bool { return n.Kind == Literal || n.Kind == Concat && n.HasLiteral() }
+	if first := slices.IndexFunc(operands, isText); first > 1 {
+		before := Span{at.Start, strings.LastIndexByte(f.Text[:operands[first].Start], '+')}
+		before.End = len(strings.TrimRight(f.Text[:before.End], " \t"))
+		operands = append([]*Node{f.sum(before, operands[:first])}, operands[first:]...)
+	}
 	if slices.ContainsFunc(operands, func(n *Node) bool { return n.Kind == Scalar }) && !slices.ContainsFunc(operands[:2], isText) {
 		return f.add(Node{Kind: Other, Span: at, Parts: operands})
 	}
 	var parts []*Node
 	for _, operand := range operands {
-		switch operand.Kind {
-		case Literal:
+		switch {
+		case operand.Kind == Literal:
 			parts = append(parts, operand)
-		case Concat:
+		case isText(operand):
 			parts = append(parts, operand.Parts...)
 		default:
 			parts = append(parts, f.slot(operand, ""))

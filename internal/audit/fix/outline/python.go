@@ -88,12 +88,8 @@ func (r *pythonReader) assign(target syntax.Expr, op Op, value *Node, at Span) {
 		for _, element := range t.Elts {
 			r.assign(element, Alter, value, at)
 		}
-	case *syntax.Subscript:
-		if n := r.expression(t.Value); n.Kind == Name {
-			r.write(n.Text, Write{Alter, at, value, r.block})
-		}
 	default:
-		r.expression(t)
+		r.mutate(r.expression(t), Write{op, at, value, r.block})
 	}
 }
 
@@ -105,6 +101,9 @@ func (r *pythonReader) statement(s syntax.Stmt) {
 		r.expression(s.Returns)
 		inner := r.function(at, s.Name, s.Params)
 		inner.statements(s.Body, at)
+		if first, ok := s.Body[0].(*syntax.ExprStmt); ok && opensFile(first) {
+			inner.fn.Doc = first.Value.(*syntax.Constant).Value
+		}
 		if !r.inClass {
 			r.local(s.Name, at.Start)
 			r.write(s.Name, Write{Set, Span{at.Start, at.Start}, r.add(Node{Kind: Function, Span: at, Func: inner.fn}), r.block})
@@ -258,8 +257,14 @@ func (r *pythonReader) expression(e syntax.Expr) *Node {
 	case *syntax.Attribute:
 		n.Kind, n.Of, n.Text = Member, r.expression(e.Value), e.Attr
 	case *syntax.Subscript:
-		if n.Parts = r.operands(e); n.Parts[1].Kind == Literal {
+		if n.Kind, n.Parts = Index, r.operands(e); n.Parts[1].Kind == Literal {
 			n.Kind, n.Of, n.Text, n.Parts = Member, n.Parts[0], n.Parts[1].Text, nil
+		}
+	case *syntax.Dict:
+		n.Kind = Object
+		for i, key := range r.expressions(e.Keys) {
+			value := r.expression(e.Values[i])
+			n.Parts = append(n.Parts, r.entry(key, value))
 		}
 	case *syntax.Call:
 		return r.call(e)
@@ -316,17 +321,15 @@ func (r *pythonReader) field(e *syntax.FormattedValue) *Node {
 
 func (r *pythonReader) binary(e *syntax.BinOp) *Node {
 	at, operands := pythonSpan(e), r.operands(e)
-	switch {
-	case e.Op == "+":
+	switch e.Op {
+	case "+":
 		return r.sum(at, operands)
-	case e.Op == "%" && operands[0].Kind == Literal:
+	case "%":
 		values := operands[1:]
 		if _, isTuple := e.Right.(*syntax.Tuple); isTuple {
 			values = operands[1].Parts
 		}
-		if n := r.percent(at, operands[0], values); n != nil {
-			return n
-		}
+		return r.formatted(Node{Span: at, Parts: operands}, operands[0], values, r.percent)
 	}
 	return r.add(Node{Span: at, Parts: operands})
 }
@@ -357,10 +360,8 @@ func (r *pythonReader) call(e *syntax.Call) *Node {
 		n.Kind, n.Of, n.Text = Replace, n.Of.Of, args[1].Text
 	case origin == "re.sub" && len(args) == 3 && args[1].Kind == Literal:
 		n.Kind, n.Of, n.Text, n.Parts = Replace, args[2], args[1].Text, args[:2]
-	case method == "format" && n.Of.Of.Kind == Literal:
-		if formatted := r.braces(n.Span, n.Of.Of, args); formatted != nil {
-			return formatted
-		}
+	case method == "format":
+		return r.formatted(n, n.Of.Of, args, r.braces)
 	default:
 		r.alterOrAppend(&n, r.block)
 	}
