@@ -89,11 +89,11 @@ linters:
           allow: [github.com/mcp-shellguard/shellguard/guard$]
         leaves:
           list-mode: lax
-          files: ["**/internal/argv/*.go", "**/internal/audit/{source,charset}/*.go", "!$test"]
+          files: ["**/internal/argv/*.go", "**/internal/audit/{source,charset,format}/*.go", "!$test"]
           deny: *own
         model:
           list-mode: lax
-          files: ["**/internal/audit/model/*.go", "!$test"]
+          files: ["**/internal/audit/{model,regex}/*.go", "!$test"]
           deny: *own
           allow:
             - github.com/mcp-shellguard/shellguard/internal/audit/charset
@@ -149,6 +149,21 @@ linters:
             - github.com/mcp-shellguard/shellguard/internal/audit/command
             - github.com/mcp-shellguard/shellguard/internal/audit/domain
             - github.com/mcp-shellguard/shellguard/internal/audit/sink
+        models:
+          list-mode: lax
+          files: ["**/internal/audit/{builtin,schema,framework,process}/*.go", "!$test"]
+          deny: *own
+          allow:
+            - github.com/mcp-shellguard/shellguard/internal/audit/ir
+            - github.com/mcp-shellguard/shellguard/internal/audit/charset
+            - github.com/mcp-shellguard/shellguard/internal/audit/regex
+            - github.com/mcp-shellguard/shellguard/internal/audit/format
+            - github.com/mcp-shellguard/shellguard/internal/audit/model
+            - github.com/mcp-shellguard/shellguard/internal/audit/command
+            - github.com/mcp-shellguard/shellguard/internal/audit/domain
+            - github.com/mcp-shellguard/shellguard/internal/audit/sink
+            - github.com/mcp-shellguard/shellguard/internal/audit/interp
+            - github.com/mcp-shellguard/shellguard/internal/audit/schema
         solve:
           list-mode: lax
           files: ["**/internal/audit/{solve,flow}/*.go", "!$test"]
@@ -161,6 +176,10 @@ linters:
             - github.com/mcp-shellguard/shellguard/internal/audit/domain
             - github.com/mcp-shellguard/shellguard/internal/audit/interp
             - github.com/mcp-shellguard/shellguard/internal/audit/sink
+            - github.com/mcp-shellguard/shellguard/internal/audit/builtin
+            - github.com/mcp-shellguard/shellguard/internal/audit/schema
+            - github.com/mcp-shellguard/shellguard/internal/audit/framework
+            - github.com/mcp-shellguard/shellguard/internal/audit/process
         rules:
           list-mode: lax
           files: ["**/internal/audit/rules/*.go", "!$test"]

@@ -28,7 +28,7 @@ func (m *Machine) run(f *domain.Function, c *domain.Call) domain.Value {
 	loops, open := m.looping, m.Loops
 	m.looping, m.Loops = looping{}, 0
 	m.bind(f, c)
-	result := m.Close(m.eval(code.Body))
+	result := m.Close(m.Eval(code.Body))
 	m.Stack, m.frame, m.looping, m.Loops = caller, outer, loops, open
 	if code.Generator {
 		m.Dead = false
@@ -70,7 +70,7 @@ func (m *Machine) bind(f *domain.Function, c *domain.Call) {
 			v = domain.Unknown
 		}
 		if c.Named != nil && domain.Some(v, domain.IsNull) {
-			if named, inherited := m.find(c.Named, c.Named, param.Var.Name, maxInheritance); named != nil && (inherited || v != domain.Undefined) {
+			if named, inherited := m.Find(c.Named, c.Named, param.Var.Name, MaxInheritance); named != nil && (inherited || v != domain.Undefined) {
 				v = domain.Join(domain.Filter(v, domain.NotNull), m.Refresh(named))
 			} else if named != nil {
 				v = m.Refresh(named)
@@ -79,7 +79,7 @@ func (m *Machine) bind(f *domain.Function, c *domain.Call) {
 			}
 		}
 		if param.Default != nil {
-			v = m.shortCircuit(nullness(v, true), param.Default, v, func(v domain.Value) bool { return v != domain.Undefined })
+			v = m.shortCircuit(Nullness(v, true), param.Default, v, func(v domain.Value) bool { return v != domain.Undefined })
 		}
 		m.assign(param.Var, domain.OrUnknown(v))
 	}
@@ -98,7 +98,7 @@ func (m *Machine) leftoverKeywords(code *ir.Func, c *domain.Call) domain.Value {
 	rest := m.NewObject(domain.MapObject)
 	rest.Escaped = c.Blind
 	if c.Named != nil {
-		m.spread(rest, c.Named)
+		m.Spread(rest, c.Named)
 		for _, param := range code.Params {
 			if cell := rest.Own(param.Var.Name); cell != nil {
 				cell.Value = nil

@@ -43,3 +43,6 @@ type Budgets struct {
 	// LoopSteps is for a nest of loops since it last found something. It then takes its remaining elements as one.
 	LoopSteps int
 }
+
+// MaxNesting caps the recursion that has no activation, such as that of schemas. Input below it stays unchecked.
+const MaxNesting = 48

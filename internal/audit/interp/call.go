@@ -12,20 +12,20 @@ func (m *Machine) evalCall(n *ir.Call, discarded bool) domain.Value {
 	var callee, key domain.Value
 	method, isMethod := n.Callee.(*ir.Get)
 	if isMethod {
-		c.This = m.eval(method.Object)
-		key = m.eval(method.Key)
+		c.This = m.Eval(method.Object)
+		key = m.Eval(method.Key)
 	} else {
-		callee = m.eval(n.Callee)
+		callee = m.Eval(n.Callee)
 	}
 	c.Args = m.evalItems(n.Args)
 	if n.Named != nil {
 		c.Named = m.NewObject(domain.MapObject)
-		m.fill(c.Named, n.Named)
+		m.Fill(c.Named, n.Named)
 	}
 	if m.Dead {
 		return nil
 	}
-	if isMethod && c.Holds()&domain.HoldsInput != 0 && (discarded || m.library.Methods[constantText(key)].Modifies()) {
+	if isMethod && c.Holds()&domain.HoldsInput != 0 && (discarded || m.Library.Methods[constantText(key)].Modifies()) {
 		c.This = m.materialise(method.Object, c.This)
 	}
 	if n.Awaited {
@@ -38,14 +38,14 @@ func (m *Machine) evalCall(n *ir.Call, discarded bool) domain.Value {
 	case isMethod && named && n.This == nil && !n.New:
 		result = m.callMethod(c.This, name, c)
 	case isMethod:
-		callee = m.index(c.This, key)
+		callee = m.Index(c.This, key)
 		fallthrough
 	default:
 		if n.This != nil {
-			c.This = m.eval(n.This)
+			c.This = m.Eval(n.This)
 			callee = domain.Map(callee, domain.Unbind)
 		}
-		result = m.call(callee, c)
+		result = m.Call(callee, c)
 	}
 	if m.Dead && m.onOnlyPath() {
 		// A call that ends every path is more likely misjudged than meant.
@@ -59,20 +59,20 @@ func (m *Machine) onOnlyPath() bool {
 		m.OpenBranches == 0 && !slices.ContainsFunc(m.Merges, func(g domain.Merge) bool { return len(g.Outcomes) > 0 })
 }
 
-// callback calls a function that a builtin was given.
-func (m *Machine) callback(f domain.Value, args ...domain.Value) domain.Value {
+// Callback calls a function that a builtin was given.
+func (m *Machine) Callback(f domain.Value, args ...domain.Value) domain.Value {
 	if m.Dead {
 		return nil
 	}
-	return m.call(f, &domain.Call{Args: args})
+	return m.Call(f, &domain.Call{Args: args})
 }
 
-func (m *Machine) call(callee domain.Value, c *domain.Call) domain.Value {
+func (m *Machine) Call(callee domain.Value, c *domain.Call) domain.Value {
 	switch f := callee.(type) {
 	case *domain.Union:
 		return m.callEach(f, c)
 	case *domain.Function:
-		if c.Construct || f.Class != nil && m.library.Initializer != "" {
+		if c.Construct || f.Class != nil && m.Library.Initializer != "" {
 			return m.construct(f, c)
 		}
 		if f.Code == nil {
@@ -88,19 +88,19 @@ func (m *Machine) call(callee domain.Value, c *domain.Call) domain.Value {
 		inner.This, inner.Args = f.This, slices.Concat(f.Args, c.Args)
 		if f.Named != nil {
 			inner.Named = m.NewObject(domain.MapObject)
-			m.spread(inner.Named, f.Named)
+			m.Spread(inner.Named, f.Named)
 			if c.Named != nil {
-				m.spread(inner.Named, c.Named)
+				m.Spread(inner.Named, c.Named)
 			}
 		}
-		return m.call(f.Callee, &inner)
+		return m.Call(f.Callee, &inner)
 	case *domain.Native:
 		return f.Run(c)
 	case *domain.External:
-		return m.callExternal(f, c)
+		return m.CallExternal(f, c)
 	case *domain.Taint:
 		if f.Doubt() != nil {
-			return domain.Join(m.Derive(f, domain.Unconstrained), m.callUnknown(nil, c))
+			return domain.Join(m.Derive(f, domain.Unconstrained), m.CallUnknown(nil, c))
 		}
 		// An accessor of a request, such as query("name").
 		if name, ok := domain.StringOf(m.Arg(c, 0)); ok {
@@ -108,15 +108,15 @@ func (m *Machine) call(callee domain.Value, c *domain.Call) domain.Value {
 		}
 		return f
 	case *domain.Schema:
-		return m.enforce(f, m.Arg(c, 0))
+		return m.Enforce(f, m.Arg(c, 0))
 	case *domain.Object:
-		if m.library.Invoker != "" {
-			if method, ok := m.get(f, m.library.Invoker).(*domain.Bound); ok && domain.ClosureOf(method) != nil {
-				return m.call(method, c)
+		if m.Library.Invoker != "" {
+			if method, ok := m.Get(f, m.Library.Invoker).(*domain.Bound); ok && domain.ClosureOf(method) != nil {
+				return m.Call(method, c)
 			}
 		}
 	}
-	return m.callUnknown(nil, c)
+	return m.CallUnknown(nil, c)
 }
 
 // callEach calls each function that a union may be. Beside one that is read, what isn't known only adds a doubt.
@@ -132,7 +132,7 @@ func (m *Machine) callEach(callee *domain.Union, c *domain.Call) domain.Value {
 			return m.isUnderstood(v) || domain.IsRecord(v) || ok && (e.State.Folded != nil || !domain.IsUnknown(e) && !e.IsResult())
 		})
 	}
-	return domain.Join(m.Fork(domain.Alts(options), func(f domain.Value) domain.Value { return m.call(f, c) }), doubt)
+	return domain.Join(m.Fork(domain.Alts(options), func(f domain.Value) domain.Value { return m.Call(f, c) }), doubt)
 }
 
 func constantText(v domain.Value) string {

@@ -21,7 +21,7 @@ func (m *Machine) Truth(v domain.Value) domain.Condition {
 				return domain.Decided(true)
 			}
 		case *domain.Object:
-			if !m.library.EmptyIsFalse || v.Kind == domain.RecordObject || v.Match {
+			if !m.Library.EmptyIsFalse || v.Kind == domain.RecordObject || v.Match {
 				return domain.Decided(true)
 			}
 			return m.Truth(domain.LengthOf(v))
@@ -34,8 +34,8 @@ func (m *Machine) Truth(v domain.Value) domain.Condition {
 	})
 }
 
-// nullness tests whether v is null, or with undefinedOnly, undefined.
-func nullness(v domain.Value, undefinedOnly bool) domain.Condition {
+// Nullness tests whether v is null, or with undefinedOnly, undefined.
+func Nullness(v domain.Value, undefinedOnly bool) domain.Condition {
 	return domain.Test(v, func(v domain.Value) domain.Condition {
 		switch v := v.(type) {
 		case *domain.Const:
@@ -155,8 +155,8 @@ func less(a, b domain.Value) domain.Condition {
 	if v, ok := letterBelow(b, a, 1); ok {
 		return v.Not()
 	}
-	x, knownX := numberOf(a)
-	y, knownY := numberOf(b)
+	x, knownX := NumberOf(a)
+	y, knownY := NumberOf(b)
 	switch {
 	case knownX && knownY:
 		return domain.Decided(x < y)
@@ -179,7 +179,7 @@ func letterBelow(letter, bound domain.Value, offset rune) (domain.Condition, boo
 	return domain.Condition{true, true, domain.Constrain(h, domain.Constraint{Chars: below}), domain.Constrain(h, domain.Constraint{Chars: charset.All.Without(below)})}, true
 }
 
-func numberOf(v domain.Value) (int, bool) {
+func NumberOf(v domain.Value) (int, bool) {
 	c, ok := v.(*domain.Const)
 	if !ok || c.Kind != ir.Number {
 		return 0, false

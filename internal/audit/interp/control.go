@@ -9,9 +9,9 @@ import (
 func (m *Machine) evalControl(n ir.Node) domain.Value {
 	switch n := n.(type) {
 	case *ir.Return:
-		m.leave(m.Stack.Exit, m.eval(n.Value))
+		m.leave(m.Stack.Exit, m.Eval(n.Value))
 	case *ir.Throw:
-		m.throw(m.eval(n.Value))
+		m.throw(m.Eval(n.Value))
 	case *ir.Break:
 		// A loop that is resumed has none of the labels around it.
 		if merge, open := m.labels[n.Label]; open {
@@ -39,7 +39,7 @@ func (m *Machine) evalControl(n ir.Node) domain.Value {
 	case *ir.Class:
 		return m.evalClass(n)
 	case *ir.Import:
-		return m.load(n.Specifier)
+		return m.Import(n.Specifier)
 	case *ir.Self:
 		return m.modules[m.Stack.Module]
 	case *ir.Export:
@@ -76,7 +76,7 @@ func (m *Machine) perform(n ir.Node) domain.Value {
 		m.Steps++
 		m.evalCall(n, true)
 	default:
-		m.eval(n)
+		m.Eval(n)
 	}
 	return domain.Undefined
 }
@@ -96,7 +96,7 @@ func (m *Machine) evalBlock(n *ir.Block, last func(*Machine, ir.Node) domain.Val
 }
 
 func (m *Machine) evalIf(n *ir.If, arm func(*Machine, ir.Node) domain.Value) domain.Value {
-	v := m.Truth(m.eval(n.Cond))
+	v := m.Truth(m.Eval(n.Cond))
 	if !v.CanPass {
 		m.visitDead(n.Then)
 	}

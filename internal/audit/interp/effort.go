@@ -29,7 +29,7 @@ func (m *Machine) summaryOf(n ir.Node) *domain.Summary {
 	return s
 }
 
-func (m *Machine) exhausted() bool { return m.Steps > m.lastStep }
+func (m *Machine) Exhausted() bool { return m.Steps > m.lastStep }
 
 func (m *Machine) pastDeadline() bool {
 	return m.deadline != 0 && m.Steps > m.deadline || m.dependencyDeadline != 0 && m.Steps > m.dependencyDeadline
@@ -48,10 +48,10 @@ func (m *Machine) enter(f *domain.Function, c *domain.Call) domain.Value {
 		s.Turn, s.TurnRuns, s.TurnSpent, s.Results = now, 0, 0, nil
 	}
 	switch {
-	case m.exhausted() || m.lastCall != 0 && m.Steps > m.lastCall && !c.Getter || m.pastDeadline() && !m.cannotWait(f, c, hasInput):
+	case m.Exhausted() || m.lastCall != 0 && m.Steps > m.lastCall && !c.Getter || m.pastDeadline() && !m.cannotWait(f, c, hasInput):
 		return m.skip(f, c)
 	case m.Stack.Depth >= m.budgets.CallDepth:
-		if hasInput && m.serving() {
+		if hasInput && m.Serving() {
 			m.solver.Exceeded(m.Site(c.Pos()), fmt.Sprintf("input passes through more than %d nested calls", m.budgets.CallDepth))
 		}
 		return m.skip(f, c)
@@ -134,7 +134,7 @@ func (m *Machine) worthFollowingDoubt(f *domain.Function, c *domain.Call) bool {
 	if s.ReachesSink && s.TurnRuns < m.budgets.SinkRuns || s.Runs == 0 && m.solver.LeadsToSink(f.Code) || c.Getter || m.SettingUp() && s.Runs < inertRuns || slices.ContainsFunc(c.All(), m.leadsToSink) {
 		return true
 	}
-	return s.LastCost < cheapRun/4 && s.Runs > 0 || s.LastCost < costlyRun && (caller == nil || m.leadsToSink(caller) || m.serving())
+	return s.LastCost < cheapRun/4 && s.Runs > 0 || s.LastCost < costlyRun && (caller == nil || m.leadsToSink(caller) || m.Serving())
 }
 
 func (m *Machine) leadsToSink(v domain.Value) bool {
@@ -217,7 +217,7 @@ func (m *Machine) worthRunning(s *domain.Summary, c *domain.Call) bool {
 		return true
 	case m.Request == nil && meetsNewClass(s, c.Args):
 		return true
-	case s.LastCost < cheapRun && (c.Getter || m.serving() && s.TurnRuns < 4 || m.SettingUp() && m.Stack.Depth < 2 && m.loopDepth == 0):
+	case s.LastCost < cheapRun && (c.Getter || m.Serving() && s.TurnRuns < 4 || m.SettingUp() && m.Stack.Depth < 2 && m.loopDepth == 0):
 		return true
 	case (s.Runs == 1 || s.LastCost < 2*cheapRun && spent < m.budgets.CodeSteps) && slices.ContainsFunc(c.All(), offersCode):
 		return true
@@ -255,7 +255,7 @@ func (m *Machine) runAndCount(f *domain.Function, c *domain.Call, hasInput bool)
 	if s.Active++; s.Active == 1 {
 		s.Started, s.Recursions = steps, nil
 	}
-	if m.OldestWrite = settingUp; hasInput && m.serving() && m.suspicion == nil {
+	if m.OldestWrite = settingUp; hasInput && m.Serving() && m.suspicion == nil {
 		f.SawInput, s.SawInput = true, true
 	}
 	dependencyDeadline := m.dependencyDeadline

@@ -7,8 +7,8 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
 
-// eval runs n. Where the path ends, it sets m.dead and the value means nothing.
-func (m *Machine) eval(n ir.Node) domain.Value {
+// Eval runs n. Where the path ends, it sets m.dead and the value means nothing.
+func (m *Machine) Eval(n ir.Node) domain.Value {
 	m.Steps++
 	switch n := n.(type) {
 	case nil:
@@ -18,36 +18,36 @@ func (m *Machine) eval(n ir.Node) domain.Value {
 	case *ir.Var:
 		return m.read(n)
 	case *ir.Get:
-		from := m.eval(n.Object)
-		key := m.eval(n.Key)
-		if generic, ok := from.(*domain.External); ok && n.Indexed && m.library.Initializer != "" {
-			if s := m.genericType(generic, key); s != nil {
+		from := m.Eval(n.Object)
+		key := m.Eval(n.Key)
+		if generic, ok := from.(*domain.External); ok && n.Indexed && m.Library.Initializer != "" {
+			if s := m.GenericType(generic, key); s != nil {
 				return s
 			}
 		}
-		return m.index(from, key)
+		return m.Index(from, key)
 	case *ir.Call:
 		return m.evalCall(n, false)
 	case *ir.Assign:
-		v := m.eval(n.Value)
+		v := m.Eval(n.Value)
 		if !m.Dead {
 			m.assign(n.Var, v)
 		}
 		return v
 	case *ir.Set:
-		target, key := m.eval(n.Object), m.eval(n.Key)
-		v := m.eval(n.Value)
+		target, key := m.Eval(n.Object), m.Eval(n.Key)
+		v := m.Eval(n.Value)
 		if !m.Dead {
 			if domain.Tainted(v) {
 				target = m.materialise(n.Object, target)
 			}
-			m.set(target, key, v)
+			m.Set(target, key, v)
 		}
 		return v
 	case *ir.Block:
-		return m.evalBlock(n, (*Machine).eval)
+		return m.evalBlock(n, (*Machine).Eval)
 	case *ir.If:
-		return m.evalIf(n, (*Machine).eval)
+		return m.evalIf(n, (*Machine).Eval)
 	case *ir.Operator:
 		return m.evalOperator(n)
 	case *ir.Func:
@@ -60,7 +60,7 @@ func (m *Machine) eval(n ir.Node) domain.Value {
 			results.Results = true
 			return results
 		}
-		return m.NewList(m.markAll(m.evalItems(n.Items), n.Pos, "put in a list"))
+		return m.NewList(m.MarkAll(m.evalItems(n.Items), n.Pos, "put in a list"))
 	case *ir.Concat:
 		return m.evalConcat(n)
 	case *ir.Global:
@@ -73,20 +73,20 @@ func (m *Machine) evalItems(nodes []ir.Node) []domain.Value {
 	parts := make([]domain.Value, 0, len(nodes))
 	for _, n := range nodes {
 		if spread, ok := n.(*ir.Spread); ok {
-			items := m.eval(spread.Value)
+			items := m.Eval(spread.Value)
 			if domain.Some(items, domain.IsList) {
 				// Where it may be a list or a command line, only the list is meant to get here.
 				items = domain.Filter(items, func(v domain.Value) bool { _, isText := v.(*domain.Sequence); return !isText })
 			}
 			parts = append(parts, m.ItemsOf(items)...)
 		} else {
-			parts = append(parts, domain.OrUnknown(m.eval(n)))
+			parts = append(parts, domain.OrUnknown(m.Eval(n)))
 		}
 	}
 	return parts
 }
 
-func (m *Machine) markAll(parts []domain.Value, pos ir.Pos, note string) []domain.Value {
+func (m *Machine) MarkAll(parts []domain.Value, pos ir.Pos, note string) []domain.Value {
 	if domain.ContentsOfAll(parts)&domain.HoldsInput == 0 {
 		return parts
 	}
@@ -134,8 +134,8 @@ func (m *Machine) ToText(v domain.Value) domain.Value {
 			defer func() { m.inList = false }()
 			return m.JoinItems(m.ItemsOf(v), domain.Str(","))
 		case domain.IsList(v) || domain.IsRecord(v):
-			if own := domain.Filter(m.get(v, m.library.Stringer), domain.IsCode); own != nil && (domain.Tainted(v) || domain.Tainted(own)) {
-				return domain.OrUnknown(domain.Filter(m.Maybe(func() domain.Value { return m.call(own, &domain.Call{This: v}) }), domain.IsTextual))
+			if own := domain.Filter(m.Get(v, m.Library.Stringer), domain.IsCode); own != nil && (domain.Tainted(v) || domain.Tainted(own)) {
+				return domain.OrUnknown(domain.Filter(m.Maybe(func() domain.Value { return m.Call(own, &domain.Call{This: v}) }), domain.IsTextual))
 			}
 			return domain.OrUnknown(m.PassOn(v))
 		}
@@ -149,7 +149,7 @@ func (m *Machine) ToText(v domain.Value) domain.Value {
 }
 
 func (m *Machine) evalOperator(n *ir.Operator) domain.Value {
-	x := m.eval(n.X)
+	x := m.Eval(n.X)
 	switch n.Op {
 	case ir.Not:
 		return m.Truth(x).Not().Value()
@@ -160,11 +160,11 @@ func (m *Machine) evalOperator(n *ir.Operator) domain.Value {
 	case ir.Or:
 		return m.shortCircuit(m.Truth(x).Not(), n.Y, domain.Map(x, asTrue), func(v domain.Value) bool { return m.Truth(v).CanPass })
 	case ir.Coalesce:
-		return m.shortCircuit(nullness(x, false), n.Y, x, domain.NotNull)
+		return m.shortCircuit(Nullness(x, false), n.Y, x, domain.NotNull)
 	case ir.OrDefault:
-		return m.shortCircuit(nullness(x, true), n.Y, x, func(v domain.Value) bool { return v != domain.Undefined })
+		return m.shortCircuit(Nullness(x, true), n.Y, x, func(v domain.Value) bool { return v != domain.Undefined })
 	}
-	y := m.eval(n.Y)
+	y := m.Eval(n.Y)
 	switch n.Op {
 	case ir.Equal:
 		return m.compare(x, y, equal).Value()
@@ -173,7 +173,7 @@ func (m *Machine) evalOperator(n *ir.Operator) domain.Value {
 	case ir.Greater:
 		return m.compare(y, x, less).Value()
 	case ir.In:
-		return m.contains(y, x).Value()
+		return m.Contains(y, x).Value()
 	case ir.Result:
 		return m.resultAt(x, y)
 	case ir.Compare:
@@ -204,7 +204,7 @@ func (m *Machine) shortCircuit(v domain.Condition, right ir.Node, left domain.Va
 		m.visitDead(right)
 	}
 	return m.Branch(v,
-		func() domain.Value { return m.eval(right) },
+		func() domain.Value { return m.Eval(right) },
 		func() domain.Value { return m.Refresh(domain.Filter(left, remains)) })
 }
 
@@ -212,9 +212,9 @@ func (m *Machine) shortCircuit(v domain.Condition, right ir.Node, left domain.Va
 func (m *Machine) resultAt(results, position domain.Value) domain.Value {
 	return domain.Map(results, func(v domain.Value) domain.Value {
 		if o, ok := v.(*domain.Object); ok && o.Results {
-			return m.index(o, position)
+			return m.Index(o, position)
 		}
-		if n, _ := numberOf(position); n == 0 {
+		if n, _ := NumberOf(position); n == 0 {
 			return v
 		}
 		return domain.Unknown
@@ -227,25 +227,25 @@ func (m *Machine) evalObject(n *ir.Object) domain.Value {
 		o.Kind = domain.MapObject
 	}
 	if n.Class != nil {
-		return m.evalComposite(n, o)
+		return m.EvalComposite(n, o)
 	}
-	m.fill(o, n.Fields)
-	return m.recognise(o)
+	m.Fill(o, n.Fields)
+	return m.Recognise(o)
 }
 
-func (m *Machine) fill(o *domain.Object, fields []ir.Field) {
+func (m *Machine) Fill(o *domain.Object, fields []ir.Field) {
 	for _, field := range fields {
 		if field.Key == nil {
-			m.spread(o, m.eval(field.Value))
+			m.Spread(o, m.Eval(field.Value))
 			continue
 		}
-		key, v := m.eval(field.Key), domain.OrUnknown(m.eval(field.Value))
+		key, v := m.Eval(field.Key), domain.OrUnknown(m.Eval(field.Value))
 		if name, ok := domain.StringOf(key); ok {
 			m.noteMethod(name, v, o)
 		}
 		if field.Getter {
 			v = &domain.Getter{v}
 		}
-		m.set(o, key, v)
+		m.Set(o, key, v)
 	}
 }

@@ -19,15 +19,15 @@ func (m *Machine) throw(v domain.Value) {
 	if m.InDeadCode || m.Dead {
 		return
 	}
-	m.thrown = domain.Join(m.thrown, domain.Filter(v, domain.Tainted))
+	m.Thrown = domain.Join(m.Thrown, domain.Filter(v, domain.Tainted))
 	m.Publish()
 	m.Dead = true
 }
 
-// caught gives what may have been thrown, and not been caught before.
-func (m *Machine) caught() domain.Value {
-	v := domain.Join(domain.Unknown, m.thrown)
-	if f := m.Stack.Function; m.fallible && (f == nil || f.Code == nil || m.solver.LeadsToSink(f.Code)) {
+// Caught gives what may have been thrown, and not been caught before.
+func (m *Machine) Caught() domain.Value {
+	v := domain.Join(domain.Unknown, m.Thrown)
+	if f := m.Stack.Function; m.Fallible && (f == nil || f.Code == nil || m.solver.LeadsToSink(f.Code)) {
 		v = domain.Join(v, m.Doubt(domain.Doubt{Reason: "an error may repeat the input of the call that failed"}, -1))
 	}
 	return v
@@ -63,15 +63,15 @@ func (m *Machine) tryAndCatch(n *ir.Try) {
 		m.perform(n.Body)
 		return
 	}
-	earlier, fallible := m.thrown, m.fallible
-	m.fallible = false
+	earlier, fallible := m.Thrown, m.Fallible
+	m.Fallible = false
 	m.Attempt(func() { m.perform(n.Body) }, func() {
 		// What was thrown before may be a promise's rejection, which the body has waited for.
 		if n.Caught != nil {
-			m.assign(n.Caught, m.caught())
+			m.assign(n.Caught, m.Caught())
 		}
-		m.thrown = earlier
+		m.Thrown = earlier
 		m.perform(n.Catch)
 	})
-	m.fallible = m.fallible || fallible
+	m.Fallible = m.Fallible || fallible
 }

@@ -146,3 +146,8 @@ func (m *Machine) eachFunctionIn(how exposed, visit func(f *domain.Function, dir
 		level = next
 	}
 }
+
+// ExposeCallback notes that code which isn't read was given a function to call.
+func (m *Machine) ExposeCallback(f domain.Value, why string) {
+	m.expose(f, exposed{why: why, direct: true})
+}

@@ -16,12 +16,12 @@ func (m *Machine) Global(path string) *domain.External {
 		return e
 	}
 	e := &domain.External{Symbol: &domain.Symbol{Path: path}, State: &domain.Opaque{Package: true}}
-	if alias, ok := m.library.Aliases[path]; ok {
+	if alias, ok := m.Library.Aliases[path]; ok {
 		e = m.Global(alias)
 	} else if dot := strings.LastIndexByte(path, '.'); dot > strings.LastIndexByte(path, '/') && dot > 0 {
-		e = m.extend(m.Global(path[:dot]), path[dot:])
+		e = m.Extend(m.Global(path[:dot]), path[dot:])
 	} else if made, ok := strings.CutSuffix(path, "()"); ok {
-		e = m.extend(m.Global(made), "()")
+		e = m.Extend(m.Global(made), "()")
 	} else {
 		m.describe(e, model.Model{})
 	}
@@ -29,31 +29,31 @@ func (m *Machine) Global(path string) *domain.External {
 	return e
 }
 
-// extend gives what a suffix, ".name" or "()", leads to from parent.
-func (m *Machine) extend(parent *domain.External, suffix string) *domain.External {
+// Extend gives what a suffix, ".name" or "()", leads to from parent.
+func (m *Machine) Extend(parent *domain.External, suffix string) *domain.External {
 	if parent.Symbol == domain.Anonymous {
 		return parent
 	}
 	if made, ok := strings.CutSuffix(suffix, "()"); ok && made != "" {
-		return m.extend(m.extend(parent, made), "()")
+		return m.Extend(m.Extend(parent, made), "()")
 	}
 	if e := parent.Members[suffix]; e != nil {
 		return e
 	}
 	path := parent.Path + suffix
 	var e *domain.External
-	switch alias, isAlias := m.library.Aliases[path]; {
+	switch alias, isAlias := m.Library.Aliases[path]; {
 	case isAlias:
 		e = m.Global(alias)
 	case parent.Path == "" && suffix != "()":
 		e = m.Global(strings.TrimPrefix(suffix, "."))
-	case suffix == "."+m.library.DefaultExport || parent.Depth >= maxExternalDepth:
+	case suffix == "."+m.Library.DefaultExport || parent.Depth >= maxExternalDepth:
 		e = parent
 		if parent.IsInstance() {
 			e = &domain.External{Symbol: parent.Symbol, State: &domain.Opaque{Package: true}}
 		}
 	case suffix == ".prototype" && !parent.IsResult():
-		e = m.extend(parent, "()")
+		e = m.Extend(parent, "()")
 	default:
 		e = &domain.External{Symbol: &domain.Symbol{Path: path, Depth: parent.Depth + 1}, State: parent.State}
 		if parent.IsInstance() {
@@ -69,14 +69,14 @@ func (m *Machine) extend(parent *domain.External, suffix string) *domain.Externa
 }
 
 func (m *Machine) describe(e *domain.External, inherited model.Model) {
-	input, ok := m.library.Ambient[e.Path]
+	input, ok := m.Library.Ambient[e.Path]
 	if ok {
 		e.Ambient = &input
 	}
-	if e.Below, ok = m.library.Functions[e.Path+".*"]; !ok {
+	if e.Below, ok = m.Library.Functions[e.Path+".*"]; !ok {
 		e.Below = inherited
 	}
-	if e.Model, e.Exact = m.library.Functions[e.Path]; !e.Exact {
+	if e.Model, e.Exact = m.Library.Functions[e.Path]; !e.Exact {
 		e.Model = inherited
 	}
 }
@@ -91,7 +91,7 @@ func (m *Machine) Member(e *domain.External, name string) *domain.External {
 		if e.ByName == nil {
 			e.ByName = map[string]*domain.External{}
 		}
-		e.ByName[name] = m.extend(e, "."+name)
+		e.ByName[name] = m.Extend(e, "."+name)
 	}
 	return e.ByName[name]
 }
@@ -99,39 +99,39 @@ func (m *Machine) Member(e *domain.External, name string) *domain.External {
 func (m *Machine) callExternalMethod(receiver *domain.External, byName model.Model, c *domain.Call) domain.Value {
 	method := m.Member(receiver, c.Name)
 	if method.Exact || method.Model.Builtin == model.BuildSchema || method.Model.Sink != nil {
-		return m.callExternal(method, c)
+		return m.CallExternal(method, c)
 	}
 	if !receiver.IsInstance() {
 		if m.Touch(&method.Stored); domain.Some(method.Stored.Value, domain.IsCode) {
-			return m.call(m.withStored(method), c)
+			return m.Call(m.withStored(method), c)
 		}
 	} else if fields := receiver.State.Fields; fields != nil && domain.Some(fields.OwnValue(c.Name), domain.IsCode) {
-		return m.call(fields.OwnValue(c.Name), c)
+		return m.Call(fields.OwnValue(c.Name), c)
 	} else if receiver.Symbol == domain.Anonymous {
 		return m.callMissingMethod(byName, c)
 	} else {
 		method = &domain.External{Symbol: method.Symbol, State: receiver.State}
 	}
 	if byName.Handler != nil {
-		if result := m.register(byName.Handler, c); result != nil {
+		if result := m.Register(byName.Handler, c); result != nil {
 			return result
 		}
 	}
 	// A package's own function is not the built-in method of that name; one of a value that it gave is.
 	onFunction := byName.Builtin == model.Bind || byName.Builtin == model.CallWith || byName.Builtin == model.ApplyWith
 	if byName.Builtin != 0 && (receiver.Depth > 1 || receiver.IsResult() || onFunction) {
-		return m.runBuiltin(byName, c)
+		return m.RunBuiltin(byName, c)
 	}
-	return m.callExternal(method, c)
+	return m.CallExternal(method, c)
 }
 
-func (m *Machine) callExternal(e *domain.External, outer *domain.Call) domain.Value {
+func (m *Machine) CallExternal(e *domain.External, outer *domain.Call) domain.Value {
 	c := *outer
 	if e.Symbol != domain.Anonymous {
 		c.Name = e.LastName()
 	}
 	if e.Model.Handler != nil {
-		if result := m.register(e.Model.Handler, &c); result != nil {
+		if result := m.Register(e.Model.Handler, &c); result != nil {
 			return result
 		}
 	}
@@ -140,14 +140,14 @@ func (m *Machine) callExternal(e *domain.External, outer *domain.Call) domain.Va
 		return m.observer.Run(e, &c)
 	case e.Model.Builtin == model.Opaque:
 		m.HandOver(&c, nil)
-		m.fallible = m.fallible || c.Holds()&domain.HoldsInput != 0
-		return m.extend(e, "()")
+		m.Fallible = m.Fallible || c.Holds()&domain.HoldsInput != 0
+		return m.Extend(e, "()")
 	case e.Model.Builtin != 0:
-		return m.runBuiltin(e.Model, &c)
+		return m.RunBuiltin(e.Model, &c)
 	}
 	// As in Array.prototype.join.call(list).
-	if byName := m.library.Methods[c.Name]; byName.Builtin != 0 && c.This != nil && !domain.IsExternal(c.This) && e.IsResult() && e.Symbol != domain.Anonymous {
-		return m.runBuiltin(byName, &c)
+	if byName := m.Library.Methods[c.Name]; byName.Builtin != 0 && c.This != nil && !domain.IsExternal(c.This) && e.IsResult() && e.Symbol != domain.Anonymous {
+		return m.RunBuiltin(byName, &c)
 	}
-	return m.callUnknown(e, &c)
+	return m.CallUnknown(e, &c)
 }

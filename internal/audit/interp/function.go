@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"slices"
+
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
@@ -35,7 +37,7 @@ func (m *Machine) functionProperty(f *domain.Function, name string) domain.Value
 	}
 	if f.Properties != nil {
 		m.Touch(&f.Properties.Items)
-		if v, _ := m.find(f, f.Properties, name, maxInheritance); v != nil {
+		if v, _ := m.Find(f, f.Properties, name, MaxInheritance); v != nil {
 			if !domain.IsCode(v) && m.mutated[name] {
 				return mayChange(v)
 			}
@@ -46,7 +48,7 @@ func (m *Machine) functionProperty(f *domain.Function, name string) domain.Value
 		}
 	}
 	switch {
-	case name == m.library.DefaultExport:
+	case name == m.Library.DefaultExport:
 		return f
 	case (name == "name" || name == "__name__") && f.Name() != "":
 		return domain.Str(f.Name())
@@ -63,31 +65,31 @@ func (m *Machine) evalClass(n *ir.Class) domain.Value {
 	}
 	class.Class, class.Properties, class.Prototype = n, m.NewObject(domain.RecordObject), m.NewObject(domain.RecordObject)
 	class.Prototype.Class, class.Module = class, m.Stack.Module
-	if m.library.Initializer != "" {
+	if m.Library.Initializer != "" {
 		class.Properties.Inherit(class.Prototype)
 	}
 	for _, node := range n.Bases {
-		base := m.eval(node)
+		base := m.Eval(node)
 		class.Properties.Inherit(base)
-		class.Prototype.Inherit(m.get(base, "prototype"))
+		class.Prototype.Inherit(m.Get(base, "prototype"))
 	}
-	m.fill(class.Prototype, n.Methods)
+	m.Fill(class.Prototype, n.Methods)
 	return class
 }
 
 // construct makes an instance of f.
 func (m *Machine) construct(f *domain.Function, c *domain.Call) domain.Value {
-	if f.Class != nil && len(c.Args) > 0 && extends(f, m.library.Enums) {
-		return m.enforceClass(f, m.Arg(c, 0))
+	if f.Class != nil && len(c.Args) > 0 && Extends(f, m.Library.Enums) {
+		return m.EnforceClass(f, m.Arg(c, 0))
 	}
 	o := m.NewObject(domain.RecordObject)
-	o.Inherit(m.get(f, "prototype"))
-	noteInstance(o, o, maxInheritance)
+	o.Inherit(m.Get(f, "prototype"))
+	NoteInstance(o, o, MaxInheritance)
 	f.Synthetic = false
 	inner := *c
 	inner.This, inner.Construct = o, false
 	if f.Code == nil {
-		m.initialise(f, o, &inner)
+		m.Initialise(f, o, &inner)
 		return o
 	}
 	// A constructor may give another object in place of the new one.
@@ -98,12 +100,12 @@ func (m *Machine) construct(f *domain.Function, c *domain.Call) domain.Value {
 	return domain.Join(o, domain.Filter(result, func(v domain.Value) bool { return domain.IsRecord(v) && domain.Tainted(v) }))
 }
 
-// noteInstance keeps o as the receiver for methods of its classes that nothing is seen to call.
-func noteInstance(o, below *domain.Object, depth int) {
+// NoteInstance keeps o as the receiver for methods of its classes that nothing is seen to call.
+func NoteInstance(o, below *domain.Object, depth int) {
 	for _, base := range below.Bases {
 		if prototype, ok := base.(*domain.Object); ok && prototype.Class != nil && prototype.Class.Instance == nil && depth > 0 {
 			prototype.Class.Instance = o
-			noteInstance(o, prototype, depth-1)
+			NoteInstance(o, prototype, depth-1)
 		}
 	}
 }
@@ -115,15 +117,15 @@ func classOfMethod(method *domain.Function) *domain.Function {
 	return nil
 }
 
-// receiverFor gives an object on which to call a method whose real receiver isn't known.
-func (m *Machine) receiverFor(method *domain.Function) domain.Value {
+// ReceiverFor gives an object on which to call a method whose real receiver isn't known.
+func (m *Machine) ReceiverFor(method *domain.Function) domain.Value {
 	class := classOfMethod(method)
 	if class == nil {
 		return domain.OrUnknown(method.Home)
 	}
 	if class.Instance == nil {
 		// The instance stands for one that was there all along.
-		m.setUp(siteOf(class), func() { m.Maybe(func() domain.Value { return m.synthesise(class, unknownArguments()) }) })
+		m.setUp(siteOf(class), func() { m.Maybe(func() domain.Value { return m.synthesise(class, UnknownArguments()) }) })
 	}
 	if class.Instance == nil {
 		return domain.Unknown
@@ -139,6 +141,41 @@ func (m *Machine) synthesise(class *domain.Function, c *domain.Call) domain.Valu
 	return instance
 }
 
-func unknownArguments() *domain.Call {
+func UnknownArguments() *domain.Call {
 	return &domain.Call{This: domain.Unknown, Args: []domain.Value{&domain.Repeat{Value: domain.Unknown}}, Blind: true}
+}
+
+// EvalAround evaluates a type or a default in the scope where f was defined.
+func (m *Machine) EvalAround(f *domain.Function, module *ir.Module, n ir.Node) domain.Value {
+	if n == nil {
+		return nil
+	}
+	frame, stack := m.frame, m.Stack
+	m.frame, m.Stack = f.Scope, &domain.Activation{Caller: stack, Module: module, Depth: stack.Depth + 1}
+	v := m.Eval(n)
+	m.frame, m.Stack = frame, stack
+	return v
+}
+
+// Extends reports whether a class descends from one of these external classes.
+func Extends(class *domain.Function, paths []string) bool {
+	found := false
+	EachAncestor(class.Properties, MaxInheritance, func(base domain.Value) {
+		e, ok := base.(*domain.External)
+		found = found || ok && slices.Contains(paths, e.Path)
+	})
+	return found
+}
+
+func EachAncestor(properties *domain.Object, depth int, visit func(domain.Value)) {
+	if properties == nil || depth == 0 {
+		return
+	}
+	for _, base := range properties.Bases {
+		if class, ok := base.(*domain.Function); ok {
+			// Fewer levels for each further base keep a lattice of classes from taking for ever.
+			EachAncestor(class.Properties, depth/2, visit)
+		}
+		visit(base)
+	}
 }

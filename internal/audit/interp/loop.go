@@ -25,13 +25,13 @@ func (m *Machine) evalLoop(n *ir.Loop) {
 		}
 		return
 	}
-	items := m.ItemsOf(m.eval(n.Over))
+	items := m.ItemsOf(m.Eval(n.Over))
 	if len(items) == 0 || m.Dead {
 		m.frame = m.newFrame(n.Scope, outer)
 		m.visitDead(n.Body)
 		m.frame = outer
 	}
-	m.each(items, turn)
+	m.Each(items, turn)
 }
 
 // looping measures the running function's loops.
@@ -63,7 +63,7 @@ func (m *Machine) repeat(body func()) {
 		}
 		if last {
 			// The cells now stand for all further turns. Only a sink in the loop has yet to see them.
-			if m.sinks > sinks && (m.loopDepth == 1 || doubt != nil) && !m.exhausted() {
+			if m.sinks > sinks && (m.loopDepth == 1 || doubt != nil) && !m.Exhausted() {
 				m.Turn(body)
 			}
 			break
@@ -73,11 +73,11 @@ func (m *Machine) repeat(body func()) {
 	m.Loops--
 }
 
-// maxUnrolled caps the turns of nested loops over constants, which tell little apart.
-const maxUnrolled = 64
+// MaxUnrolled caps the turns of nested loops over constants, which tell little apart.
+const MaxUnrolled = 64
 
-// each visits the elements of a list in order. Those of a choice are on paths of their own.
-func (m *Machine) each(items []domain.Value, visit func(item domain.Value, repeated bool)) {
+// Each visits the elements of a list in order. Those of a choice are on paths of their own.
+func (m *Machine) Each(items []domain.Value, visit func(item domain.Value, repeated bool)) {
 	size := 0
 	for _, item := range items {
 		if size++; !domain.IsPlain(item) {
@@ -85,7 +85,7 @@ func (m *Machine) each(items []domain.Value, visit func(item domain.Value, repea
 		}
 	}
 	outer := m.turns
-	if m.turns = max(outer, 1) * size; m.turns > maxUnrolled && domain.ContentsOfAll(items)&(domain.HoldsInput|domain.HoldsCode) == 0 && (outer > 1 || size > 4*maxUnrolled) {
+	if m.turns = max(outer, 1) * size; m.turns > MaxUnrolled && domain.ContentsOfAll(items)&(domain.HoldsInput|domain.HoldsCode) == 0 && (outer > 1 || size > 4*MaxUnrolled) {
 		items, m.turns = []domain.Value{&domain.Repeat{Value: domain.AnyElement(items)}}, outer
 	}
 	m.enterLoop()
@@ -107,7 +107,7 @@ func (m *Machine) pastLoopBudget() bool {
 	if m.loopFinds != m.finds() {
 		m.loopStart, m.loopFinds = m.Steps, m.finds()
 	}
-	return m.InDeadCode || m.exhausted() || m.pastDeadline() || m.lastCall != 0 && m.Steps > m.lastCall || m.Steps-m.loopStart > m.budgets.LoopSteps
+	return m.InDeadCode || m.Exhausted() || m.pastDeadline() || m.lastCall != 0 && m.Steps > m.lastCall || m.Steps-m.loopStart > m.budgets.LoopSteps
 }
 
 func (m *Machine) eachInOrder(items []domain.Value, visit func(domain.Value, bool)) {

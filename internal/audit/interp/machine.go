@@ -66,28 +66,26 @@ const settingUp = math.MaxInt32
 // Machine runs one program.
 type Machine struct {
 	domain.Heap
+	Models
 	context
-	library  *model.Library
+	Library  *model.Library
 	budgets  Budgets
 	solver   Solver
 	observer *sink.Observer
 
-	// nesting and importDepth count recursion that has no activation.
-	nesting, importDepth int
+	// Nesting and importDepth count recursion that has no activation.
+	Nesting, importDepth int
 	// sinks and registrations count what makes a run useful.
 	sinks, inputSinks, registrations int
 	// inList is set while a list is made a string.
-	inList  bool
-	symbols int
-	seed    maphash.Seed
+	inList bool
+	seed   maphash.Seed
 
 	modules   map[*ir.Module]*domain.Object
 	imports   map[importKey]importTarget
 	externals map[string]*domain.External
 	summaries map[ir.Node]*domain.Summary
 	deadSeen  map[ir.Node]int
-	patterns  map[string]*pattern
-	listeners map[channel]*domain.Cell
 	// mutated names the properties that are assigned after their object was set up, and setters those that have one.
 	mutated, setters map[string]bool
 	methods          map[string][]*domain.Function
@@ -97,9 +95,6 @@ type Machine struct {
 	deferred  map[*domain.Deferred]*Root
 	callbacks map[callbackKey]bool
 	exposure
-	toolObjects []toolObject
-	// servesTools is set once the program has called an SDK to register one.
-	servesTools, enforcesSchemas bool
 }
 
 // context is what belongs to the running root, or to a module's body.
@@ -124,9 +119,9 @@ type context struct {
 	suspectsCallers bool
 	labels          map[*ir.Label]int
 	finalisers      []finaliser
-	// thrown is the input that was thrown and not yet caught. fallible is set once a call that may fail was given some.
-	thrown    domain.Value
-	fallible  bool
+	// Thrown is the input that was thrown and not yet caught. Fallible is set once a call that may fail was given some.
+	Thrown    domain.Value
+	Fallible  bool
 	postponed []postponed
 	looping
 }
@@ -134,10 +129,10 @@ type context struct {
 // New returns a machine that has run nothing yet.
 func New(library *model.Library, budgets Budgets, solver Solver) *Machine {
 	m := &Machine{
-		library: library, budgets: budgets, solver: solver, seed: maphash.MakeSeed(),
+		Library: library, budgets: budgets, solver: solver, seed: maphash.MakeSeed(),
 		modules: map[*ir.Module]*domain.Object{}, imports: map[importKey]importTarget{}, externals: map[string]*domain.External{},
-		summaries: map[ir.Node]*domain.Summary{}, deadSeen: map[ir.Node]int{}, patterns: map[string]*pattern{},
-		listeners: map[channel]*domain.Cell{}, mutated: map[string]bool{}, setters: map[string]bool{},
+		summaries: map[ir.Node]*domain.Summary{}, deadSeen: map[ir.Node]int{},
+		mutated: map[string]bool{}, setters: map[string]bool{},
 		methods: map[string][]*domain.Function{}, valueMethods: map[string][]domain.Alt{},
 		deferred: map[*domain.Deferred]*Root{}, callbacks: map[callbackKey]bool{}, exposure: newExposure(),
 	}
@@ -147,14 +142,11 @@ func New(library *model.Library, budgets Budgets, solver Solver) *Machine {
 	return m
 }
 
-// ServesTools reports whether the program has called an SDK to register a tool.
-func (m *Machine) ServesTools() bool { return m.servesTools }
-
 // SettingUp reports whether a module's body is running.
 func (m *Machine) SettingUp() bool { return m.RootStart == settingUp }
 
-// serving reports whether a handler is running.
-func (m *Machine) serving() bool { return m.Request != nil && m.Request.Handler != nil }
+// Serving reports whether a handler is running.
+func (m *Machine) Serving() bool { return m.Request != nil && m.Request.Handler != nil }
 
 func (m *Machine) observe(run *sink.Call) {
 	hasInput := run.Again || run.HasInput
@@ -163,7 +155,7 @@ func (m *Machine) observe(run *sink.Call) {
 	}
 	if hasInput && !run.Unreached {
 		m.inputSinks++
-		m.deadline, m.fallible = 0, true
+		m.deadline, m.Fallible = 0, true
 	}
 	if m.Stack.Function != nil && !run.Again {
 		m.Stack.Function.Summary.OwnSink = true

@@ -26,7 +26,7 @@ func (m *Machine) callMethod(receiver domain.Value, name string, c *domain.Call)
 		}
 	}
 	hasMethod := func(a domain.Alt) bool {
-		return domain.IsRecord(a.Value) && domain.Some(m.get(a.Value, name), domain.IsCode)
+		return domain.IsRecord(a.Value) && domain.Some(m.Get(a.Value, name), domain.IsCode)
 	}
 	// What isn't known, beside an object that has the method, is most likely its like.
 	if slices.ContainsFunc(options, hasMethod) {
@@ -46,24 +46,24 @@ func (m *Machine) callMethodOfOne(receiver domain.Value, c *domain.Call) domain.
 		narrowed := *c
 		narrowed.This, c = receiver, &narrowed
 	}
-	row := m.library.Methods[c.Name]
+	row := m.Library.Methods[c.Name]
 	switch r := receiver.(type) {
 	case *domain.Schema:
-		return m.buildSchema(r, c)
+		return m.BuildSchema(r, c)
 	case *domain.External:
 		return m.callExternalMethod(r, row, c)
 	case *domain.Object:
 		if r.Kind != domain.RecordObject && row.Builtin != 0 {
-			return m.runBuiltin(row, c)
+			return m.RunBuiltin(row, c)
 		}
-		if row.Handler != nil && m.isServer(r) {
-			if result := m.register(row.Handler, c); result != nil {
+		if row.Handler != nil && m.IsServer(r) {
+			if result := m.Register(row.Handler, c); result != nil {
 				return result
 			}
 		}
 	case *domain.Message:
 		if row.Builtin == model.GetKey {
-			return m.runBuiltin(row, c)
+			return m.RunBuiltin(row, c)
 		}
 		if input, known := r.Fields[c.Name]; !known {
 			return m.callMissingMethod(row, c)
@@ -76,32 +76,32 @@ func (m *Machine) callMethodOfOne(receiver domain.Value, c *domain.Call) domain.
 	}
 	method, _ := m.property(receiver, c.Name)
 	_, isMessage := receiver.(*domain.Message)
-	if domain.Some(method, m.isUnderstood) || isMessage && domain.Tainted(method) || domain.IsRecord(method) && m.library.Invoker != "" {
-		return m.call(method, c)
+	if domain.Some(method, m.isUnderstood) || isMessage && domain.Tainted(method) || domain.IsRecord(method) && m.Library.Invoker != "" {
+		return m.Call(method, c)
 	}
 	if e, ok := domain.First[*domain.External](method); ok && row == (model.Model{}) {
-		return m.callExternal(e, c)
+		return m.CallExternal(e, c)
 	}
 	return m.callMissingMethod(row, c)
 }
 
-func (m *Machine) isServer(o *domain.Object) bool {
+func (m *Machine) IsServer(o *domain.Object) bool {
 	// A constructor that has run before may be skipped, so a class's first instance speaks for the others.
 	if class := domain.ClassOf(o); class != nil && class.Instance != nil {
 		o = class.Instance
 	}
-	return slices.ContainsFunc(m.library.ServerFields, func(name string) bool { return o.Own(name) != nil })
+	return slices.ContainsFunc(m.Library.ServerFields, func(name string) bool { return o.Own(name) != nil })
 }
 
 // callMissingMethod calls a method that the program isn't seen to give the receiver.
 func (m *Machine) callMissingMethod(row model.Model, c *domain.Call) domain.Value {
 	if row.Handler != nil && !domain.IsList(c.This) {
-		if result := m.register(row.Handler, c); result != nil {
+		if result := m.Register(row.Handler, c); result != nil {
 			return result
 		}
 	}
 	if methods := m.valueMethods[c.Name]; methods != nil && !domain.IsRecord(c.This) && !domain.IsUnknown(c.This) && row.Builtin == 0 {
-		return m.Fork(methods, func(method domain.Value) domain.Value { return m.call(method, c) })
+		return m.Fork(methods, func(method domain.Value) domain.Value { return m.Call(method, c) })
 	}
 	// A built-in's name says little about a receiver that isn't known, unless the call isn't like the built-in's.
 	unlikeBuiltin := row.Builtin == 0 || c.Node != nil && c.Node.Awaited || len(c.Args) > 1 && domain.IsRecord(c.Args[0])
@@ -121,10 +121,10 @@ func (m *Machine) callMissingMethod(row model.Model, c *domain.Call) domain.Valu
 		}
 	}
 	if row.Builtin != 0 {
-		return domain.Join(m.runBuiltin(row, c), guessed)
+		return domain.Join(m.RunBuiltin(row, c), guessed)
 	}
 	receiver, _ := c.This.(*domain.External)
-	return domain.Join(m.callUnknown(receiver, c), guessed)
+	return domain.Join(m.CallUnknown(receiver, c), guessed)
 }
 
 func (m *Machine) noteMethod(name string, v domain.Value, home *domain.Object) {
@@ -133,7 +133,7 @@ func (m *Machine) noteMethod(name string, v domain.Value, home *domain.Object) {
 		return
 	}
 	f.Home = home
-	f.ReceiverFirst = m.library.ExplicitReceiver && home.Class != nil && f.Code.Binding != ir.StaticMethod
+	f.ReceiverFirst = m.Library.ExplicitReceiver && home.Class != nil && f.Code.Binding != ir.StaticMethod
 	if class := home.Class; class != nil && class.Class != nil && class.Class.Underlying != nil {
 		m.valueMethods[name] = append(m.valueMethods[name], domain.Alt{Value: f})
 	}
@@ -146,10 +146,10 @@ func (m *Machine) noteMethod(name string, v domain.Value, home *domain.Object) {
 // Those that it leaves out are exposed.
 func (m *Machine) callByName(c *domain.Call, likely bool) domain.Value {
 	candidates, hasInput := m.methods[c.Name], c.Holds()&domain.HoldsInput != 0
-	if hasInput && (m.serving() || m.root != nil && m.root.Kind == DeferredRoot) && m.isNew(c.Name, "method") {
+	if hasInput && (m.Serving() || m.root != nil && m.root.Kind == DeferredRoot) && m.isNew(c.Name, "method") {
 		m.unresolved = append(m.unresolved, c.Name)
 	}
-	if !likely || !hasInput && !m.serving() {
+	if !likely || !hasInput && !m.Serving() {
 		return nil
 	}
 	m.Steps += len(candidates)
@@ -165,7 +165,7 @@ func (m *Machine) callByName(c *domain.Call, likely bool) domain.Value {
 	var results domain.UnionBuilder
 	for _, method := range candidates {
 		inner := *c
-		inner.This, inner.Guessed = m.receiverFor(method), true
+		inner.This, inner.Guessed = m.ReceiverFor(method), true
 		if hasInput {
 			// A guess must not leave input in an object that the program never put it in: that is a doubt.
 			results.Add(m.Tentatively(func() domain.Value { return m.guess(method, &inner) }), nil)

@@ -8,19 +8,19 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
 
-// load gives what the running module gets by importing specifier.
-func (m *Machine) load(specifier string) domain.Value {
+// Import gives what the running module gets by importing specifier.
+func (m *Machine) Import(specifier string) domain.Value {
 	switch module, external := m.Resolve(m.Stack.Module, specifier); {
 	case module != nil:
 		return m.exportsOf(module)
 	case external != nil:
 		return external
 	}
-	return m.unresolvedImport("the import of "+strconv.Quote(specifier)+" isn't resolved", -1)
+	return m.UnresolvedImport("the import of "+strconv.Quote(specifier)+" isn't resolved", -1)
 }
 
-// unresolvedImport gives a module that wasn't read, though it may be the program's own.
-func (m *Machine) unresolvedImport(reason string, pos ir.Pos) domain.Value {
+// UnresolvedImport gives a module that wasn't read, though it may be the program's own.
+func (m *Machine) UnresolvedImport(reason string, pos ir.Pos) domain.Value {
 	module := m.NewInstance(domain.Anonymous)
 	module.State.Doubt = m.Doubt(domain.Doubt{Reason: reason}, pos)
 	return module
@@ -73,11 +73,11 @@ func (m *Machine) exportsOf(module *ir.Module) domain.Value {
 		}
 		record = m.runModule(module)
 	}
-	return m.recognise(record.OwnValue("exports"))
+	return m.Recognise(record.OwnValue("exports"))
 }
 
 func (m *Machine) runModule(module *ir.Module) *domain.Object {
-	record := m.newModuleRecord()
+	record := m.NewModuleRecord()
 	m.modules[module] = record
 	m.Declare(module)
 	m.setUp(ir.Site{Module: module}, func() {
@@ -106,7 +106,7 @@ func (m *Machine) setUp(at ir.Site, body func()) {
 	m.context, m.Steps = outer, start
 }
 
-func (m *Machine) newModuleRecord() *domain.Object {
+func (m *Machine) NewModuleRecord() *domain.Object {
 	record := m.NewObject(domain.RecordObject)
 	m.SetField(record, "exports", m.NewObject(domain.RecordObject), true)
 	return record
@@ -116,14 +116,16 @@ func (m *Machine) newModuleRecord() *domain.Object {
 func (m *Machine) export(n *ir.Export) {
 	exports, ok := m.modules[m.Stack.Module].OwnValue("exports").(*domain.Object)
 	if ok && exports.Own(n.Name) == nil {
-		m.noteToolObject(exports, n.Name, nil)
+		if m.NoteToolObject(exports, n.Name, nil) {
+			m.registrations++
+		}
 		exports.AddField(n.Name, &m.frameOf(n.Var).Cells[n.Var.Slot])
 		exports.Holds |= domain.HoldsCode
 	}
 }
 
-// runBundled runs a module that a bundler has wrapped in a function.
-func (m *Machine) runBundled(body domain.Value, record *domain.Object) {
+// RunBundled runs a module that a bundler has wrapped in a function.
+func (m *Machine) RunBundled(body domain.Value, record *domain.Object) {
 	if f := domain.ClosureOf(body); f != nil && m.importDepth < m.budgets.ImportDepth {
 		m.setUp(ir.Site{Module: f.Code.Module, Pos: f.Code.Pos}, func() {
 			f.Summary.Called = true

@@ -13,8 +13,8 @@ import (
 // Code that isn't there to be read keeps what it is given. Input that is passed to it, or stored in one of
 // its objects, may come out of its result, of that object, of its other arguments, and into its callbacks.
 
-// callUnknown calls such code. callee is nil where it has no name.
-func (m *Machine) callUnknown(callee *domain.External, c *domain.Call) domain.Value {
+// CallUnknown calls such code. callee is nil where it has no name.
+func (m *Machine) CallUnknown(callee *domain.External, c *domain.Call) domain.Value {
 	given := m.PassOn(c.All()...)
 	input := given
 	if !domain.IsRecord(c.This) {
@@ -35,7 +35,7 @@ func (m *Machine) callUnknown(callee *domain.External, c *domain.Call) domain.Va
 	if input == nil {
 		return domain.Join(domain.OrUnknown(result), returned)
 	}
-	m.fallible = true
+	m.Fallible = true
 	if c.Node != nil && c.Node.Awaited {
 		// It has most likely been read from somewhere, and is no longer what the caller sent.
 		if input = m.madeOf(input, c); given != nil {
@@ -73,14 +73,14 @@ func (m *Machine) resultOf(callee *domain.External, c *domain.Call) domain.Value
 	if callee == nil {
 		return nil
 	}
-	result := m.extend(callee, "()")
+	result := m.Extend(callee, "()")
 	if callee.IsInstance() && !result.Exact {
 		result = &domain.External{Symbol: result.Symbol, State: callee.State}
 	} else if !result.Exact {
 		result = m.NewInstance(result.Symbol)
 	}
 	domain.EachElement(c.All(), func(v domain.Value) {
-		m.retain(result, domain.Filter(v, func(v domain.Value) bool {
+		m.Retain(result, domain.Filter(v, func(v domain.Value) bool {
 			e, isExternal := v.(*domain.External)
 			return domain.IsList(v) && m.isOwn(v) || domain.IsCode(v) || isExternal && m.isOwnInstance(e) && e.State != result.State
 		}))
@@ -92,8 +92,8 @@ func (m *Machine) isOwnInstance(e *domain.External) bool {
 	return e.IsInstance() && e.State.Folded == nil && m.Request != nil && !m.IsShared(e.State.Given.Born)
 }
 
-// retain adds to what an object of the running request was given.
-func (m *Machine) retain(e *domain.External, v domain.Value) {
+// Retain adds to what an object of the running request was given.
+func (m *Machine) Retain(e *domain.External, v domain.Value) {
 	if given := &e.State.Given; v != nil && m.isOwnInstance(e) {
 		e.State.Hold(v)
 		m.Put(given, nil, domain.Join(given.Value, v), true)
@@ -123,8 +123,8 @@ func (m *Machine) keptDoubt(e *domain.External, pos ir.Pos) domain.Value {
 	return m.Doubt(domain.Doubt{Reason: cmp.Or(strings.Trim(e.Path, "()"), "an object that isn't known") + " may give back input that it was given"}, pos)
 }
 
-// withKept gives v, with the input that the external values among it may give back.
-func (m *Machine) withKept(v domain.Value) domain.Value {
+// WithKept gives v, with the input that the external values among it may give back.
+func (m *Machine) WithKept(v domain.Value) domain.Value {
 	if !domain.Some(v, domain.IsExternal) {
 		return v
 	}
@@ -144,11 +144,11 @@ func (m *Machine) spill(callee *domain.External, c *domain.Call, given, input do
 			// A base class keeps it in the instance.
 			o.Inherit(given)
 		case isRecord && o.Kind == domain.RecordObject && (callee == nil || callee.IsResult()):
-			m.absorb(o, m.madeOf(given, c))
+			m.Absorb(o, m.madeOf(given, c))
 		case callee != nil && (callee.IsInstance() || c.Discarded && callee.Model.Builtin == 0):
-			m.absorb(callee, given)
+			m.Absorb(callee, given)
 		case domain.IsList(c.This) || c.Discarded:
-			m.absorb(c.This, given)
+			m.Absorb(c.This, given)
 		}
 	}
 	if c.Node == nil || len(c.Args) != len(c.Node.Args) {
@@ -171,7 +171,7 @@ func (m *Machine) fillArgument(target domain.Value, others []domain.Value, input
 		switch v := a.Value.(type) {
 		case *domain.External:
 			if m.isOwnInstance(v) {
-				m.absorb(v, input)
+				m.Absorb(v, input)
 			}
 		case *domain.Object:
 			if !c.Discarded && !m.isOwn(v) {
@@ -179,25 +179,25 @@ func (m *Machine) fillArgument(target domain.Value, others []domain.Value, input
 			}
 			for _, other := range others {
 				if from, ok := other.(*domain.Object); ok && first && c.Discarded && !domain.IsList(v) {
-					m.eachEntry(from, func(key, entry domain.Value, _ bool) {
+					m.EachEntry(from, func(key, entry domain.Value, _ bool) {
 						if domain.Tainted(entry) {
-							m.set(v, key, domain.Join(m.index(v, key), entry))
+							m.Set(v, key, domain.Join(m.Index(v, key), entry))
 						}
 					})
 				}
 			}
-			m.absorb(v, m.madeOf(input, c))
+			m.Absorb(v, m.madeOf(input, c))
 		}
 	}
 }
 
-// absorb stores input at some place in target.
-func (m *Machine) absorb(target, input domain.Value) {
-	if input == nil || m.nesting > maxSchemaDepth {
+// Absorb stores input at some place in target.
+func (m *Machine) Absorb(target, input domain.Value) {
+	if input == nil || m.Nesting > MaxNesting {
 		return
 	}
-	m.nesting += maxSchemaDepth / domain.MaxSearchDepth
-	defer func() { m.nesting -= maxSchemaDepth / domain.MaxSearchDepth }()
+	m.Nesting += MaxNesting / domain.MaxSearchDepth
+	defer func() { m.Nesting -= MaxNesting / domain.MaxSearchDepth }()
 	for _, a := range domain.Alts(target) {
 		switch v := a.Value.(type) {
 		case *domain.Taint:
@@ -208,16 +208,16 @@ func (m *Machine) absorb(target, input domain.Value) {
 			if domain.IsList(v) {
 				m.Push(v, &domain.Repeat{Value: input})
 			} else {
-				m.setLoose(v, domain.Unknown, input)
+				m.SetLoose(v, domain.Unknown, input)
 			}
 		case *domain.External:
-			m.give(v, input)
+			m.Give(v, input)
 		}
 	}
 }
 
-// give hands input to an external object, which hands it on to all that it was given before.
-func (m *Machine) give(e *domain.External, input domain.Value) {
+// Give hands input to an external object, which hands it on to all that it was given before.
+func (m *Machine) Give(e *domain.External, input domain.Value) {
 	given := &e.State.Given
 	if domain.HasLike(given.Value, input) {
 		return
@@ -226,18 +226,18 @@ func (m *Machine) give(e *domain.External, input domain.Value) {
 		if !domain.Tainted(given.Value) {
 			m.Put(given, nil, m.keptDoubt(e, -1), true)
 			for _, folded := range e.State.Folded {
-				m.absorb(folded, m.keptDoubt(e, -1))
+				m.Absorb(folded, m.keptDoubt(e, -1))
 			}
 		}
 		return
 	}
 	earlier := given.Value
-	m.retain(e, input)
+	m.Retain(e, input)
 	for _, a := range domain.Alts(earlier) {
 		if domain.IsCode(a.Value) {
-			m.Maybe(func() domain.Value { return m.callback(a.Value, &domain.Repeat{Value: input}) })
+			m.Maybe(func() domain.Value { return m.Callback(a.Value, &domain.Repeat{Value: input}) })
 		} else if isReference(a.Value) {
-			m.absorb(a.Value, input)
+			m.Absorb(a.Value, input)
 		}
 	}
 }
@@ -254,7 +254,7 @@ func (m *Machine) HandOver(c *domain.Call, input domain.Value) domain.Value {
 			}
 			m.postpone(a.Value)
 			if f, ok := a.Value.(*domain.Function); (input != nil || m.ownContents(a.Value)&domain.HoldsInput != 0) && (!ok || f.Class == nil) {
-				result := m.Maybe(func() domain.Value { return m.callback(a.Value, &domain.Repeat{Value: domain.OrUnknown(input)}) })
+				result := m.Maybe(func() domain.Value { return m.Callback(a.Value, &domain.Repeat{Value: domain.OrUnknown(input)}) })
 				results.Add(domain.Filter(result, domain.Tainted), nil)
 			}
 		}
@@ -322,18 +322,18 @@ func (m *Machine) setExternal(e *domain.External, key, v domain.Value, certain b
 	name, known := m.keyName(key)
 	if code := domain.Filter(v, domain.IsCode); code != nil {
 		m.expose(code, exposed{why: "is stored in an object of code that wasn't read, and never seen called", direct: true})
-		m.retain(e, code)
+		m.Retain(e, code)
 		m.postpone(code)
 	}
 	switch {
 	case !known || e.State.Folded != nil:
-		m.give(e, m.PassOn(v))
+		m.Give(e, m.PassOn(v))
 	case e.IsInstance():
 		m.externalProperty(e, name)
 		m.SetField(m.fieldsOf(e), name, v, certain)
 	case e.Depth >= maxExternalDepth:
 		// Its members aren't told apart.
-		m.give(e, m.PassOn(v))
+		m.Give(e, m.PassOn(v))
 	case isReference(v) || domain.Tainted(v):
 		stored := &m.Member(e, name).Stored
 		m.Put(stored, nil, domain.Join(stored.Value, v), true)
@@ -352,7 +352,7 @@ func (m *Machine) materialise(n ir.Node, v domain.Value) domain.Value {
 		m.assign(n, instance)
 	case *ir.Get:
 		if isPlace(n) {
-			m.set(m.materialise(n.Object, m.eval(n.Object)), m.eval(n.Key), instance)
+			m.Set(m.materialise(n.Object, m.Eval(n.Object)), m.Eval(n.Key), instance)
 		}
 	}
 	return instance

@@ -2,6 +2,7 @@ package interp
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
@@ -19,10 +20,10 @@ func (m *Machine) keyName(key domain.Value) (string, bool) {
 	return "", false
 }
 
-// index reads from[key].
-func (m *Machine) index(from, key domain.Value) domain.Value {
+// Index reads from[key].
+func (m *Machine) Index(from, key domain.Value) domain.Value {
 	if name, ok := m.keyName(key); ok {
-		return m.get(from, name)
+		return m.Get(from, name)
 	}
 	if domain.Some(key, domain.Tainted) {
 		// A word that may be missing is looked up only where it isn't.
@@ -30,7 +31,7 @@ func (m *Machine) index(from, key domain.Value) domain.Value {
 	}
 	return domain.OrUnknown(domain.Map(key, func(key domain.Value) domain.Value {
 		if name, ok := m.keyName(key); ok {
-			return m.get(from, name)
+			return m.Get(from, name)
 		}
 		return domain.Map(from, func(from domain.Value) domain.Value { return m.anyProperty(from, key) })
 	}))
@@ -45,7 +46,7 @@ func (m *Machine) anyProperty(from, key domain.Value) domain.Value {
 			return domain.Join(m.Refresh(domain.AnyElement(m.ItemsOf(from))), domain.Undefined)
 		}
 		var u domain.UnionBuilder
-		m.eachEntry(from, func(name, v domain.Value, certain bool) {
+		m.EachEntry(from, func(name, v domain.Value, certain bool) {
 			if text, _ := domain.StringOf(name); certain || !domain.Tainted(name) && text != "" {
 				u.Add(v, domain.Constrain(key, domain.Constraint{Only: name}))
 			} else {
@@ -73,7 +74,7 @@ func (m *Machine) anyProperty(from, key domain.Value) domain.Value {
 			return m.anyProperty(from.Properties, key)
 		}
 	case *domain.Sequence:
-		return m.substring(from)
+		return m.Substring(from)
 	case *domain.Const:
 		if from.Kind == ir.Null {
 			return nil
@@ -95,15 +96,15 @@ func (m *Machine) eachMethod(o *domain.Object, visit func(string, domain.Value))
 	}
 }
 
-// get reads a property. A method comes bound to its receiver.
-func (m *Machine) get(from domain.Value, name string) domain.Value {
+// Get reads a property. A method comes bound to its receiver.
+func (m *Machine) Get(from domain.Value, name string) domain.Value {
 	if u, ok := from.(*domain.Union); ok {
 		m.Steps += len(u.Alts)
 		result := domain.Map(u, func(from domain.Value) domain.Value {
 			if domain.IsNull(from) {
 				return domain.Undefined
 			}
-			return m.get(from, name)
+			return m.Get(from, name)
 		})
 		return domain.OrUnknown(result)
 	}
@@ -116,8 +117,8 @@ func (m *Machine) get(from domain.Value, name string) domain.Value {
 			return v
 		})
 	}
-	if e, ok := v.(*domain.External); ok && e.Ambient != nil && m.serving() {
-		return m.inputFor(m.Request, *e.Ambient, name)
+	if e, ok := v.(*domain.External); ok && e.Ambient != nil && m.Serving() {
+		return m.InputFor(m.Request, *e.Ambient, name)
 	} else if ok && e.Ambient != nil && m.Request != nil {
 		return m.Doubt(domain.Doubt{Reason: "the current request is read outside any handler that was found"}, -1)
 	}
@@ -146,20 +147,20 @@ func (m *Machine) property(from domain.Value, name string) (v domain.Value, inhe
 	case *domain.External:
 		return m.externalProperty(from, name), false
 	case *domain.Message:
-		return m.messageField(from, name), false
+		return m.MessageField(from, name), false
 	case *domain.Schema:
-		return m.schemaProperty(from, name), false
+		return m.SchemaProperty(from, name), false
 	case *domain.Taint:
-		if name == m.library.Length {
+		if name == m.Library.Length {
 			return domain.AnyIndex, false
 		}
 		if s := from.Source; s.Text || s.Parent == nil && !s.Named {
-			if row, ok := m.library.Properties[name]; ok {
-				return m.runBuiltin(row, &domain.Call{This: from}), false
+			if row, ok := m.Library.Properties[name]; ok {
+				return m.RunBuiltin(row, &domain.Call{This: from}), false
 			}
 		}
 		// Where a string's length is a property, it is the only one.
-		if from.Source.Text && name > "9" && m.library.Length != "" {
+		if from.Source.Text && name > "9" && m.Library.Length != "" {
 			return domain.Undefined, false
 		}
 		return m.Child(from, name), false
@@ -167,14 +168,14 @@ func (m *Machine) property(from domain.Value, name string) (v domain.Value, inhe
 		switch {
 		case domain.IsNull(from):
 			return domain.Undefined, false
-		case name == m.library.Length:
+		case name == m.Library.Length:
 			return domain.AnyIndex, false
-		case name == "value" && m.library.Enums != nil:
+		case name == "value" && m.Library.Enums != nil:
 			return from, false
-		case m.library.Properties[name].Builtin != 0:
-			return m.runBuiltin(m.library.Properties[name], &domain.Call{This: from}), false
-		case name != "" && name[0] <= '9', m.library.Length == "" && m.library.Properties != nil && domain.Tainted(from):
-			return m.substring(from), false
+		case m.Library.Properties[name].Builtin != 0:
+			return m.RunBuiltin(m.Library.Properties[name], &domain.Call{This: from}), false
+		case name != "" && name[0] <= '9', m.Library.Length == "" && m.Library.Properties != nil && domain.Tainted(from):
+			return m.Substring(from), false
 		}
 	case *domain.Abstract:
 		if from == domain.AnyConst {
@@ -186,14 +187,14 @@ func (m *Machine) property(from domain.Value, name string) (v domain.Value, inhe
 
 func (m *Machine) objectProperty(o *domain.Object, name string) (domain.Value, bool) {
 	if o.Kind == domain.ListObject {
-		if name == m.library.Length {
+		if name == m.Library.Length {
 			return domain.LengthOf(o), false
 		}
 		if position, err := strconv.Atoi(name); err == nil {
 			return m.ElementAt(m.ItemsOf(o), position), false
 		}
 	}
-	v, inherited := m.find(o, o, name, maxInheritance)
+	v, inherited := m.Find(o, o, name, MaxInheritance)
 	if v == nil || o.Kind == domain.MapObject {
 		// Another root may yet add it.
 		m.Touch(&o.Items)
@@ -204,7 +205,7 @@ func (m *Machine) objectProperty(o *domain.Object, name string) (domain.Value, b
 	}
 	if v == nil {
 		switch {
-		case name == m.library.DefaultExport && o.Kind == domain.RecordObject:
+		case name == m.Library.DefaultExport && o.Kind == domain.RecordObject:
 			return o, false
 		case o.Escaped || o.Kind != domain.RecordObject || m.mayHaveChanged(o, name):
 			return domain.Unknown, false
@@ -244,10 +245,10 @@ func (m *Machine) looseProperty(o *domain.Object, name string) domain.Value {
 	}))
 }
 
-const maxInheritance = 16
+const MaxInheritance = 16
 
-// find looks name up in o and its bases, and gives nil where none has it.
-func (m *Machine) find(receiver domain.Value, o *domain.Object, name string, depth int) (v domain.Value, inherited bool) {
+// Find looks name up in o and its bases, and gives nil where none has it.
+func (m *Machine) Find(receiver domain.Value, o *domain.Object, name string, depth int) (v domain.Value, inherited bool) {
 	if c := o.Own(name); c != nil && c.Value != nil {
 		m.Touch(c)
 		v := c.Value
@@ -263,7 +264,7 @@ func (m *Machine) find(receiver domain.Value, o *domain.Object, name string, dep
 		return nil, false
 	}
 	m.Steps += len(o.Bases)
-	if m.exhausted() {
+	if m.Exhausted() {
 		depth = min(depth, 2)
 	}
 	var open domain.Value
@@ -272,8 +273,8 @@ func (m *Machine) find(receiver domain.Value, o *domain.Object, name string, dep
 			base = m.propertiesOf(f)
 		}
 		if parent, ok := base.(*domain.Object); !ok {
-			open = domain.Join(open, m.get(base, name))
-		} else if v, _ := m.find(receiver, parent, name, depth-1); v != nil {
+			open = domain.Join(open, m.Get(base, name))
+		} else if v, _ := m.Find(receiver, parent, name, depth-1); v != nil {
 			if parent.OwnValue(name) == nil && (domain.Some(v, domain.IsTextual) || domain.Some(v, domain.IsExternal)) {
 				// That may only be a guess of the parent's own bases.
 				open = domain.Join(open, v)
@@ -300,7 +301,7 @@ func (m *Machine) Compute(v, receiver domain.Value) domain.Value {
 		if variable := m.variableOf(g); variable != nil {
 			return variable
 		}
-		return domain.OrUnknown(m.Maybe(func() domain.Value { return m.call(g.Function, &domain.Call{This: receiver, Getter: true}) }))
+		return domain.OrUnknown(m.Maybe(func() domain.Value { return m.Call(g.Function, &domain.Call{This: receiver, Getter: true}) }))
 	})
 }
 
@@ -315,4 +316,24 @@ func (m *Machine) variableOf(g *domain.Getter) domain.Value {
 		}
 	}
 	return nil
+}
+
+// Option gives what passes of the first of these properties of which something does.
+func (m *Machine) Option(options domain.Value, keys []string, pass func(domain.Value) bool) domain.Value {
+	for _, key := range keys {
+		if v := domain.Filter(m.GetPath(options, key), pass); v != nil {
+			return v
+		}
+	}
+	return nil
+}
+
+func (m *Machine) GetPath(v domain.Value, path string) domain.Value {
+	if v == nil {
+		return nil
+	}
+	for name := range strings.SplitSeq(path, ".") {
+		v = m.Get(v, name)
+	}
+	return v
 }

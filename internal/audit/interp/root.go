@@ -86,7 +86,7 @@ func (m *Machine) newContext() context {
 }
 
 func (m *Machine) checkSteps(at ir.Site) {
-	if m.exhausted() {
+	if m.Exhausted() {
 		m.solver.Exceeded(at, fmt.Sprintf("the analysis used up its budget of %d steps", m.budgets.Steps))
 	}
 }
@@ -97,25 +97,25 @@ func (m *Machine) HandlerRoot(h *domain.Handler) *Root {
 	return &Root{Kind: HandlerRoot, Site: siteOf(f), Function: f, Handler: h, body: func() {
 		c := &domain.Call{This: domain.Unknown}
 		if f.UsesReceiver() && f.Home != nil {
-			c.This = m.receiverFor(f)
+			c.This = m.ReceiverFor(f)
 		}
-		m.supply(m.Request, f, c)
+		m.Supply(m.Request, f, c)
 		f.SawInput, f.Summary.SawInput, f.Summary.Called = true, true, true
-		m.call(h.Function, c)
+		m.Call(h.Function, c)
 	}}
 }
 
 // SweepRoot gives the root that runs f on unknown arguments.
 func (m *Machine) SweepRoot(f *domain.Function) *Root {
 	return &Root{Kind: SweepRoot, Site: siteOf(f), Function: f, body: func() {
-		switch c := unknownArguments(); {
+		switch c := UnknownArguments(); {
 		case f.Summary.Load != nil:
 			f.Summary.Load.Run(c)
 		case f.Class != nil:
 			m.synthesise(f, c)
 		default:
 			if f.UsesReceiver() {
-				c.This = m.receiverFor(f)
+				c.This = m.ReceiverFor(f)
 			}
 			if steps := m.plainSteps(f, 0); steps > 0 {
 				m.deadline = m.Steps + steps
@@ -152,7 +152,7 @@ func (m *Machine) probeRoot(f *domain.Function, why string) *Root {
 			// Whoever calls it has made the instance too.
 			c.This = domain.OrUnknown(m.Maybe(func() domain.Value { return m.synthesise(class, arguments(0)) }))
 		default:
-			c.This = m.receiverFor(f)
+			c.This = m.ReceiverFor(f)
 		}
 		result := m.runAndCount(f, c, true)
 		m.expose(result, exposed{why: "is returned by " + doubt.Reason, depth: 1})
@@ -162,7 +162,7 @@ func (m *Machine) probeRoot(f *domain.Function, why string) *Root {
 // noteCalled is told of each call of f. Those of tests and of f's own root say nothing of who really calls it.
 func (m *Machine) noteCalled(f *domain.Function, c *domain.Call) {
 	if s := f.Summary; !s.Called && (m.root == nil || m.root.Function == nil || m.root.Function.Summary != s) {
-		s.Called = !c.Blind && (!c.Guessed || m.serving()) && !m.solver.IsTest(m.Stack.Module)
+		s.Called = !c.Blind && (!c.Guessed || m.Serving()) && !m.solver.IsTest(m.Stack.Module)
 	}
 }
 
@@ -193,7 +193,7 @@ func (m *Machine) postpone(callback domain.Value) {
 	}
 	if !m.callbacks[key] && !domain.Tainted(callback) {
 		m.callbacks[key] = true
-		m.solver.Schedule(&Root{Kind: BackgroundRoot, Site: siteOf(f), Function: f, body: func() { m.call(callback, unknownArguments()) }})
+		m.solver.Schedule(&Root{Kind: BackgroundRoot, Site: siteOf(f), Function: f, body: func() { m.Call(callback, UnknownArguments()) }})
 	}
 }
 
@@ -202,7 +202,7 @@ func (m *Machine) runPostponed() {
 	m.speculative = true
 	for _, p := range m.postponed {
 		if now, _ := m.Signature(false, p.callback); now != p.signature && domain.Tainted(p.callback) {
-			m.Maybe(func() domain.Value { return m.call(p.callback, unknownArguments()) })
+			m.Maybe(func() domain.Value { return m.Call(p.callback, UnknownArguments()) })
 		}
 	}
 }
@@ -248,4 +248,17 @@ func (r *Root) Functions() []*domain.Function {
 // hasKnownInput reports whether the running root is a handler, or may carry a handler's input.
 func (m *Machine) hasKnownInput() bool {
 	return m.root != nil && (m.root.Kind == HandlerRoot || m.root.Kind == BackgroundRoot || m.root.Kind == DeferredRoot && m.root.Deferred.Limit)
+}
+
+// NoteHandler tells the solver of a handler.
+func (m *Machine) NoteHandler(h *domain.Handler) {
+	if h.Use = m.useOf(domain.ClosureOf(h.Function), &domain.Call{}); m.solver.AddHandler(h) {
+		m.registrations++
+		m.lastFind, m.deadline = m.Steps, 0
+	}
+}
+
+// Inspect runs body as a root of its own.
+func (m *Machine) Inspect(at ir.Site, body func()) {
+	m.RunRoot(&Root{Kind: SweepRoot, Site: at, body: body})
 }

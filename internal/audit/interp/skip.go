@@ -41,13 +41,13 @@ func (m *Machine) skip(f *domain.Function, c *domain.Call) domain.Value {
 		return result
 	}
 	if !s.ReachesSink && m.solver.InDependency(f.Code) && !m.solver.LeadsToSink(f.Code) {
-		return domain.Join(result, m.callUnknown(nil, c))
+		return domain.Join(result, m.CallUnknown(nil, c))
 	}
 	if m.suspicion != nil && !s.ReachesSink {
 		return domain.Join(result, m.suspectCall(c))
 	}
 	d := m.deferCall(f, c)
-	m.fallible = m.fallible || hasInput
+	m.Fallible = m.Fallible || hasInput
 	if m.Touch(&d.Leads); s.ReachesSink {
 		m.sinks++
 		if !d.Undecides && m.root.reportsArguments() && hasInput {
@@ -107,7 +107,7 @@ func (m *Machine) effectsOf(d *domain.Deferred, c *domain.Call) domain.Value {
 	domain.EachElement(append([]domain.Value{c.This}, c.Args...), func(v domain.Value) {
 		if own := domain.Filter(v, m.isWritable); own != nil {
 			m.Touch(&d.Modifies)
-			m.absorb(own, m.PassOn(d.Modifies.Value))
+			m.Absorb(own, m.PassOn(d.Modifies.Value))
 		}
 		open = open || domain.Some(v, isUnconstrained)
 	})
@@ -232,7 +232,7 @@ func (m *Machine) deferredRoot(f *domain.Function, d *domain.Deferred) *Root {
 		var named domain.Value
 		if d.Named != (domain.Operand{}) {
 			named, c.Named = operand(d.Named), m.NewObject(domain.MapObject)
-			m.setLoose(c.Named, domain.Unknown, named)
+			m.SetLoose(c.Named, domain.Unknown, named)
 		}
 		for _, o := range d.Args {
 			c.Args = append(c.Args, domain.Join(operand(o), named))

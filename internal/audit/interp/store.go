@@ -9,8 +9,8 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
 
-// set writes target[key]. Where either is in doubt, the old value may remain.
-func (m *Machine) set(target, key, v domain.Value) {
+// Set writes target[key]. Where either is in doubt, the old value may remain.
+func (m *Machine) Set(target, key, v domain.Value) {
 	v = domain.OrUnknown(v)
 	targets, keys := domain.Alts(domain.Filter(target, domain.NotNull)), domain.Alts(key)
 	certain := len(targets) == 1 && len(keys) == 1
@@ -26,9 +26,9 @@ func (m *Machine) set(target, key, v domain.Value) {
 		case *domain.External:
 			m.setExternal(t, key, v, certain)
 		case *domain.Message:
-			m.storeInMessage(t, key, v)
+			m.StoreInMessage(t, key, v)
 		}
-		o := m.writable(t.Value)
+		o := m.Writable(t.Value)
 		if o == nil {
 			continue
 		}
@@ -44,7 +44,7 @@ func (m *Machine) set(target, key, v domain.Value) {
 			case known:
 				m.SetField(o, name, v, certain)
 			default:
-				m.setLoose(o, k.Value, v)
+				m.SetLoose(o, k.Value, v)
 			}
 		}
 	}
@@ -52,12 +52,12 @@ func (m *Machine) set(target, key, v domain.Value) {
 
 // callSetter calls the setter of a property, and reports whether there is one.
 func (m *Machine) callSetter(receiver domain.Value, o *domain.Object, name string, v domain.Value, certain bool) bool {
-	setter, _ := m.find(receiver, o, ir.SetterOf(name), maxInheritance)
+	setter, _ := m.Find(receiver, o, ir.SetterOf(name), MaxInheritance)
 	if setter = domain.Filter(setter, domain.IsCode); setter == nil {
 		return false
 	}
 	call := func() domain.Value {
-		return m.call(setter, &domain.Call{This: receiver, Args: []domain.Value{v}, Discarded: true})
+		return m.Call(setter, &domain.Call{This: receiver, Args: []domain.Value{v}, Discarded: true})
 	}
 	if certain {
 		call()
@@ -67,7 +67,7 @@ func (m *Machine) callSetter(receiver domain.Value, o *domain.Object, name strin
 	return true
 }
 
-func (m *Machine) writable(v domain.Value) *domain.Object {
+func (m *Machine) Writable(v domain.Value) *domain.Object {
 	switch v := v.(type) {
 	case *domain.Object:
 		return v
@@ -82,7 +82,9 @@ func (m *Machine) SetField(o *domain.Object, name string, v domain.Value, certai
 	if c == nil {
 		c = &domain.Cell{Born: o.Born}
 		o.AddField(name, c)
-		m.noteToolObject(o, name, v)
+		if m.NoteToolObject(o, name, v) {
+			m.registrations++
+		}
 		if property, ok := strings.CutPrefix(name, ir.SetterPrefix); ok {
 			m.setters[property] = true
 		}
@@ -98,7 +100,7 @@ func (m *Machine) SetField(o *domain.Object, name string, v domain.Value, certai
 	m.Put(c, &o.Items, v, m.IsShared(o.Born) && (m.mutated[name] || c.Value == nil && o.Kind == domain.MapObject))
 }
 
-func (m *Machine) setLoose(o *domain.Object, key, v domain.Value) {
+func (m *Machine) SetLoose(o *domain.Object, key, v domain.Value) {
 	if o.Loose == nil {
 		o.Loose = &domain.LooseFields{domain.Cell{Born: o.Born}, domain.Cell{Born: o.Born}}
 	}
@@ -129,8 +131,8 @@ func (m *Machine) setElement(o *domain.Object, position string, v domain.Value, 
 	m.SetItems(o, parts)
 }
 
-// spread copies the properties of from into o.
-func (m *Machine) spread(o *domain.Object, from domain.Value) {
+// Spread copies the properties of from into o.
+func (m *Machine) Spread(o *domain.Object, from domain.Value) {
 	options := domain.Alts(from)
 	for _, a := range options {
 		switch from := a.Value.(type) {
@@ -138,15 +140,15 @@ func (m *Machine) spread(o *domain.Object, from domain.Value) {
 		case *domain.Object:
 			m.Steps += len(from.Fields)
 			if m.Touch(&from.Items); from.Kind == domain.ListObject && domain.Tainted(from) {
-				m.setLoose(o, domain.AnyIndex, domain.AnyElement(from.Parts()))
+				m.SetLoose(o, domain.AnyIndex, domain.AnyElement(from.Parts()))
 			}
 			for _, f := range from.Fields {
 				if f.Cell.Value != nil {
-					m.SetField(o, f.Name, m.get(from, f.Name), len(options) == 1)
+					m.SetField(o, f.Name, m.Get(from, f.Name), len(options) == 1)
 				}
 			}
 			if from.Loose != nil && from.Loose.Values.Value != nil {
-				m.setLoose(o, from.Loose.Keys.Value, from.Loose.Values.Value)
+				m.SetLoose(o, from.Loose.Keys.Value, from.Loose.Values.Value)
 			}
 			for _, base := range from.Bases {
 				if prototype, ok := base.(*domain.Object); !ok || prototype.Class == nil {
@@ -167,15 +169,15 @@ func (m *Machine) spreadOpen(o *domain.Object, from domain.Value) {
 	if _, known := from.(*domain.Object); !known {
 		for _, f := range o.Fields {
 			if f.Cell.Value != nil {
-				m.SetField(o, f.Name, m.get(from, f.Name), false)
+				m.SetField(o, f.Name, m.Get(from, f.Name), false)
 			}
 		}
 	}
 	o.Inherit(from)
 }
 
-// eachEntry visits the keys and values of o. An entry that isn't certain stands for any number.
-func (m *Machine) eachEntry(o *domain.Object, visit func(key, v domain.Value, certain bool)) {
+// EachEntry visits the keys and values of o. An entry that isn't certain stands for any number.
+func (m *Machine) EachEntry(o *domain.Object, visit func(key, v domain.Value, certain bool)) {
 	m.entriesWithin(o, domain.MaxSearchDepth, visit)
 }
 
@@ -228,7 +230,7 @@ func (m *Machine) EntriesOf(v domain.Value, f func(key, v domain.Value) domain.V
 				parts = domain.MapElements(m.ItemsOf(from), func(v domain.Value) domain.Value { return f(domain.AnyIndex, v) })
 				break
 			}
-			m.eachEntry(from, func(key, v domain.Value, certain bool) {
+			m.EachEntry(from, func(key, v domain.Value, certain bool) {
 				if entry := f(domain.OrUnknown(key), v); certain {
 					parts = append(parts, entry)
 				} else {
@@ -239,7 +241,7 @@ func (m *Machine) EntriesOf(v domain.Value, f func(key, v domain.Value) domain.V
 				parts = []domain.Value{&domain.Repeat{Value: f(domain.Unknown, domain.Unknown)}}
 			}
 		case *domain.Sequence:
-			parts = []domain.Value{&domain.Repeat{Value: f(domain.AnyIndex, m.substring(from))}}
+			parts = []domain.Value{&domain.Repeat{Value: f(domain.AnyIndex, m.Substring(from))}}
 		case *domain.Taint:
 			key := domain.Value(domain.AnyIndex)
 			if !from.Source.Text {
@@ -257,7 +259,7 @@ func (m *Machine) EntriesOf(v domain.Value, f func(key, v domain.Value) domain.V
 	return domain.NewChoice(options...)
 }
 
-func (m *Machine) pair(key, v domain.Value) domain.Value { return m.NewList([]domain.Value{key, v}) }
+func (m *Machine) Pair(key, v domain.Value) domain.Value { return m.NewList([]domain.Value{key, v}) }
 
 // ItemsOf gives the elements that a loop over v sees.
 func (m *Machine) ItemsOf(v domain.Value) []domain.Value {
@@ -283,21 +285,21 @@ func (m *Machine) ItemsOf(v domain.Value) []domain.Value {
 			return []domain.Value{&domain.Repeat{Value: domain.Unknown}}
 		case v.Kind == domain.ListObject:
 			return v.Parts()
-		case v.Kind == domain.MapObject && m.library.MapsYieldKeys:
+		case v.Kind == domain.MapObject && m.Library.MapsYieldKeys:
 			return m.EntriesOf(v, func(key, _ domain.Value) domain.Value { return key })
 		case v.Kind == domain.MapObject:
-			return m.EntriesOf(v, m.pair)
+			return m.EntriesOf(v, m.Pair)
 		}
 		return []domain.Value{&domain.Repeat{Value: domain.OrUnknown(m.PassOn(v))}}
 	case *domain.Taint:
 		return []domain.Value{&domain.Repeat{Value: m.Child(v, domain.AnyKey)}}
 	case *domain.Sequence:
-		return []domain.Value{&domain.Repeat{Value: m.substring(v)}}
+		return []domain.Value{&domain.Repeat{Value: m.Substring(v)}}
 	case *domain.Const:
 		if v.Kind != ir.String {
 			return nil
 		}
-		if len(v.Text) > maxUnrolled {
+		if len(v.Text) > MaxUnrolled {
 			return []domain.Value{&domain.Repeat{Value: domain.AnyConst}}
 		}
 		var letters []domain.Value
@@ -309,8 +311,8 @@ func (m *Machine) ItemsOf(v domain.Value) []domain.Value {
 	return []domain.Value{&domain.Repeat{Value: domain.Unknown}}
 }
 
-// recognise gives the package that o is a bundled copy of, or else o.
-func (m *Machine) recognise(v domain.Value) domain.Value {
+// Recognise gives the package that o is a bundled copy of, or else o.
+func (m *Machine) Recognise(v domain.Value) domain.Value {
 	o, _ := v.(*domain.Object)
 	if f, ok := v.(*domain.Function); ok {
 		o = f.Properties
@@ -318,7 +320,7 @@ func (m *Machine) recognise(v domain.Value) domain.Value {
 	if o == nil {
 		return v
 	}
-	for _, signature := range m.library.Signatures {
+	for _, signature := range m.Library.Signatures {
 		if len(o.Fields) >= len(signature.Properties) &&
 			!slices.ContainsFunc(signature.Properties, func(name string) bool { return o.Own(name) == nil }) {
 			return m.Global(signature.Path)

@@ -26,7 +26,7 @@ func (m *Machine) SuspectCallers(f *domain.Function) {
 		doubt := func() domain.Value { return m.suspicion.NewDoubt(siteOf(f)) }
 		c := m.doubtfulArguments(len(f.Code.Params), doubt)
 		if f.UsesReceiver() {
-			c.This = domain.Join(m.receiverFor(f), doubt())
+			c.This = domain.Join(m.ReceiverFor(f), doubt())
 		}
 		m.runAndCount(f, c, true)
 	}})
@@ -60,7 +60,7 @@ func (m *Machine) suspectCall(c *domain.Call) domain.Value {
 	}
 	doubt := m.suspicion.NewDoubt(m.Site(c.Pos()))
 	if c.Holds()&domain.HoldsInput != 0 {
-		domain.EachElement(append([]domain.Value{c.This}, c.Args...), func(v domain.Value) { m.absorb(domain.Filter(v, m.isWritable), doubt) })
+		domain.EachElement(append([]domain.Value{c.This}, c.Args...), func(v domain.Value) { m.Absorb(domain.Filter(v, m.isWritable), doubt) })
 	}
 	return doubt
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
+	"github.com/mcp-shellguard/shellguard/internal/audit/framework"
 	"github.com/mcp-shellguard/shellguard/internal/audit/interp"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
@@ -44,13 +45,13 @@ func (s *solver) AddHandler(h *domain.Handler) bool {
 	if s.machine.Request != nil {
 		like.use = 0
 	}
-	if s.registered[like]++; s.registered[like] > 2 && (h.Name != interp.AnyTool || s.machine.Request != nil || s.registered[like] > maxUnnamed) {
+	if s.registered[like]++; s.registered[like] > 2 && (h.Name != framework.AnyTool || s.machine.Request != nil || s.registered[like] > maxUnnamed) {
 		return false
 	}
 	s.registered[handlerKey{name: h.Name, function: f}]++
 	s.handlers++
 	s.Schedule(s.machine.HandlerRoot(h))
-	takesInput := len(f.Code.Params) > 0 || f.Code.Rest != nil || f.Code.Arguments != nil || h.Name != interp.AnyTool
+	takesInput := len(f.Code.Params) > 0 || f.Code.Rest != nil || f.Code.Arguments != nil || h.Name != framework.AnyTool
 	if s.own[h.Site.Module] && takesInput && h.Model != s.program.Library.Dispatcher {
 		s.counted[handlerKey{name: h.Name, function: f.Code}] = true
 	}
@@ -67,7 +68,7 @@ func (s *solver) countDispatcher(root *interp.Root) {
 
 func (s *solver) presumeTools() bool {
 	before := s.handlers
-	s.machine.PresumeTools(func(module *ir.Module) bool { return s.own[module] })
+	s.frameworks.PresumeTools(func(module *ir.Module) bool { return s.own[module] })
 	return s.handlers > before
 }
 
@@ -77,7 +78,7 @@ func (s *solver) presumeHandlers() {
 	for _, summary := range slices.Clone(s.functions) {
 		f := summary.Sample
 		if row := f.Code.Presumed; row != nil && s.own[f.Code.Module] && (row == s.program.Library.Dispatcher || !summary.SawInput) {
-			s.machine.AddHandler(&domain.Handler{Model: row, Name: interp.AnyTool, Function: f, Site: ir.Site{Module: f.Code.Module}})
+			s.frameworks.AddHandler(&domain.Handler{Model: row, Name: framework.AnyTool, Function: f, Site: ir.Site{Module: f.Code.Module}})
 		}
 	}
 	s.discover()

@@ -8,9 +8,12 @@ package solve
 import (
 	"slices"
 
+	"github.com/mcp-shellguard/shellguard/internal/audit/builtin"
+	"github.com/mcp-shellguard/shellguard/internal/audit/framework"
 	"github.com/mcp-shellguard/shellguard/internal/audit/interp"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
+	"github.com/mcp-shellguard/shellguard/internal/audit/schema"
 	"github.com/mcp-shellguard/shellguard/internal/audit/sink"
 )
 
@@ -49,11 +52,12 @@ type Limit struct {
 }
 
 type solver struct {
-	program *Program
-	machine *interp.Machine
-	own     map[*ir.Module]bool
-	tests   map[*ir.Module]bool
-	result  Result
+	program    *Program
+	machine    *interp.Machine
+	frameworks *framework.Machine
+	own        map[*ir.Module]bool
+	tests      map[*ir.Module]bool
+	result     Result
 	index
 	registry
 	sweeper
@@ -68,6 +72,8 @@ func Analyse(program *Program) Result {
 		index: newIndex(program.Library), registry: newRegistry(), worklist: newWorklist(), challenger: newChallenger(),
 	}
 	s.machine = interp.New(program.Library, program.Budgets, s)
+	s.frameworks = framework.New(s.machine)
+	s.machine.Models = interp.Models{Builtins: builtin.New(s.machine), Schemas: schema.New(s.machine), Frameworks: s.frameworks}
 	for _, module := range program.Modules {
 		s.own[module] = true
 		s.machine.Declare(module)
@@ -84,7 +90,7 @@ func Analyse(program *Program) Result {
 	s.settle()
 	s.challenge()
 	s.result.Handlers = len(s.counted)
-	s.result.ReachesFurther = s.result.ReachesFurther || s.machine.ServesTools() || s.handlers > 0
+	s.result.ReachesFurther = s.result.ReachesFurther || s.frameworks.ServesTools() || s.handlers > 0
 	return s.result
 }
 

@@ -1,4 +1,4 @@
-package interp
+package framework
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/schema"
 )
 
 // toolObject is an object with a property that may hold a tool's schema.
@@ -15,39 +16,40 @@ type toolObject struct {
 	module *ir.Module
 }
 
-// noteToolObject is told of each new property. Its value is nil where that isn't known yet.
-func (m *Machine) noteToolObject(o *domain.Object, name string, v domain.Value) {
-	keys := m.library.Tool.SchemaKeys
-	if !m.InDeadCode && slices.Contains(keys, name) && (v == nil || name == keys[0] || asSchema(v) != nil) {
+// NoteToolObject is told of each new property, and reports whether it may be a tool's. Its value is nil where that isn't known yet.
+func (m *Machine) NoteToolObject(o *domain.Object, name string, v domain.Value) bool {
+	keys := m.Library.Tool.SchemaKeys
+	if !m.InDeadCode && slices.Contains(keys, name) && (v == nil || name == keys[0] || schema.Of(v) != nil) {
 		m.toolObjects = append(m.toolObjects, toolObject{o, m.Stack.Module})
-		m.registrations++
+		return true
 	}
+	return false
 }
 
 // PresumeTools takes for a handler each object that looks like a tool, but whose function no input has
 // reached. That covers containers, loaders and frameworks which the engine can't see through.
 func (m *Machine) PresumeTools(own func(*ir.Module) bool) {
-	row := m.library.Tool
+	row := m.Library.Tool
 	candidates := m.toolObjects
 	m.toolObjects = nil
 	for _, candidate := range candidates {
 		if !own(candidate.module) {
 			continue
 		}
-		m.RunRoot(&Root{Kind: SweepRoot, Site: ir.Site{Module: candidate.module}, body: func() {
+		m.Inspect(ir.Site{Module: candidate.module}, func() {
 			o := candidate.object
 			functions := m.Option(o, row.FunctionKeys, func(v domain.Value) bool {
 				f := domain.ClosureOf(v)
 				return f != nil && !f.SawInput && f.Class == nil
 			})
 			names := m.Option(o, row.NameKeys, domain.IsNamed)
-			schema := m.schemaAmong(o, row.SchemaKeys)
+			declared := m.schemaAmong(o, row.SchemaKeys)
 			// The first key is MCP's own word. The others need more to go on.
-			if functions != nil && (o.Own(row.SchemaKeys[0]) != nil || schema != nil && names != nil || m.servesTools) {
+			if functions != nil && (o.Own(row.SchemaKeys[0]) != nil || declared != nil && names != nil || m.servesTools) {
 				names = cmp.Or(names, domain.Value(domain.Str(moduleName(candidate.module))))
-				m.addHandlers(domain.Handler{Model: row, Schema: schema, Site: ir.Site{Module: candidate.module}}, names, functions)
+				m.addHandlers(domain.Handler{Model: row, Schema: declared, Site: ir.Site{Module: candidate.module}}, names, functions)
 			}
-		}})
+		})
 	}
 }
 

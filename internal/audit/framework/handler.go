@@ -1,19 +1,40 @@
-package interp
+// Package framework finds the handlers that a program registers, and gives them what a client sends.
+package framework
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
+	"github.com/mcp-shellguard/shellguard/internal/audit/interp"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
+	"github.com/mcp-shellguard/shellguard/internal/audit/schema"
 )
+
+// Machine is the interpreter with its frameworks.
+type Machine struct {
+	*interp.Machine
+	toolObjects []toolObject
+	// servesTools is set once the program has called an SDK to register one.
+	servesTools, enforcesSchemas bool
+}
+
+// New returns the frameworks of a machine.
+func New(m *interp.Machine) *Machine { return &Machine{Machine: m} }
+
+// ServesTools reports whether the program has called an SDK to register a tool.
+func (m *Machine) ServesTools() bool { return m.servesTools }
+
+// EnforceSchemas turns on the validation that is off by default.
+func (m *Machine) EnforceSchemas() { m.enforcesSchemas = true }
 
 // AnyTool is the name in reports where no one tool could be told from the others.
 const AnyTool = ""
 
-// register notes the handler that c registers. It gives nil where the arguments don't fit the model.
-func (m *Machine) register(row *model.Handler, c *domain.Call) domain.Value {
+// Register notes the handler that c registers. It gives nil where the arguments don't fit the model.
+func (m *Machine) Register(row *model.Handler, c *domain.Call) domain.Value {
 	h := domain.Handler{Model: row, Site: m.Site(c.Pos())}
 	var names domain.Value
 	if head := m.Arg(c, 0); row.Selector != "" {
@@ -78,30 +99,10 @@ func (m *Machine) decorator(h domain.Handler, names domain.Value, c *domain.Call
 	}}
 }
 
-// Option gives what passes of the first of these properties of which something does.
-func (m *Machine) Option(options domain.Value, keys []string, pass func(domain.Value) bool) domain.Value {
-	for _, key := range keys {
-		if v := domain.Filter(m.getPath(options, key), pass); v != nil {
-			return v
-		}
-	}
-	return nil
-}
-
-func (m *Machine) getPath(v domain.Value, path string) domain.Value {
-	if v == nil {
-		return nil
-	}
-	for name := range strings.SplitSeq(path, ".") {
-		v = m.get(v, name)
-	}
-	return v
-}
-
 // selects reports whether the first argument of a low-level registration may name a method that takes input.
 func (m *Machine) selects(selector string, v domain.Value) bool {
 	if s, ok := v.(*domain.Schema); ok {
-		if method, ok := m.get(s.Shape(), "method").(*domain.Schema); ok {
+		if method, ok := m.Get(s.Shape(), "method").(*domain.Schema); ok {
 			v = method.Operand
 		}
 	}
@@ -109,7 +110,7 @@ func (m *Machine) selects(selector string, v domain.Value) bool {
 	if e, isPath := v.(*domain.External); isPath {
 		text, ok = e.Path, true
 	}
-	return !ok || m.pattern("/"+selector).compiled().MatchString(text)
+	return !ok || regexp.MustCompile(selector).MatchString(text)
 }
 
 // addHandlers pairs names with functions. Unions of the same length were chosen together.
@@ -138,9 +139,9 @@ func (m *Machine) addHandlers(h domain.Handler, names, functions domain.Value) {
 func (m *Machine) belongsToSDK(f *domain.Function) bool {
 	for ; f != nil; f = f.Maker {
 		prototype, ok := f.Home.(*domain.Object)
-		if ok && prototype.Class != nil && prototype.Class.Instance != nil && m.isServer(prototype.Class.Instance) {
+		if ok && prototype.Class != nil && prototype.Class.Instance != nil && m.IsServer(prototype.Class.Instance) {
 			// The program's own subclass has none of the SDK's methods.
-			return slices.ContainsFunc(m.library.ServerMethods, func(name string) bool { return prototype.Own(name) != nil })
+			return slices.ContainsFunc(m.Library.ServerMethods, func(name string) bool { return prototype.Own(name) != nil })
 		}
 	}
 	return false
@@ -149,11 +150,17 @@ func (m *Machine) belongsToSDK(f *domain.Function) bool {
 // AddHandler registers a handler, unless it is a bundled SDK's own.
 func (m *Machine) AddHandler(h *domain.Handler) {
 	f := domain.ClosureOf(h.Function)
-	if f == nil || m.belongsToSDK(f) {
-		return
+	if f != nil && !m.belongsToSDK(f) {
+		m.NoteHandler(h)
 	}
-	if h.Use = m.useOf(f, &domain.Call{}); m.solver.AddHandler(h) {
-		m.registrations++
-		m.lastFind, m.deadline = m.Steps, 0
+}
+
+// schemaAmong finds the schema in a registration's options: under one of keys, or the options themselves as a shape.
+func (m *Machine) schemaAmong(options domain.Value, keys []string) domain.Value {
+	for _, key := range keys {
+		if s := schema.Of(m.GetPath(options, key)); s != nil {
+			return s
+		}
 	}
+	return schema.Of(options)
 }

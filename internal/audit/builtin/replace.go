@@ -1,4 +1,4 @@
-package interp
+package builtin
 
 import (
 	"regexp"
@@ -7,6 +7,7 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
 	"github.com/mcp-shellguard/shellguard/internal/audit/command"
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
+	"github.com/mcp-shellguard/shellguard/internal/audit/interp"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
 
@@ -50,7 +51,7 @@ func (m *Machine) replace(c *domain.Call, all bool) domain.Value {
 	r.all = all || r.pattern != nil && r.pattern.global
 	if domain.Some(with, domain.IsCode) {
 		r.Compute = with
-		r.with = domain.OrUnknown(m.Maybe(func() domain.Value { return m.callback(with, &domain.Repeat{Value: domain.Str(matchMark)}) }))
+		r.with = domain.OrUnknown(m.Maybe(func() domain.Value { return m.Callback(with, &domain.Repeat{Value: domain.Str(matchMark)}) }))
 	} else if template, ok := domain.StringOf(with); ok && !isLiteral {
 		r.with = domain.Str(markReferences(template, c.Text))
 	}
@@ -93,7 +94,7 @@ func (m *Machine) replaceInConstant(text string, r *replacement) domain.Value {
 	m.Steps += len(text) / 16
 	most := 1
 	if r.all {
-		most = maxUnrolled
+		most = interp.MaxUnrolled
 	}
 	var parts []domain.Value
 	end := 0
@@ -104,7 +105,7 @@ func (m *Machine) replaceInConstant(text string, r *replacement) domain.Value {
 		}
 		with := r.with
 		if r.Compute != nil {
-			with = domain.OrUnknown(m.Maybe(func() domain.Value { return m.callback(r.Compute, groups...) }))
+			with = domain.OrUnknown(m.Maybe(func() domain.Value { return m.Callback(r.Compute, groups...) }))
 		} else if template, ok := domain.StringOf(with); ok {
 			with = domain.Str(strings.ReplaceAll(template, matchMark, groups[min(1, len(groups)-1)].(*domain.Const).Text))
 		}

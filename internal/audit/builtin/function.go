@@ -1,4 +1,4 @@
-package interp
+package builtin
 
 import "github.com/mcp-shellguard/shellguard/internal/audit/domain"
 
@@ -10,15 +10,15 @@ func (m *Machine) newPromise(c *domain.Call) domain.Value {
 		if settling {
 			result = domain.Join(result, m.Arg(c, 0))
 		} else {
-			m.give(later, m.PassOn(c.Args...))
+			m.Give(later, m.PassOn(c.Args...))
 		}
 		return domain.Undefined
 	}}
 	reject := &domain.Native{Run: func(c *domain.Call) domain.Value {
-		m.thrown = domain.Join(m.thrown, domain.Filter(m.Arg(c, 0), domain.Tainted))
+		m.Thrown = domain.Join(m.Thrown, domain.Filter(m.Arg(c, 0), domain.Tainted))
 		return domain.Undefined
 	}}
-	m.callback(c.This, resolve, reject)
+	m.Callback(c.This, resolve, reject)
 	m.Dead, settling = false, false
 	if domain.Some(result, domain.IsCode) || domain.Tainted(result) {
 		return result
@@ -36,13 +36,13 @@ func (m *Machine) once(c *domain.Call) domain.Value {
 	isModule := c.Text == "module"
 	load := &domain.Native{Run: func(*domain.Call) domain.Value {
 		if record == nil && !m.InDeadCode {
-			record = m.newModuleRecord()
-			m.runBundled(body, record)
+			record = m.NewModuleRecord()
+			m.RunBundled(body, record)
 		}
 		if record == nil || !isModule {
 			return domain.Unknown
 		}
-		return m.recognise(record.OwnValue("exports"))
+		return m.Recognise(record.OwnValue("exports"))
 	}}
 	if f, ok := body.(*domain.Function); ok {
 		f.Summary.Load = load
@@ -58,11 +58,11 @@ func (m *Machine) runLast(c *domain.Call) domain.Value {
 		inner.Args = []domain.Value{domain.Unknown}
 		var result domain.Value
 		for range 3 {
-			result = domain.Join(result, m.Maybe(func() domain.Value { return m.call(body, inner) }))
+			result = domain.Join(result, m.Maybe(func() domain.Value { return m.Call(body, inner) }))
 		}
 		return domain.OrUnknown(m.PassOn(result))
 	}
-	return m.call(body, inner)
+	return m.Call(body, inner)
 }
 
 // decorate applies no decorator, but takes a method for a tool where one is named as if it made one.
@@ -74,7 +74,7 @@ func (m *Machine) decorate(c *domain.Call) domain.Value {
 	}
 	domain.EachElement(m.ItemsOf(c.This), func(decorator domain.Value) {
 		if registers, ok := domain.First[*domain.Native](decorator); ok {
-			m.callback(registers, domain.Unbind(m.get(target, name)))
+			m.Callback(registers, domain.Unbind(m.Get(target, name)))
 		}
 	})
 	return domain.Unknown
@@ -104,8 +104,8 @@ func (m *Machine) listen(c *domain.Call) domain.Value {
 	}
 	if e, ok := domain.First[*domain.External](c.This); ok && e.IsInstance() {
 		// A dependency's emitter may call it with anything.
-		m.retain(e, domain.Filter(m.Arg(c, 1), domain.IsCode))
-		m.expose(m.Arg(c, 1), exposed{why: "listens to code that wasn't read", direct: true})
+		m.Retain(e, domain.Filter(m.Arg(c, 1), domain.IsCode))
+		m.ExposeCallback(m.Arg(c, 1), "listens to code that wasn't read")
 	}
 	// A stream of input, such as a request, gives it to its listeners.
 	m.HandOver(c, m.PassOn(domain.Filter(c.This, domain.IsTextual)))
@@ -118,7 +118,7 @@ func (m *Machine) emit(c *domain.Call) domain.Value {
 	m.Touch(cell)
 	if listeners := domain.Filter(cell.Value, domain.IsCode); listeners != nil && c.Holds()&domain.HoldsInput != 0 {
 		m.Maybe(func() domain.Value {
-			return m.call(listeners, &domain.Call{Node: c.Node, This: c.This, Args: domain.DropFirst(c.Args)})
+			return m.Call(listeners, &domain.Call{Node: c.Node, This: c.This, Args: domain.DropFirst(c.Args)})
 		})
 	}
 	return domain.AnyBool

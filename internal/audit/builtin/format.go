@@ -1,4 +1,4 @@
-package interp
+package builtin
 
 import (
 	"cmp"
@@ -93,7 +93,7 @@ func (m *Machine) printf(c *domain.Call) domain.Value {
 			}
 			operand := m.Arg(c, next)
 			if next++; at[2] >= 0 {
-				operand = m.get(m.Arg(c, 0), format[at[2]:at[3]])
+				operand = m.Get(m.Arg(c, 0), format[at[2]:at[3]])
 			}
 			parts = append(parts, m.Mark(m.formatted(operand, verb, c.Pos()), c.Pos(), "built into a string"))
 		}
@@ -120,13 +120,13 @@ func (m *Machine) fillBraces(c *domain.Call) domain.Value {
 			if position, err := strconv.Atoi(group(1)); err == nil {
 				operand = m.Arg(c, position)
 			} else if group(1) != "" {
-				operand = m.get(cmp.Or(c.Options(), m.Arg(c, 0)), group(1))
+				operand = m.Get(cmp.Or(c.Options(), m.Arg(c, 0)), group(1))
 			} else {
 				operand = m.Arg(c, next)
 				next++
 			}
 			for name := range strings.FieldsFuncSeq(group(2), func(r rune) bool { return strings.ContainsRune(".[]", r) }) {
-				operand = m.get(operand, name)
+				operand = m.Get(operand, name)
 			}
 			parts = append(parts, m.Mark(m.formatted(operand, cmp.Or(group(3), group(4)), c.Pos()), c.Pos(), "built into a string"))
 		}

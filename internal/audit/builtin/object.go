@@ -1,9 +1,10 @@
-package interp
+package builtin
 
 import (
 	"slices"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
+	"github.com/mcp-shellguard/shellguard/internal/audit/interp"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
@@ -17,16 +18,16 @@ func objectBuiltins() map[model.Builtin]builtin {
 		model.Values: func(m *Machine, c *domain.Call) domain.Value {
 			return m.NewList(m.EntriesOf(c.This, func(_, v domain.Value) domain.Value { return v }))
 		},
-		model.Entries: func(m *Machine, c *domain.Call) domain.Value { return m.NewList(m.EntriesOf(c.This, m.pair)) },
+		model.Entries: func(m *Machine, c *domain.Call) domain.Value { return m.NewList(m.EntriesOf(c.This, m.Pair)) },
 		model.GetKey:  (*Machine).getKey,
 		model.SetKey: func(m *Machine, c *domain.Call) domain.Value {
 			if c.Text != "" {
-				v := domain.Join(domain.Filter(m.index(c.This, m.Arg(c, 0)), domain.NotNull), m.Arg(c, 1))
-				m.set(domain.Filter(c.This, domain.IsRecord), m.Arg(c, 0), v)
+				v := domain.Join(domain.Filter(m.Index(c.This, m.Arg(c, 0)), domain.NotNull), m.Arg(c, 1))
+				m.Set(domain.Filter(c.This, domain.IsRecord), m.Arg(c, 0), v)
 				return v
 			}
 			if h, ok := c.This.(*domain.Taint); !ok || h.Source.Named {
-				m.set(c.This, m.Arg(c, 0), m.Arg(c, 1))
+				m.Set(c.This, m.Arg(c, 0), m.Arg(c, 1))
 			}
 			return c.This
 		},
@@ -41,7 +42,7 @@ func objectBuiltins() map[model.Builtin]builtin {
 				return m.NewList(o.Parts())
 			}
 			copied := m.NewObject(o.Kind)
-			m.spread(copied, o)
+			m.Spread(copied, o)
 			copied.Bases = slices.Clone(o.Bases)
 			return copied
 		},
@@ -49,7 +50,7 @@ func objectBuiltins() map[model.Builtin]builtin {
 		model.DefineProperty: (*Machine).defineProperty,
 		model.DefineGetters:  (*Machine).defineGetters,
 		model.Inherit: func(m *Machine, c *domain.Call) domain.Value {
-			if o := m.writable(c.This); o != nil {
+			if o := m.Writable(c.This); o != nil {
 				o.Inherit(m.Arg(c, 0))
 			}
 			return c.This
@@ -65,12 +66,12 @@ func objectBuiltins() map[model.Builtin]builtin {
 func (m *Machine) fromEntries(kind domain.ObjectKind, c *domain.Call) domain.Value {
 	o := m.NewObject(kind)
 	if _, isInput := c.This.(*domain.Taint); isInput || domain.IsRecord(c.This) || domain.IsExternal(c.This) {
-		m.spread(o, c.This)
+		m.Spread(o, c.This)
 	} else {
-		domain.EachElement(m.ItemsOf(c.This), func(entry domain.Value) { m.set(o, m.get(entry, "0"), m.get(entry, "1")) })
+		domain.EachElement(m.ItemsOf(c.This), func(entry domain.Value) { m.Set(o, m.Get(entry, "0"), m.Get(entry, "1")) })
 	}
 	if c.Named != nil {
-		m.spread(o, c.Named)
+		m.Spread(o, c.Named)
 	}
 	return o
 }
@@ -80,7 +81,7 @@ func (m *Machine) getKey(c *domain.Call) domain.Value {
 	if class, ok := key.(*domain.Function); ok && class.Class != nil && !domain.IsRecord(c.This) {
 		return m.lookUp(c)
 	}
-	v := m.index(c.This, key)
+	v := m.Index(c.This, key)
 	if _, isClass := c.This.(*domain.Function); !domain.IsRecord(c.This) && !domain.Tainted(c.This) && !isClass {
 		// A client's get, as likely as a map's: what it gives was read from somewhere.
 		m.HandOver(c, nil)
@@ -88,14 +89,14 @@ func (m *Machine) getKey(c *domain.Call) domain.Value {
 			v = domain.Join(domain.Unknown, v)
 		}
 	}
-	if fallback := m.Arg(c, 1); domain.NotNull(fallback) && nullness(v, false).CanPass && !domain.IsCode(fallback) {
+	if fallback := m.Arg(c, 1); domain.NotNull(fallback) && interp.Nullness(v, false).CanPass && !domain.IsCode(fallback) {
 		return domain.Join(domain.Filter(v, domain.NotNull), fallback)
 	}
 	return v
 }
 
 func (m *Machine) mergeInto(c *domain.Call) domain.Value {
-	o := m.writable(c.This)
+	o := m.Writable(c.This)
 	if o == nil {
 		return domain.Join(c.This, m.PassOn(c.All()...))
 	}
@@ -103,7 +104,7 @@ func (m *Machine) mergeInto(c *domain.Call) domain.Value {
 		m.Push(o, m.ItemsOf(m.Arg(c, 0))...)
 		return o
 	}
-	domain.EachElement(c.All(), func(from domain.Value) { m.spread(o, from) })
+	domain.EachElement(c.All(), func(from domain.Value) { m.Spread(o, from) })
 	return c.This
 }
 
@@ -113,16 +114,16 @@ func (m *Machine) defineProperty(c *domain.Call) domain.Value {
 		return c.This
 	}
 	if get := descriptor.OwnValue("get"); get != nil {
-		m.set(c.This, m.Arg(c, 0), &domain.Getter{get})
+		m.Set(c.This, m.Arg(c, 0), &domain.Getter{get})
 	} else if v := descriptor.OwnValue("value"); v != nil {
-		m.set(c.This, m.Arg(c, 0), v)
+		m.Set(c.This, m.Arg(c, 0), v)
 	}
 	return c.This
 }
 
 // defineGetters takes a target and an object of functions, or only the latter.
 func (m *Machine) defineGetters(c *domain.Call) domain.Value {
-	target, getters := m.writable(c.This), m.Arg(c, 0)
+	target, getters := m.Writable(c.This), m.Arg(c, 0)
 	if bundled, ok := getters.(*domain.External); ok && target != nil {
 		target.Inherit(bundled)
 		return bundled
@@ -134,7 +135,7 @@ func (m *Machine) defineGetters(c *domain.Call) domain.Value {
 	if !ok || target == nil {
 		return c.This
 	}
-	if e, ok := m.recognise(table).(*domain.External); ok {
+	if e, ok := m.Recognise(table).(*domain.External); ok {
 		target.Inherit(e)
 		return e
 	}

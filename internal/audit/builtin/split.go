@@ -1,4 +1,4 @@
-package interp
+package builtin
 
 import (
 	"slices"
@@ -24,14 +24,14 @@ func (m *Machine) split(c *domain.Call) domain.Value {
 	if p := m.patternOf(separator, ""); domain.IsNull(separator) || p != nil && p.lone.Has(' ') {
 		return m.NewList(m.SplitWords(text, domain.WhiteSpace, false))
 	}
-	return m.NewList([]domain.Value{&domain.Repeat{Value: domain.OrUnknown(m.substring(text))}})
+	return m.NewList([]domain.Value{&domain.Repeat{Value: domain.OrUnknown(m.Substring(text))}})
 }
 
 // SplitWords gives the elements that a string falls into. With quotes, it splits as a shell would.
 func (m *Machine) SplitWords(text domain.Value, separator string, quotes bool) []domain.Value {
 	count := domain.Width(text)
 	if count > maxSplitVariants {
-		return []domain.Value{&domain.Repeat{Value: domain.OrUnknown(m.substring(text))}}
+		return []domain.Value{&domain.Repeat{Value: domain.OrUnknown(m.Substring(text))}}
 	}
 	options := make([][]domain.Value, count)
 	for k := range count {

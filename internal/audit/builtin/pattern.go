@@ -1,4 +1,4 @@
-package interp
+package builtin
 
 import (
 	"regexp"
@@ -295,4 +295,12 @@ func loneChars(re *syntax.Regexp, atStart bool) (set charset.Set) {
 
 func (m *Machine) literalPattern(text string) *pattern {
 	return m.pattern("/" + regexp.QuoteMeta(text))
+}
+
+// Matched gives what holds of a string that a regular expression matches.
+func (m *Machine) Matched(expression domain.Value) domain.Constraint {
+	if p := m.patternOf(expression, ""); p != nil {
+		return p.matched
+	}
+	return domain.Unconstrained
 }

@@ -1,17 +1,23 @@
-package interp
+// Package schema enforces validators, and the types that exist at run time, on input.
+package schema
 
 import (
 	"slices"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
+	"github.com/mcp-shellguard/shellguard/internal/audit/interp"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
-// maxSchemaDepth caps the nesting that is enforced; input below it stays unchecked.
-const maxSchemaDepth = 48
+// Machine is the interpreter with its schemas.
+type Machine struct{ *interp.Machine }
 
-func (m *Machine) schemaProperty(s *domain.Schema, name string) domain.Value {
+// New returns the schemas of a machine.
+func New(m *interp.Machine) *Machine { return &Machine{m} }
+
+// SchemaProperty reads a property of a schema.
+func (m *Machine) SchemaProperty(s *domain.Schema, name string) domain.Value {
 	switch {
 	case name == "shape":
 		return s.Shape()
@@ -21,9 +27,9 @@ func (m *Machine) schemaProperty(s *domain.Schema, name string) domain.Value {
 	return domain.Unknown
 }
 
-// buildSchema applies the builder or method that c names. The receiver is nil for a builder.
-func (m *Machine) buildSchema(receiver domain.Value, c *domain.Call) domain.Value {
-	rule, known := m.library.Schemas[c.Name]
+// BuildSchema applies the builder or method that c names. The receiver is nil for a builder.
+func (m *Machine) BuildSchema(receiver domain.Value, c *domain.Call) domain.Value {
+	rule, known := m.Library.Schemas[c.Name]
 	if !known {
 		if receiver == nil {
 			return &domain.Schema{Op: model.SchemaAny}
@@ -34,16 +40,14 @@ func (m *Machine) buildSchema(receiver domain.Value, c *domain.Call) domain.Valu
 	switch rule.Op {
 	case model.SchemaText:
 		if rule.Pattern != "" {
-			s.Constraint = m.pattern("/" + rule.Pattern).matched
+			s.Constraint = m.Matched(domain.Str(rule.Pattern))
 		}
 	case model.SchemaPattern:
 		s.Op = model.SchemaText
 		if c.Text == "named" {
 			s.Operand = m.Option(c.Options(), []string{"pattern", "regex"}, domain.NotNull)
 		}
-		if p := m.patternOf(s.Operand, ""); p != nil {
-			s.Constraint = p.matched
-		}
+		s.Constraint = m.Matched(s.Operand)
 	case model.SchemaPrefix:
 		prefix, _ := domain.StringOf(s.Operand)
 		s.Op, s.Constraint = model.SchemaText, domain.Constraint{Chars: charset.All, NoDash: prefix != "" && prefix[0] != '-'}
@@ -71,7 +75,7 @@ func (m *Machine) buildSchema(receiver domain.Value, c *domain.Call) domain.Valu
 		s.Operand = m.NewList(c.Args)
 	case model.SchemaProperty:
 		shape := m.NewObject(domain.RecordObject)
-		m.set(shape, s.Operand, &domain.Schema{Op: model.SchemaAll, Operand: m.NewList(domain.DropFirst(c.Args))})
+		m.Set(shape, s.Operand, &domain.Schema{Op: model.SchemaAll, Operand: m.NewList(domain.DropFirst(c.Args))})
 		return shape
 	case model.SchemaList, model.SchemaOptional, model.SchemaPartial:
 		if receiver == nil {
@@ -80,10 +84,10 @@ func (m *Machine) buildSchema(receiver domain.Value, c *domain.Call) domain.Valu
 	case model.SchemaLast:
 		return m.Arg(c, -1)
 	case model.SchemaParse:
-		return m.enforce(receiver, s.Operand)
+		return m.Enforce(receiver, s.Operand)
 	case model.SchemaTryParse:
 		return m.Branch(domain.EitherWay,
-			func() domain.Value { return m.parseResult(domain.True, "data", m.enforce(receiver, s.Operand)) },
+			func() domain.Value { return m.parseResult(domain.True, "data", m.Enforce(receiver, s.Operand)) },
 			func() domain.Value { return m.parseResult(domain.False, "error", domain.Unknown) })
 	default:
 	}
@@ -117,7 +121,7 @@ func (m *Machine) extendSchema(receiver domain.Value, c *domain.Call) domain.Val
 		if s, ok := v.(*domain.Schema); ok {
 			v = s.Shape()
 		}
-		m.spread(shape, v)
+		m.Spread(shape, v)
 	})
 	extended := &domain.Schema{Op: model.SchemaObject, Operand: shape}
 	if s, ok := receiver.(*domain.Schema); ok && s.Op == model.SchemaOpen {
@@ -126,17 +130,7 @@ func (m *Machine) extendSchema(receiver domain.Value, c *domain.Call) domain.Val
 	return extended
 }
 
-// schemaAmong finds the schema in a registration's options: under one of keys, or the options themselves as a shape.
-func (m *Machine) schemaAmong(options domain.Value, keys []string) domain.Value {
-	for _, key := range keys {
-		if s := asSchema(m.getPath(options, key)); s != nil {
-			return s
-		}
-	}
-	return asSchema(options)
-}
-
-func asSchema(v domain.Value) domain.Value {
+func Of(v domain.Value) domain.Value {
 	if s, ok := domain.First[*domain.Schema](v); ok {
 		return s
 	}
@@ -158,28 +152,28 @@ func described(v domain.Value) domain.Value {
 	return v
 }
 
-// enforce gives what is left of v once it has passed a schema, and notes what that says of the input.
+// Enforce gives what is left of v once it has passed a schema, and notes what that says of the input.
 // Anything that isn't understood as a schema lets v through.
-func (m *Machine) enforce(validator, v domain.Value) domain.Value {
+func (m *Machine) Enforce(validator, v domain.Value) domain.Value {
 	if u, ok := validator.(*domain.Union); ok {
-		return m.Fork(domain.Alts(domain.Filter(u, domain.NotNull)), func(s domain.Value) domain.Value { return m.enforce(s, v) })
+		return m.Fork(domain.Alts(domain.Filter(u, domain.NotNull)), func(s domain.Value) domain.Value { return m.Enforce(s, v) })
 	}
 	if class, ok := validator.(*domain.Function); ok && class.Class != nil {
-		return m.enforceClass(class, v)
+		return m.EnforceClass(class, v)
 	}
-	if name, ok := validator.(*domain.External); ok && m.library.Injected != nil {
+	if name, ok := validator.(*domain.External); ok && m.Library.Injected != nil {
 		validator = m.namedType(name)
 	}
 	s, ok := validator.(*domain.Schema)
-	if !ok || m.nesting > maxSchemaDepth || m.Dead || m.exhausted() {
+	if !ok || m.Nesting > interp.MaxNesting || m.Dead || m.Exhausted() {
 		return v
 	}
-	m.nesting++
-	defer func() { m.nesting-- }()
+	m.Nesting++
+	defer func() { m.Nesting-- }()
 	m.Steps += 2
 	switch s.Op {
 	case model.SchemaText:
-		v = m.enforce(s.Inner, v)
+		v = m.Enforce(s.Inner, v)
 		if h, ok := v.(*domain.Taint); ok {
 			h.Source.Text = true
 		}
@@ -194,47 +188,47 @@ func (m *Machine) enforce(validator, v domain.Value) domain.Value {
 	case model.SchemaObject:
 		return m.enforceShape(s.Operand, v)
 	case model.SchemaOpen, model.SchemaPartial:
-		return m.loosen(s.Op, m.enforce(s.Inner, v), v)
+		return m.loosen(s.Op, m.Enforce(s.Inner, v), v)
 	case model.SchemaList:
-		return m.NewList(domain.MapElements(m.ItemsOf(v), func(item domain.Value) domain.Value { return domain.OrUnknown(m.enforce(s.Inner, item)) }))
+		return m.NewList(domain.MapElements(m.ItemsOf(v), func(item domain.Value) domain.Value { return domain.OrUnknown(m.Enforce(s.Inner, item)) }))
 	case model.SchemaRecord:
 		return m.enforceRecord(m.ItemsOf(s.Operand), v)
 	case model.SchemaUnion:
 		options := domain.AnyElement(m.ItemsOf(s.Operand))
-		return domain.Join(m.enforce(options, v), domain.Filter(options, domain.IsNull))
+		return domain.Join(m.Enforce(options, v), domain.Filter(options, domain.IsNull))
 	case model.SchemaAll:
-		domain.EachElement(m.ItemsOf(s.Operand), func(next domain.Value) { v = m.enforce(next, v) })
+		domain.EachElement(m.ItemsOf(s.Operand), func(next domain.Value) { v = m.Enforce(next, v) })
 		return v
 	case model.SchemaOptional:
-		return domain.Join(m.enforce(s.Inner, v), domain.Undefined)
+		return domain.Join(m.Enforce(s.Inner, v), domain.Undefined)
 	case model.SchemaDefault:
 		fallback := s.Operand
 		if domain.IsCode(fallback) {
 			fallback = domain.Unknown
 		}
-		return domain.Join(domain.Filter(m.enforce(s.Inner, v), domain.NotNull), fallback)
+		return domain.Join(domain.Filter(m.Enforce(s.Inner, v), domain.NotNull), fallback)
 	case model.SchemaRefine:
-		v = m.enforce(s.Inner, v)
-		m.Assume(m.Truth(m.callback(s.Operand, v)).Pass)
+		v = m.Enforce(s.Inner, v)
+		m.Assume(m.Truth(m.Callback(s.Operand, v)).Pass)
 		return m.Refresh(v)
 	case model.SchemaTransform:
-		return m.callback(s.Operand, domain.OrUnknown(m.enforce(s.Inner, v)), m.issueCollector())
+		return m.Callback(s.Operand, domain.OrUnknown(m.Enforce(s.Inner, v)), m.issueCollector())
 	case model.SchemaInspect:
-		v = domain.OrUnknown(m.enforce(s.Inner, v))
-		m.callback(s.Operand, v, m.issueCollector())
+		v = domain.OrUnknown(m.Enforce(s.Inner, v))
+		m.Callback(s.Operand, v, m.issueCollector())
 		return m.Refresh(v)
 	case model.SchemaLazy:
-		m.nesting += maxSchemaDepth / domain.MaxPathDepth
-		defer func() { m.nesting -= maxSchemaDepth / domain.MaxPathDepth }()
-		return m.enforce(m.callback(s.Operand), v)
+		m.Nesting += interp.MaxNesting / domain.MaxPathDepth
+		defer func() { m.Nesting -= interp.MaxNesting / domain.MaxPathDepth }()
+		return m.Enforce(m.Callback(s.Operand), v)
 	case model.SchemaTuple:
 		var items []domain.Value
 		domain.EachElement(m.ItemsOf(s.Operand), func(item domain.Value) {
-			items = append(items, domain.OrUnknown(m.enforce(item, m.index(v, domain.Int(len(items))))))
+			items = append(items, domain.OrUnknown(m.Enforce(item, m.Index(v, domain.Int(len(items))))))
 		})
 		return m.NewList(items)
 	case model.SchemaPipe:
-		return m.enforce(s.Operand, m.enforce(s.Inner, v))
+		return m.Enforce(s.Operand, m.Enforce(s.Inner, v))
 	default:
 		return v
 	}
@@ -263,16 +257,16 @@ func (m *Machine) restrict(v, allowed domain.Value) domain.Value {
 func (m *Machine) enforceShape(shape, v domain.Value) domain.Value {
 	fields, ok := domain.First[*domain.Object](shape)
 	// A shape may hold itself.
-	if _, isEnvelope := v.(*domain.Message); !ok || isEnvelope || fields.Enforcing || !domain.Tainted(v) && m.nesting > maxSchemaDepth/domain.MaxPathDepth {
+	if _, isEnvelope := v.(*domain.Message); !ok || isEnvelope || fields.Enforcing || !domain.Tainted(v) && m.Nesting > interp.MaxNesting/domain.MaxPathDepth {
 		return v
 	}
 	fields.Enforcing = true
-	m.nesting += maxSchemaDepth / 2 / domain.MaxPathDepth
-	defer func() { fields.Enforcing, m.nesting = false, m.nesting-maxSchemaDepth/2/domain.MaxPathDepth }()
+	m.Nesting += interp.MaxNesting / 2 / domain.MaxPathDepth
+	defer func() { fields.Enforcing, m.Nesting = false, m.Nesting-interp.MaxNesting/2/domain.MaxPathDepth }()
 	result := m.NewObject(domain.RecordObject)
-	m.eachEntry(fields, func(key, validator domain.Value, certain bool) {
+	m.EachEntry(fields, func(key, validator domain.Value, certain bool) {
 		if name, ok := domain.StringOf(key); ok && certain {
-			m.SetField(result, name, domain.OrUnknown(m.enforce(described(validator), m.get(v, name))), true)
+			m.SetField(result, name, domain.OrUnknown(m.Enforce(described(validator), m.Get(v, name))), true)
 		} else {
 			result.Inherit(v)
 		}
@@ -308,10 +302,10 @@ func (m *Machine) enforceRecord(schemas []domain.Value, v domain.Value) domain.V
 	}
 	key := m.Child(h, domain.KeysKey)
 	if len(schemas) > 1 {
-		key = m.enforce(schemas[0], key)
+		key = m.Enforce(schemas[0], key)
 	}
 	result := m.NewObject(domain.RecordObject)
-	m.setLoose(result, domain.OrUnknown(key), domain.OrUnknown(m.enforce(schemas[len(schemas)-1], m.Child(h, domain.AnyKey))))
+	m.SetLoose(result, domain.OrUnknown(key), domain.OrUnknown(m.Enforce(schemas[len(schemas)-1], m.Child(h, domain.AnyKey))))
 	return result
 }
 

@@ -1,39 +1,16 @@
-package interp
+package schema
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
+	"github.com/mcp-shellguard/shellguard/internal/audit/interp"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
 // This file covers classes that declare their data: structs, dataclasses and validating models.
-
-// extends reports whether a class descends from one of these external classes.
-func extends(class *domain.Function, paths []string) bool {
-	found := false
-	eachAncestor(class.Properties, maxInheritance, func(base domain.Value) {
-		e, ok := base.(*domain.External)
-		found = found || ok && slices.Contains(paths, e.Path)
-	})
-	return found
-}
-
-func eachAncestor(properties *domain.Object, depth int, visit func(domain.Value)) {
-	if properties == nil || depth == 0 {
-		return
-	}
-	for _, base := range properties.Bases {
-		if class, ok := base.(*domain.Function); ok {
-			// Fewer levels for each further base keep a lattice of classes from taking for ever.
-			eachAncestor(class.Properties, depth/2, visit)
-		}
-		visit(base)
-	}
-}
 
 // eachMember visits the members of a class, those that it inherits first.
 func eachMember(class *domain.Function, visit func(owner *domain.Function, member ir.Member)) {
@@ -44,7 +21,7 @@ func eachMember(class *domain.Function, visit func(owner *domain.Function, membe
 			}
 		}
 	}
-	eachAncestor(class.Properties, maxInheritance, own)
+	interp.EachAncestor(class.Properties, interp.MaxInheritance, own)
 	own(class)
 }
 
@@ -54,24 +31,24 @@ func (m *Machine) newInstance(class *domain.Function) *domain.Object {
 	return o
 }
 
-// enforceClass gives v as an instance of a class.
-func (m *Machine) enforceClass(class *domain.Function, v domain.Value) domain.Value {
-	if extends(class, m.library.Enums) {
+// EnforceClass gives v as an instance of a class.
+func (m *Machine) EnforceClass(class *domain.Function, v domain.Value) domain.Value {
+	if interp.Extends(class, m.Library.Enums) {
 		constants := domain.AnyElement(m.EntriesOf(class.Prototype, func(_, v domain.Value) domain.Value { return domain.Filter(v, domain.IsTextual) }))
 		return m.restrict(v, m.allowedValues(constants))
 	}
 	if class.Class.Underlying != nil {
-		return m.enforce(m.evalAround(class, class.Module, class.Class.Underlying), v)
+		return m.Enforce(m.EvalAround(class, class.Module, class.Class.Underlying), v)
 	}
 	// A type may hold itself.
-	if class.Active > 0 || m.nesting > maxSchemaDepth || m.exhausted() || !domain.Tainted(v) {
+	if class.Active > 0 || m.Nesting > interp.MaxNesting || m.Exhausted() || !domain.Tainted(v) {
 		return v
 	}
 	class.Active++
-	m.nesting += maxSchemaDepth / domain.MaxPathDepth
+	m.Nesting += interp.MaxNesting / domain.MaxPathDepth
 	o := m.newInstance(class)
 	m.fillFrom(class, o, v)
-	m.nesting -= maxSchemaDepth / domain.MaxPathDepth
+	m.Nesting -= interp.MaxNesting / domain.MaxPathDepth
 	class.Active--
 	if len(o.Fields) == 0 {
 		return v
@@ -90,19 +67,19 @@ func (m *Machine) fillFrom(class *domain.Function, o *domain.Object, v domain.Va
 		case member.Embedded:
 			return v
 		case ok && from.OwnValue(member.Name) != nil:
-			return m.get(from, member.Name)
+			return m.Get(from, member.Name)
 		case member.Wire == unwired:
 			return nil
 		}
-		return m.get(v, cmp.Or(member.Wire, member.Name))
+		return m.Get(v, cmp.Or(member.Wire, member.Name))
 	})
 }
 
 // finish runs the methods that complete or check an instance.
 func (m *Machine) finish(o *domain.Object) {
-	for _, name := range m.library.Finishers {
-		if method, _ := m.find(o, o, name, maxInheritance); domain.Some(method, domain.IsCode) && !m.Dead {
-			m.call(domain.Filter(method, domain.IsCode), &domain.Call{This: o, Args: []domain.Value{domain.Unknown}})
+	for _, name := range m.Library.Finishers {
+		if method, _ := m.Find(o, o, name, interp.MaxInheritance); domain.Some(method, domain.IsCode) && !m.Dead {
+			m.Call(domain.Filter(method, domain.IsCode), &domain.Call{This: o, Args: []domain.Value{domain.Unknown}})
 		}
 	}
 }
@@ -112,16 +89,16 @@ func (m *Machine) fillMembers(class *domain.Function, o *domain.Object, enforced
 	position := 0
 	eachMember(class, func(owner *domain.Function, member ir.Member) {
 		m.Steps += 2
-		v, fallback := given(position, member), m.evalAround(owner, owner.Module, member.Default)
+		v, fallback := given(position, member), m.EvalAround(owner, owner.Module, member.Default)
 		position++
 		if v != nil && enforced {
-			v = m.enforce(fallback, m.enforce(m.evalAround(owner, owner.Module, member.Type), v))
+			v = m.Enforce(fallback, m.Enforce(m.EvalAround(owner, owner.Module, member.Type), v))
 		}
 		if domain.IsSchema(fallback) || domain.IsExternal(fallback) {
 			fallback = domain.Unknown
 		} else if shared, ok := fallback.(*domain.Object); ok && domain.ClassOf(shared) == nil {
 			// Each instance gets a list or a map of its own.
-			fallback = m.runBuiltin(model.Model{Builtin: model.Copy}, &domain.Call{This: shared})
+			fallback = m.RunBuiltin(model.Model{Builtin: model.Copy}, &domain.Call{This: shared})
 		}
 		if v == nil || enforced && !domain.Dynamic(v) {
 			v = domain.Join(v, fallback)
@@ -135,16 +112,16 @@ func (m *Machine) fillMembers(class *domain.Function, o *domain.Object, enforced
 	})
 }
 
-// initialise sets up an instance of a class that has no constructor.
-func (m *Machine) initialise(class *domain.Function, o *domain.Object, c *domain.Call) {
-	if initializer, _ := m.find(o, o, m.library.Initializer, maxInheritance); domain.Some(initializer, domain.IsCode) {
-		m.call(initializer, c)
+// Initialise sets up an instance of a class that has no constructor.
+func (m *Machine) Initialise(class *domain.Function, o *domain.Object, c *domain.Call) {
+	if initializer, _ := m.Find(o, o, m.Library.Initializer, interp.MaxInheritance); domain.Some(initializer, domain.IsCode) {
+		m.Call(initializer, c)
 		return
 	}
-	m.fillMembers(class, o, extends(class, m.library.Validating), func(position int, member ir.Member) domain.Value {
+	m.fillMembers(class, o, interp.Extends(class, m.Library.Validating), func(position int, member ir.Member) domain.Value {
 		v := domain.Filter(m.Arg(c, position), func(v domain.Value) bool { return v != domain.Undefined })
 		if v == nil && c.Named != nil {
-			v, _ = m.find(c.Named, c.Named, member.Name, maxInheritance)
+			v, _ = m.Find(c.Named, c.Named, member.Name, interp.MaxInheritance)
 		}
 		return v
 	})
@@ -154,14 +131,14 @@ func (m *Machine) initialise(class *domain.Function, o *domain.Object, c *domain
 	m.finish(o)
 }
 
-// evalComposite evaluates an object literal that names its type.
-func (m *Machine) evalComposite(n *ir.Object, o *domain.Object) domain.Value {
-	t := m.eval(n.Class)
-	m.fill(o, n.Fields)
+// EvalComposite evaluates an object literal that names its type.
+func (m *Machine) EvalComposite(n *ir.Object, o *domain.Object) domain.Value {
+	t := m.Eval(n.Class)
+	m.Fill(o, n.Fields)
 	class, ok := t.(*domain.Function)
 	if ok && class.Class != nil && class.Class.Underlying == nil {
 		instance := m.newInstance(class)
-		noteInstance(instance, instance, 1)
+		interp.NoteInstance(instance, instance, 1)
 		m.fillMembers(class, instance, false, func(position int, member ir.Member) domain.Value {
 			return cmp.Or(o.OwnValue(member.Name), o.OwnValue(strconv.Itoa(position)), m.zeroOf(class, member))
 		})
@@ -169,15 +146,15 @@ func (m *Machine) evalComposite(n *ir.Object, o *domain.Object) domain.Value {
 	}
 	switch e, isExternal := t.(*domain.External); {
 	case isExternal && e.Exact:
-		return m.callExternal(e, &domain.Call{Node: &ir.Call{Pos: n.Pos}, Named: o})
+		return m.CallExternal(e, &domain.Call{Node: &ir.Call{Pos: n.Pos}, Named: o})
 	case len(n.Fields) == 0 && isExternal:
-		return m.NewInstance(m.extend(e, "()").Symbol)
+		return m.NewInstance(m.Extend(e, "()").Symbol)
 	case len(n.Fields) == 0 && ok && class.Class != nil:
-		return m.zeroOfType(m.evalAround(class, class.Module, class.Class.Underlying))
+		return m.zeroOfType(m.EvalAround(class, class.Module, class.Class.Underlying))
 	case o.Own("0") != nil:
 		return m.NewList(m.EntriesOf(o, func(_, v domain.Value) domain.Value { return v }))
 	case isExternal:
-		o.Inherit(m.extend(e, "()"))
+		o.Inherit(m.Extend(e, "()"))
 	default:
 		o.Kind = domain.MapObject
 	}
@@ -188,13 +165,13 @@ func (m *Machine) evalComposite(n *ir.Object, o *domain.Object) domain.Value {
 func (m *Machine) zeroOf(class *domain.Function, member ir.Member) domain.Value {
 	if !member.Embedded {
 		if made, ok := member.Type.(*ir.Call); ok {
-			if builder, ok := made.Callee.(*ir.Global); ok && m.library.Schemas[builder.Path].Op == model.SchemaList {
+			if builder, ok := made.Callee.(*ir.Global); ok && m.Library.Schemas[builder.Path].Op == model.SchemaList {
 				return m.NewList(nil)
 			}
 		}
 		return nil
 	}
-	if inner, ok := m.evalAround(class, class.Module, member.Type).(*domain.Function); ok && inner.Class != nil && inner.Class.Underlying == nil {
+	if inner, ok := m.EvalAround(class, class.Module, member.Type).(*domain.Function); ok && inner.Class != nil && inner.Class.Underlying == nil {
 		return m.newInstance(inner)
 	}
 	return nil
@@ -210,19 +187,19 @@ func (m *Machine) zeroOfType(t domain.Value) domain.Value {
 	return domain.Unknown
 }
 
-func (m *Machine) decodeInto(c *domain.Call) domain.Value {
-	decoded := m.decode(c)
+func (m *Machine) DecodeInto(c *domain.Call) domain.Value {
+	decoded := m.Decode(c)
 	if o, ok := domain.First[*domain.Object](c.This); ok && domain.IsRecord(o) {
 		decoded = o
 	}
 	target, ok := domain.First[*domain.Object](m.Arg(c, 0))
 	if !ok || !domain.IsRecord(target) {
-		return domain.OrUnknown(m.enforce(m.Arg(c, 1), decoded))
+		return domain.OrUnknown(m.Enforce(m.Arg(c, 1), decoded))
 	}
 	if class := domain.ClassOf(target); class != nil {
 		m.fillFrom(class, target, decoded)
 		return target
 	}
-	m.spread(target, decoded)
-	return domain.OrUnknown(m.enforce(m.Arg(c, 1), decoded))
+	m.Spread(target, decoded)
+	return domain.OrUnknown(m.Enforce(m.Arg(c, 1), decoded))
 }

@@ -1,4 +1,4 @@
-package interp
+package framework
 
 import (
 	"cmp"
@@ -8,8 +8,8 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
-// supply fills in the arguments with which a framework calls a handler.
-func (m *Machine) supply(r *domain.Request, f *domain.Function, c *domain.Call) {
+// Supply fills in the arguments with which a framework calls a handler.
+func (m *Machine) Supply(r *domain.Request, f *domain.Function, c *domain.Call) {
 	row := r.Handler.Model
 	switch {
 	case row.ByName:
@@ -24,12 +24,12 @@ func (m *Machine) supply(r *domain.Request, f *domain.Function, c *domain.Call) 
 		if i < len(f.Code.Params) && f.Code.Params[i].Var.Name != "" {
 			name = f.Code.Params[i].Var.Name
 		}
-		c.Args = append(c.Args, m.inputFor(r, input, name))
+		c.Args = append(c.Args, m.InputFor(r, input, name))
 	}
 	c.Args = append(c.Args, &domain.Repeat{Value: domain.Unknown})
 }
 
-func (m *Machine) inputFor(r *domain.Request, input model.Input, name string) domain.Value {
+func (m *Machine) InputFor(r *domain.Request, input model.Input, name string) domain.Value {
 	switch input.Role {
 	case model.NoInput:
 		return m.NewInstance(domain.Anonymous)
@@ -50,28 +50,28 @@ func (m *Machine) inputFor(r *domain.Request, input model.Input, name string) do
 		start := &domain.Event{Stack: &domain.Activation{}, Site: ir.Site{Module: f.Code.Module, Pos: f.Code.Pos}}
 		r.Sources[name] = &domain.Taint{Source: s, Constraint: domain.Unconstrained, Trace: start}
 		if input.Role == model.Arguments && (!r.Handler.Model.OptIn || m.enforcesSchemas) {
-			r.Sources[name] = domain.OrUnknown(m.enforce(r.Handler.Schema, r.Sources[name]))
+			r.Sources[name] = domain.OrUnknown(m.Enforce(r.Handler.Schema, r.Sources[name]))
 		}
 	}
 	return m.Refresh(r.Sources[name])
 }
 
-// messageField reads a part of a request. One that isn't modelled may be input all the same.
-func (m *Machine) messageField(e *domain.Message, name string) domain.Value {
+// MessageField reads a part of a request. One that isn't modelled may be input all the same.
+func (m *Machine) MessageField(e *domain.Message, name string) domain.Value {
 	var stored domain.Value
 	if e.Request.Stored != nil {
 		stored = m.Refresh(e.Request.Stored.OwnValue(name))
 	}
 	if input, known := e.Fields[name]; known {
-		return domain.Join(m.inputFor(e.Request, input, name), stored)
+		return domain.Join(m.InputFor(e.Request, input, name), stored)
 	}
 	return cmp.Or(stored, domain.Value(m.Doubt(domain.Doubt{Reason: "it isn't known whether a client writes a request's " + name}, -1)))
 }
 
-// storeInMessage keeps what the program puts on a request, as middleware does.
-func (m *Machine) storeInMessage(e *domain.Message, key, v domain.Value) {
+// StoreInMessage keeps what the program puts on a request, as middleware does.
+func (m *Machine) StoreInMessage(e *domain.Message, key, v domain.Value) {
 	if e.Request.Stored == nil {
 		e.Request.Stored = m.NewObject(domain.RecordObject)
 	}
-	m.set(e.Request.Stored, key, v)
+	m.Set(e.Request.Stored, key, v)
 }

@@ -1,4 +1,4 @@
-package interp
+package builtin
 
 import (
 	"strings"
@@ -13,9 +13,9 @@ func textBuiltins() map[model.Builtin]builtin {
 	return map[model.Builtin]builtin{
 		model.ToText:    (*Machine).toTextOrEncoded,
 		model.SameText:  (*Machine).sameText,
-		model.Substring: func(m *Machine, c *domain.Call) domain.Value { return m.substring(c.This) },
+		model.Substring: func(m *Machine, c *domain.Call) domain.Value { return m.Substring(c.This) },
 		model.TrimStart: func(m *Machine, c *domain.Call) domain.Value {
-			rest := m.substring(c.This)
+			rest := m.Substring(c.This)
 			if letters, _ := domain.StringOf(m.Arg(c, 0)); strings.Contains(letters, "-") && !strings.HasSuffix(strings.ToLower(c.Name), "prefix") {
 				return domain.Constrain(rest, domain.WithoutDash).Narrow(rest)
 			}
@@ -121,8 +121,8 @@ func (m *Machine) sameText(c *domain.Call) domain.Value {
 	})
 }
 
-// substring gives some part of the string v.
-func (m *Machine) substring(v domain.Value) domain.Value {
+// Substring gives some part of the string v.
+func (m *Machine) Substring(v domain.Value) domain.Value {
 	return domain.Map(v, func(v domain.Value) domain.Value {
 		if s, ok := v.(*domain.Sequence); ok && domain.Tainted(s) {
 			return m.PassOn(s)
@@ -190,10 +190,10 @@ func (m *Machine) match(c *domain.Call) domain.Value {
 	v, p, text := m.search(c)
 	if _, isPattern := domain.First[*domain.Const](c.This); p == nil && !isPattern && !domain.Tainted(c.This) && c.Name == "exec" {
 		// Not a regular expression that we know of: as likely a database.
-		return m.callUnknown(nil, c)
+		return m.CallUnknown(nil, c)
 	}
 	part := func(alphabet charset.Set) domain.Value {
-		piece := domain.OrUnknown(m.substring(text))
+		piece := domain.OrUnknown(m.Substring(text))
 		return domain.Constrain(piece, domain.Constraint{Chars: alphabet}).Narrow(piece)
 	}
 	switch {

@@ -1,15 +1,15 @@
-package interp
+package schema
 
 import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
-// validateJSON implements model.ValidateJSON. Only a validator that is run makes a JSON Schema count.
-func (m *Machine) validateJSON(c *domain.Call) domain.Value {
+// ValidateJSON implements model.ValidateJSON. Only a validator that is run makes a JSON Schema count.
+func (m *Machine) ValidateJSON(c *domain.Call) domain.Value {
 	check := func(v domain.Value) domain.Value {
 		return m.Branch(domain.EitherWay, func() domain.Value {
-			m.enforce(m.fromJSONSchema(c.This, domain.MaxPathDepth), v)
+			m.Enforce(m.fromJSONSchema(c.This, domain.MaxPathDepth), v)
 			return domain.True
 		}, func() domain.Value { return domain.False })
 	}
@@ -17,7 +17,7 @@ func (m *Machine) validateJSON(c *domain.Call) domain.Value {
 	case "compile":
 		return &domain.Native{Run: func(c *domain.Call) domain.Value { return check(m.Arg(c, 0)) }}
 	case "raise":
-		m.enforce(m.fromJSONSchema(c.This, domain.MaxPathDepth), m.Arg(c, 0))
+		m.Enforce(m.fromJSONSchema(c.This, domain.MaxPathDepth), m.Arg(c, 0))
 		return domain.Unknown
 	}
 	return check(m.Arg(c, 0))
@@ -37,17 +37,13 @@ func (m *Machine) fromJSONSchema(description domain.Value, depth int) domain.Val
 	case "boolean":
 		return &domain.Schema{Op: model.SchemaBool}
 	case "string":
-		text := &domain.Schema{Op: model.SchemaText, Constraint: domain.Unconstrained}
-		if p := m.patternOf(o.OwnValue("pattern"), ""); p != nil {
-			text.Constraint = p.matched
-		}
-		return text
+		return &domain.Schema{Op: model.SchemaText, Constraint: m.Matched(o.OwnValue("pattern"))}
 	case "array":
 		return &domain.Schema{Op: model.SchemaList, Inner: m.fromJSONSchema(o.OwnValue("items"), depth-1)}
 	case "object":
 		shape := m.NewObject(domain.RecordObject)
 		m.EntriesOf(o.OwnValue("properties"), func(name, property domain.Value) domain.Value {
-			m.set(shape, name, m.fromJSONSchema(property, depth-1))
+			m.Set(shape, name, m.fromJSONSchema(property, depth-1))
 			return name
 		})
 		return &domain.Schema{Op: model.SchemaObject, Operand: shape}

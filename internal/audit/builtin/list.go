@@ -1,4 +1,4 @@
-package interp
+package builtin
 
 import (
 	"slices"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
+	"github.com/mcp-shellguard/shellguard/internal/audit/interp"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
@@ -19,7 +20,7 @@ func listBuiltins() map[model.Builtin]builtin {
 		},
 		model.ListOf: func(m *Machine, c *domain.Call) domain.Value { return m.NewList(c.Args) },
 		model.Push: changesList(func(m *Machine, c *domain.Call, old []domain.Value) []domain.Value {
-			return slices.Concat(old, m.markAll(c.Args, c.Pos(), "put in a list"))
+			return slices.Concat(old, m.MarkAll(c.Args, c.Pos(), "put in a list"))
 		}),
 		model.Unshift: changesList(func(_ *Machine, c *domain.Call, old []domain.Value) []domain.Value { return slices.Concat(c.Args, old) }),
 		model.Extend: changesList(func(m *Machine, c *domain.Call, old []domain.Value) []domain.Value {
@@ -38,7 +39,7 @@ func listBuiltins() map[model.Builtin]builtin {
 		model.Slice:   (*Machine).slice,
 		model.Join:    (*Machine).joinList,
 		model.Contains: func(m *Machine, c *domain.Call) domain.Value {
-			return m.contains(c.This, m.Arg(c, 0)).Value()
+			return m.Contains(c.This, m.Arg(c, 0)).Value()
 		},
 		model.IndexOf: (*Machine).indexOf,
 		model.ForEach: func(m *Machine, c *domain.Call) domain.Value {
@@ -68,10 +69,10 @@ func changesList(change func(m *Machine, c *domain.Call, old []domain.Value) []d
 func (m *Machine) splice(c *domain.Call, old []domain.Value) []domain.Value {
 	inserted, removed := domain.DropFirst(c.Args), 0
 	if c.Text == "" {
-		removed, _ = numberOf(m.Arg(c, 1))
+		removed, _ = interp.NumberOf(m.Arg(c, 1))
 		inserted = domain.DropFirst(inserted)
 	}
-	at, known := numberOf(m.Arg(c, 0))
+	at, known := interp.NumberOf(m.Arg(c, 0))
 	if !known || at < 0 || at > len(old) {
 		return slices.Concat(old, inserted)
 	}
@@ -89,7 +90,7 @@ func (m *Machine) anyItem(c *domain.Call) domain.Value {
 	if c.Name != "pop" && len(c.Args) == 0 {
 		return domain.OrUnknown(m.Refresh(domain.AnyElement(m.ItemsOf(c.This))))
 	}
-	if position, ok := numberOf(m.Arg(c, 0)); ok {
+	if position, ok := interp.NumberOf(m.Arg(c, 0)); ok {
 		return m.ElementAt(m.ItemsOf(c.This), position)
 	}
 	return m.ElementAt(m.ItemsOf(c.This), -1)
@@ -98,7 +99,7 @@ func (m *Machine) anyItem(c *domain.Call) domain.Value {
 // appendTo gives the subject and then the arguments. Without Text, lists among them are flattened.
 func (m *Machine) appendTo(c *domain.Call) domain.Value {
 	if c.Text != "" {
-		return m.NewList(slices.Concat(m.ItemsOf(c.This), m.markAll(c.Args, c.Pos(), "put in a list")))
+		return m.NewList(slices.Concat(m.ItemsOf(c.This), m.MarkAll(c.Args, c.Pos(), "put in a list")))
 	}
 	if domain.Every(c.This, domain.IsTextual) && !slices.ContainsFunc(c.Args, func(v domain.Value) bool { return domain.Some(v, domain.IsList) }) {
 		return m.JoinItems(slices.Concat([]domain.Value{c.This}, c.Args), domain.EmptyText)
@@ -134,7 +135,7 @@ func (m *Machine) Flatten(items []domain.Value) []domain.Value {
 }
 
 func (m *Machine) slice(c *domain.Call) domain.Value {
-	start, known := numberOf(m.Arg(c, 0))
+	start, known := interp.NumberOf(m.Arg(c, 0))
 	known = known || domain.IsNull(m.Arg(c, 0))
 	return domain.Map(c.This, func(v domain.Value) domain.Value {
 		if !domain.IsList(v) {
@@ -142,16 +143,16 @@ func (m *Machine) slice(c *domain.Call) domain.Value {
 				// A beginning keeps all that is known of the whole.
 				return m.Derive(h, h.Constraint)
 			}
-			return m.substring(v)
+			return m.Substring(v)
 		}
 		items := m.ItemsOf(v)
 		if !known || start < 0 {
 			return m.NewList([]domain.Value{&domain.Repeat{Value: domain.OrUnknown(domain.AnyElement(items))}})
 		}
-		if end, ok := numberOf(m.Arg(c, 1)); ok && end >= 0 && end < len(items) && domain.AllPlain(items[:end]) {
+		if end, ok := interp.NumberOf(m.Arg(c, 1)); ok && end >= 0 && end < len(items) && domain.AllPlain(items[:end]) {
 			items = items[:end]
 		}
-		for range min(start, maxUnrolled) {
+		for range min(start, interp.MaxUnrolled) {
 			items = domain.DropFirst(items)
 		}
 		return m.NewList(items)
@@ -167,11 +168,11 @@ func (m *Machine) joinList(c *domain.Call) domain.Value {
 	if domain.IsNull(separator) {
 		separator = domain.Str(",")
 	}
-	return m.JoinItems(m.markAll(m.ItemsOf(list), c.Pos(), "joined into a string"), m.ToText(separator))
+	return m.JoinItems(m.MarkAll(m.ItemsOf(list), c.Pos(), "joined into a string"), m.ToText(separator))
 }
 
-// contains tests whether a list, a map or a string holds item.
-func (m *Machine) contains(container, item domain.Value) domain.Condition {
+// Contains tests whether a list, a map or a string holds item.
+func (m *Machine) Contains(container, item domain.Value) domain.Condition {
 	return domain.Test(container, func(container domain.Value) domain.Condition {
 		if o, ok := container.(*domain.Object); ok {
 			members := m.ItemsOf(o)
@@ -216,25 +217,25 @@ func (m *Machine) indexOf(c *domain.Call) domain.Value {
 	if domain.Some(m.Arg(c, 0), domain.IsCode) {
 		return m.forAll(c, false).Choose(domain.NotFound, domain.AnyIndex)
 	}
-	return m.contains(c.This, m.Arg(c, 0)).Choose(domain.AnyIndex, domain.NotFound)
+	return m.Contains(c.This, m.Arg(c, 0)).Choose(domain.AnyIndex, domain.NotFound)
 }
 
 // eachCall calls the first argument on each element of the subject.
 func (m *Machine) eachCall(c *domain.Call, visit func(item, result domain.Value, repeated bool)) {
 	f := m.Arg(c, 0)
 	o, isMap := c.This.(*domain.Object)
-	isMap = isMap && o.Kind == domain.MapObject && !m.library.MapsYieldKeys
-	m.each(m.ItemsOf(c.This), func(item domain.Value, repeated bool) {
+	isMap = isMap && o.Kind == domain.MapObject && !m.Library.MapsYieldKeys
+	m.Each(m.ItemsOf(c.This), func(item domain.Value, repeated bool) {
 		key := domain.Value(domain.AnyIndex)
 		if isMap {
-			key, item = m.get(item, "0"), m.get(item, "1")
+			key, item = m.Get(item, "0"), m.Get(item, "1")
 		}
 		result := item
 		switch e, ok := f.(*domain.External); {
 		case ok && e.Model.Builtin != 0:
-			result = m.callback(f, item)
+			result = m.Callback(f, item)
 		case domain.NotNull(f):
-			result = m.callback(f, item, key, c.This)
+			result = m.Callback(f, item, key, c.This)
 		}
 		if !m.Dead {
 			visit(item, domain.OrUnknown(result), repeated)
@@ -243,7 +244,7 @@ func (m *Machine) eachCall(c *domain.Call, visit func(item, result domain.Value,
 }
 
 // collect builds a list from what visit gives for each element. The paths through the elements
-// give it the same choices as the subject.
+// Give it the same choices as the subject.
 func (m *Machine) collect(c *domain.Call, visit func(item, result domain.Value, add func(...domain.Value))) domain.Value {
 	out := m.NewList(nil)
 	m.eachCall(c, func(item, result domain.Value, repeated bool) {
@@ -323,8 +324,8 @@ func (m *Machine) reduce(c *domain.Call) domain.Value {
 	if len(c.Args) < 2 {
 		total.Value = m.ElementAt(m.ItemsOf(c.This), 0)
 	}
-	m.each(m.ItemsOf(c.This), func(item domain.Value, _ bool) {
-		if result := m.callback(m.Arg(c, 0), domain.OrUnknown(total.Value), item, domain.AnyIndex); !m.Dead {
+	m.Each(m.ItemsOf(c.This), func(item domain.Value, _ bool) {
+		if result := m.Callback(m.Arg(c, 0), domain.OrUnknown(total.Value), item, domain.AnyIndex); !m.Dead {
 			m.Store(total, result)
 		}
 	})
