@@ -116,11 +116,11 @@ func TestSpawnKeepsMemoryFlat(t *testing.T) {
 	})
 }
 
-// largeRoot has 10,000 files in 100 folders, and a .env.
+// largeRoot has 10,000 files in 100 folders, each of which needs a rule of its own for lying beside the .env.
 func largeRoot(b *testing.B) string {
 	root := realTempDir(b)
 	for i := range 10_000 {
-		writeFile(b, fmt.Sprintf("%s/src/%d/%d.js", root, i/100, i), strings.Repeat("const value = 1;\n", 60))
+		writeFile(b, fmt.Sprintf("%s/%d/%d.js", root, i/100, i), strings.Repeat("const value = 1;\n", 60))
 	}
 	writeFile(b, root+"/.env", "TOKEN=secret")
 	return root
@@ -186,7 +186,7 @@ func BenchmarkSearch(b *testing.B) {
 	build := exec.Command("go", "build", "-o", shellguard, "../cmd/shellguard")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	check(b, build.Run())
-	writeFile(b, root+"/src/last.js", "needle")
+	writeFile(b, root+"/0/last.js", "needle")
 	policy := writeFile(b, b.TempDir()+"/policy.toml", fmt.Sprintf("version = 1\n[tools.rg]\nexecutable = %q\nargs_patterns = ['needle', '[.]']\n", rg))
 	compare(b, 1, map[string]func(){
 		"bare": plain(root, rg, "needle", "."),

@@ -88,7 +88,8 @@ func (w *wrapping) spec() (spec sandbox.Spec, err error) {
 		return spec, fmt.Errorf("%w: %w. wrap never runs unconfined; `shellguard doctor` says what is missing", guard.CodeSandboxUnavailable, err)
 	}
 	spec = sandbox.Spec{
-		Args: w.command[1:], Env: sandbox.InheritedEnv(w.grants.env), Dir: w.dir, InheritStdio: true, WatchFiles: true, ShowHome: true,
+		Args: w.command[1:], Env: sandbox.InheritedEnv(w.grants.env), Dir: w.dir,
+		InheritStdio: true, WatchFiles: true, ShowHome: true, AdoptOrphans: true,
 	}
 	for _, name := range w.grants.dropEnv {
 		if slices.Contains(w.grants.env, name) {

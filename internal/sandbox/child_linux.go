@@ -146,6 +146,22 @@ func (t *table) try(cgroup int) error {
 	return err
 }
 
+// reapOrphans returns once the leader has ended, and leaves that one unreaped.
+func reapOrphans(leader int) {
+	for {
+		var info unix.Siginfo
+		err := unix.Waitid(unix.P_ALL, 0, &info, unix.WEXITED|unix.WNOWAIT, nil)
+		const pidAt = 16 // in siginfo_t
+		switch pid := int(*(*int32)(unsafe.Add(unsafe.Pointer(&info), pidAt))); {
+		case errors.Is(err, unix.EINTR):
+		case err != nil || pid == leader:
+			return
+		default:
+			_, _ = reap(pid)
+		}
+	}
+}
+
 func reap(pid int) (status syscall.WaitStatus, err error) {
 	for {
 		if _, err = syscall.Wait4(pid, &status, 0, nil); !errors.Is(err, syscall.EINTR) {

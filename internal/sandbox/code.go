@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -19,6 +20,8 @@ func ServerCode(p Program, args []string) (code settings.Code) {
 		if i := slices.Index(args, "-m"); script == "" && i >= 0 && i+1 < len(args) {
 			module = args[i+1]
 		}
+	} else if scriptRunner.MatchString(filepath.Base(p.Path)) {
+		script = cmp.Or(namedScript(args), script)
 	}
 	resolved, err := RealPath(script)
 	if err == nil && !HoldsHome(resolved) && !InsideAny(systemProgramFolders, resolved) {
@@ -39,6 +42,19 @@ func ServerCode(p Program, args []string) (code settings.Code) {
 	return code
 }
 
+// scriptRunner matches further programs that start a script which their arguments name.
+var scriptRunner = regexp.MustCompile(`^(tsx|ts-node|bun|deno|ruby|fastmcp|mcp|env|(ba|da|z)?sh)$`)
+
+// namedScript also looks inside a shell's line.
+func namedScript(args []string) string {
+	for _, word := range slices.Concat(args, strings.Fields(strings.Join(args, " "))) {
+		if word = strings.Trim(word, `"';`); settings.IsCode(word) && exists(word) {
+			return word
+		}
+	}
+	return ""
+}
+
 // launcherImport is the line by which an installer's launcher starts a Python program.
 var launcherImport = regexp.MustCompile(`(?m)^from ([\w.]+) import \w+`)
 
@@ -48,6 +64,14 @@ func (p Program) pythonModule(name string) (paths []string) {
 	}
 	for _, lib := range slices.Concat(p.read, []string{"/usr/lib", "/usr/local/lib"}) {
 		paths = append(paths, within(lib, "python3*/*-packages/"+name, "python3*/*-packages/"+name+".py")...)
+		// An editable install lists its project's folder.
+		for _, list := range within(lib, "python3*/*-packages/*.pth") {
+			for _, line := range firstLines(list) {
+				if folder, err := RealPath(line); filepath.IsAbs(line) && err == nil {
+					paths = append(paths, within(folder, name, name+".py")...)
+				}
+			}
+		}
 	}
 	return paths
 }

@@ -31,6 +31,7 @@ func newConfinement(spec *Spec, private string) (*confinement, error) {
 	c := &confinement{denials: &denials{report: spec.Denied}}
 	c.Config = supervisor.Config{
 		Private: private, Network: g.Network, HasHosts: hosts, Sockets: g.Sockets, WatchFiles: spec.WatchFiles, Refused: c.denials.add,
+		LandlockHoldsSockets: support.LandlockABI >= 9, Terminals: spec.terminals(),
 	}
 	// A socket's path must go on leading to that socket.
 	except := access.Exceptions{DenyRead: g.DenyRead, DenyWrite: g.DenyWrite, Fixed: slices.Concat(g.Policies, g.Sockets)}
@@ -44,7 +45,7 @@ func newConfinement(spec *Spec, private string) (*confinement, error) {
 		}
 	}
 
-	f := filterOptions{Support: support, network: g.Network, hosts: hosts, writes: len(g.Write) > 0, terminal: spec.hasTerminal()}
+	f := filterOptions{Support: support, network: g.Network, hosts: hosts, writes: len(g.Write) > 0, terminal: len(c.Terminals) > 0}
 	if support.supervised {
 		// A command that only reads, and not for long, can do without the files that appear while it runs.
 		f.opens = spec.WatchFiles || hosts || c.Paths.Withholds(access.List) || f.writes && c.Paths.Withholds(access.ReadFiles)
@@ -104,7 +105,7 @@ func (s *Spec) pathGrants(support Support, private string) []access.Grant {
 	return grants
 }
 
-func (s *Spec) hasTerminal() bool {
+func (s *Spec) terminals() (devices []uint32) {
 	for i, file := range s.Stdio {
 		fd := i
 		if !s.InheritStdio {
@@ -113,9 +114,9 @@ func (s *Spec) hasTerminal() bool {
 			}
 			fd = int(file.Fd())
 		}
-		if _, err := unix.IoctlGetTermios(fd, unix.TCGETS); err == nil {
-			return true
+		if device, err := unix.IoctlGetUint32(fd, unix.TIOCGDEV); err == nil {
+			devices = append(devices, device)
 		}
 	}
-	return false
+	return devices
 }

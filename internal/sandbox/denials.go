@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -50,9 +51,12 @@ func (d *denials) add(r supervisor.Refusal) {
 
 // isProbe tells what runtimes try by themselves and do without, which would bury the denials that matter.
 func isProbe(r supervisor.Refusal) bool {
+	if strings.HasPrefix(r.Target, "/tmp/hsperfdata_") {
+		return true
+	}
 	switch r.Action {
 	case "read":
-		if slices.Contains(lookupFiles, r.Target) || slices.Contains(connectionFiles, r.Target) || strings.HasPrefix(r.Target, "/run/systemd/") {
+		if slices.Contains(lookupFiles, r.Target) || InsideAny(connectionFiles, r.Target) || strings.HasPrefix(r.Target, "/run/systemd/") {
 			return true // the host is named instead
 		}
 		return strings.HasPrefix(r.Target, "/sys/") || r.Target == "/dev/tty"
@@ -66,14 +70,23 @@ var grantFlags = map[string]string{
 	"read": "read", "write": "write", "exec": "exec", "connect": "host", "socket": "socket", "listen": "network",
 }
 
+// installedTree matches folders that hold nothing secret, and whose files are needed by the dozen.
+var installedTree = regexp.MustCompile(`^/usr/(local/)?(include|libexec)\b`)
+
 func describe(r supervisor.Refusal) Denial {
 	d := Denial{Action: r.Action, Target: r.Target, Grants: []Advice{}}
 	switch r.Cause {
 	case supervisor.Denied:
 		d.Why = "it matches a deny rule"
 		return d
-	case supervisor.Ungrantable:
+	case supervisor.Abstract:
+		d.Why = "no grant covers an abstract socket"
+		return d
+	case supervisor.NotPrivate:
 		d.Why = "a unix socket can be made only under $TMPDIR"
+		return d
+	case supervisor.TooNew:
+		d.Why = "a program that is new beside a protected file can be started only from the next start on"
 		return d
 	case supervisor.Protected:
 		d.Why = "protected by default"
@@ -89,6 +102,9 @@ func describe(r supervisor.Refusal) Denial {
 		// A file that is new in the home folder is no reason to grant all of that.
 		if r.Action == "write" && (HoldsHome(value) || !exists(value)) {
 			value, d.Why = r.Target, strings.TrimPrefix(d.Why+"; create it first", "; ")
+		}
+		if tree := installedTree.FindString(value); r.Action == "read" && r.Cause == supervisor.Ungranted && tree != "" {
+			value = tree
 		}
 		value = abbreviateHome(value)
 	}

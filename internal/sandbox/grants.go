@@ -171,9 +171,9 @@ func (g Grants) Explain() string {
 	if len(g.Sockets) > 0 {
 		text += "\n  sockets: " + list(g.Sockets)
 	}
-	text += "\n  hidden:  " + list(g.DenyRead, ".env and other credentials", "clients' configs")
+	text += "\n  hidden:  " + list(g.DenyRead, ".env, other credentials and clients' configs (unless named above)")
 	if len(g.Write) > 0 {
-		text += "\n  fixed:   " + list(slices.Concat(g.DenyWrite, g.Policies), "git's hooks and config", "editors' and shells' settings")
+		text += "\n  fixed:   " + list(slices.Concat(g.DenyWrite, g.Policies), "git's hooks and config and editors' and shells' settings (unless named above)")
 	}
 	if support, err := Probe(); err == nil && support.Shortfall() != "" {
 		text += "\n  note:    " + support.Shortfall()

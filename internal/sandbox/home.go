@@ -28,11 +28,13 @@ var (
 	systemTops  = []string{"/var", "/var/lib", "/usr", "/usr/local", "/home", "/root", "/Users"}
 )
 
+const removableDisks = "/run/media"
+
 // DefaultRoot gives the working directory, unless that is where settings and credentials are kept: the home folder or
 // above, one of the system's, or a hidden folder of the home folder.
 func DefaultRoot() (string, bool) {
 	cwd, err := WorkingDirectory()
-	if err != nil || HoldsHome(cwd) || InsideAny(systemTrees, cwd) || slices.Contains(systemTops, cwd) || access.IsSecret(cwd) {
+	if err != nil || HoldsHome(cwd) || InsideAny(systemTrees, cwd) && !Inside(removableDisks, cwd) || slices.Contains(systemTops, cwd) || access.IsSecret(cwd) {
 		return "", false
 	}
 	for _, home := range homeFolders() {

@@ -85,8 +85,14 @@ func runConfined(ctx context.Context, spec *Spec, private string) (Exit, error) 
 		}
 		defer p.cgroup.remove()
 	}
+	if spec.AdoptOrphans {
+		_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+	}
 	if err := p.start(spec, c); err != nil {
 		return Exit{}, err
+	}
+	if spec.AdoptOrphans {
+		go reapOrphans(p.pid)
 	}
 	p.groups = supervisor.NewGroups(p.pid)
 	if p.listener >= 0 {

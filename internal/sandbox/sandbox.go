@@ -55,12 +55,15 @@ type Spec struct {
 	Started func(pid int)
 	// Denied is called for each distinct refusal, never twice at once and not after Run returns. It must not block.
 	Denied func(Denial)
-	// WatchFiles has Denied hear of every refused file and program, at a cost to each open. Without it, those are
-	// named only where the supervisor sees them anyway.
+	// WatchFiles has Denied hear of every refused file and program, at a cost to each open. Without it, only hosts and
+	// sockets are named.
 	WatchFiles bool
 	// ShowHome has what the real home folder holds appear in the private one when the command looks for it, so that it
 	// is either read or denied. It needs WatchFiles.
 	ShowHome bool
+	// AdoptOrphans makes this process the parent of the command's orphans, which Yama would otherwise keep the supervisor
+	// from serving. It is for a process that has no other children, since it reaps them all.
+	AdoptOrphans bool
 
 	// Unconfined disregards Grants' paths, Limits and Cgroup.
 	Unconfined bool

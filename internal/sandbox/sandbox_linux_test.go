@@ -70,11 +70,12 @@ func evaluate(t *testing.T, program []unix.SockFilter, arch, number uint32) uint
 func TestFilterAllowsOnlyTheListedCalls(t *testing.T) {
 	const x32 = 1 << 30
 	always := slices.Concat(allowedCalls, legacyAllowedCalls)
-	checkedByLandlock := slices.Concat(supervisor.Calls(supervisor.Entries), supervisor.Calls(supervisor.Moves), supervisor.Calls(supervisor.Lookups),
+	checkedByLandlock := slices.Concat(supervisor.Calls(supervisor.Entries), supervisor.Calls(supervisor.Links),
+		supervisor.Calls(supervisor.Moves), supervisor.Calls(supervisor.Lookups),
 		slices.Collect(maps.Keys(openCalls)), slices.Collect(maps.Keys(creatCalls)), slices.Collect(maps.Keys(nodeCalls)),
 		[]uint32{unix.SYS_NEWFSTATAT, unix.SYS_STATX, unix.SYS_EXECVE})
 	byArguments := []uint32{
-		unix.SYS_CLONE, unix.SYS_FCNTL, unix.SYS_SOCKETPAIR, unix.SYS_SENDTO, unix.SYS_SENDMSG, unix.SYS_SENDMMSG, unix.SYS_SETSOCKOPT,
+		unix.SYS_RT_SIGACTION, unix.SYS_CLONE, unix.SYS_FCNTL, unix.SYS_SOCKETPAIR, unix.SYS_SENDTO, unix.SYS_SENDMSG, unix.SYS_SENDMMSG, unix.SYS_SETSOCKOPT,
 	}
 	for _, abi := range []int{2, 3, 6} {
 		for variant := range 1 << 10 {

@@ -111,14 +111,17 @@ func buildFilter(options filterOptions) filter {
 
 func (b *filterBuilder) descriptorRules() {
 	ioctls, other := harmlessIoctls, b.refuse(unix.ENOTTY)
-	if !b.terminal {
-		ioctls = slices.Concat(ioctls, terminalIoctls)
+	asked := []uint32{unix.TIOCGPTPEER}
+	if settings := supervisor.TerminalSettings(); b.terminal {
+		asked = append(asked, settings...)
+	} else {
+		ioctls = slices.Concat(ioctls, settings)
 	}
 	if b.network || b.hosts {
 		ioctls = slices.Concat(ioctls, interfaceIoctls)
 	}
 	if b.takesDescriptors {
-		other = b.ifAmong([]uint32{unix.TIOCGPTPEER}, b.ask, other)
+		other = b.ifAmong(asked, b.ask, other)
 		b.on(b.allow, watcherCalls...)
 		b.on(b.ask, unix.SYS_INOTIFY_ADD_WATCH)
 	}
@@ -132,6 +135,7 @@ func (b *filterBuilder) pathRules() {
 	b.on(b.refuse(unix.EOPNOTSUPP), attributeCalls...)
 	b.on(b.askIf(true, b.notPermitted), supervisor.Calls(supervisor.Metadata)...)
 	b.on(b.askIf(b.entries, b.allow), supervisor.Calls(supervisor.Entries)...)
+	b.on(b.askIf(true, b.allow), supervisor.Calls(supervisor.Links)...)
 	b.on(b.askIf(b.opens, b.allow), supervisor.Calls(supervisor.Moves)...)
 	lookup := b.askIf(b.lookups, b.allow)
 	b.on(lookup, supervisor.Calls(supervisor.Lookups)...)
@@ -194,6 +198,11 @@ func (b *filterBuilder) processRules() {
 	const ioPriorityOfProcess = 1
 	b.on(b.ifArg(0, allBits, []uint32{unix.PRIO_PROCESS}, process, b.notPermitted), unix.SYS_SETPRIORITY)
 	b.on(b.ifArg(0, allBits, []uint32{ioPriorityOfProcess}, process, b.notPermitted), unix.SYS_IOPRIO_SET)
+	if b.opens || b.writes && b.supervised {
+		b.on(b.ifArg(0, allBits, []uint32{uint32(unix.SIGCHLD)}, b.ask, b.allow), unix.SYS_RT_SIGACTION)
+	} else {
+		b.on(b.allow, unix.SYS_RT_SIGACTION)
+	}
 	// With nobody to keep a record of groups, success with no effect keeps every process in the one that is killed.
 	// Failure would break Python's start_new_session and Node's detached.
 	b.on(b.askIf(true, b.refuse(0)), unix.SYS_SETSID, unix.SYS_SETPGID)

@@ -30,7 +30,7 @@ var allowedCalls = []uint32{
 	unix.SYS_TIMER_SETTIME, unix.SYS_TIMER_GETTIME, unix.SYS_TIMER_GETOVERRUN, unix.SYS_TIMER_DELETE,
 	unix.SYS_TIMERFD_CREATE, unix.SYS_TIMERFD_SETTIME, unix.SYS_TIMERFD_GETTIME,
 	// Receiving signals
-	unix.SYS_RT_SIGACTION, unix.SYS_RT_SIGPROCMASK, unix.SYS_RT_SIGRETURN, unix.SYS_RT_SIGPENDING,
+	unix.SYS_RT_SIGPROCMASK, unix.SYS_RT_SIGRETURN, unix.SYS_RT_SIGPENDING,
 	unix.SYS_RT_SIGTIMEDWAIT, unix.SYS_RT_SIGSUSPEND, unix.SYS_SIGALTSTACK,
 	// Processes
 	unix.SYS_EXECVEAT, unix.SYS_EXIT, unix.SYS_EXIT_GROUP, unix.SYS_WAIT4, unix.SYS_WAITID,
@@ -61,13 +61,7 @@ var harmlessIoctls = []uint32{
 	unix.TCGETS, unix.TCGETS2, unix.TIOCGWINSZ, unix.TIOCGPGRP, unix.TIOCINQ, unix.TIOCOUTQ,
 	0x5421, 0x5450, 0x5451, // FIONBIO, FIONCLEX, FIOCLEX
 	// A pseudo-terminal's master, and a terminal that controls the command's own session
-	unix.TIOCGPTN, unix.TIOCSPTLCK, unix.TIOCPKT, unix.TIOCSCTTY, unix.TIOCNOTTY, unix.TIOCSPGRP,
-}
-
-// terminalIoctls change a terminal's settings. They are refused to a command that has been handed one of the user's.
-var terminalIoctls = []uint32{
-	unix.TCSETS, unix.TCSETSW, unix.TCSETSF, unix.TCSETS2, unix.TCSETSW2, unix.TCSETSF2, unix.TCSBRK, unix.TCXONC, unix.TCFLSH,
-	unix.TIOCSWINSZ,
+	unix.TIOCGPTN, unix.TIOCSPTLCK, unix.TIOCPKT, unix.TIOCSCTTY, unix.TIOCNOTTY, unix.TIOCSPGRP, unix.TIOCGSID,
 }
 
 // interfaceIoctls ask about network interfaces.

@@ -22,7 +22,9 @@ var systemFiles = []string{
 }
 
 // serverFiles describe the machine and hold no secret. Servers look at them, and few short commands do.
-var serverFiles = []string{"/etc/timezone", "/etc/os-release", "/etc/locale.alias", "/etc/fonts", "/var/cache/fontconfig"}
+var serverFiles = []string{
+	"/etc/timezone", "/etc/os-release", "/etc/locale.alias", "/etc/fonts", "/var/cache/fontconfig", "/proc/loadavg", "/proc/uptime",
+}
 
 // lookupFiles are for looking up names in the machine's own way. Without them, a resolver asks localhost.
 var lookupFiles = []string{"/etc/resolv.conf", "/etc/hosts", "/etc/host.conf", "/etc/nsswitch.conf", "/etc/gai.conf"}

@@ -82,10 +82,17 @@ var (
 		"mcp_config.json": {".codeium", "windsurf"},
 		"config.toml":     {".codex", "codex"},
 		"settings.json":   {".gemini"},
+		// Clients' own logins
+		".credentials.json": {".claude"},
+		"auth.json":         {".codex"},
+		"oauth_creds.json":  {".gemini"},
 	}
 	// clientSettings can't be created at the top of a grant either: the client would start what they name.
-	clientSettings = []string{".mcp.json", ".claude.json", ".claude", ".cursor", ".vscode", ".codex", ".gemini", ".copilot", ".codeium"}
-	shellProfiles  = []string{
+	clientSettings = []string{
+		".mcp.json", ".claude.json", "claude_desktop_config.json", "managed-mcp.json",
+		".claude", ".cursor", ".vscode", ".codex", ".gemini", ".copilot", ".codeium",
+	}
+	shellProfiles = []string{
 		".profile", ".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases", ".zshrc", ".zshenv",
 		".zprofile", ".zlogin", ".zlogout", ".kshrc", ".cshrc", ".tcshrc", ".login", "config.fish",
 	}
@@ -129,6 +136,17 @@ func byName(folder, name string) Rights {
 		return hidden
 	}
 	return protectedNames[name]
+}
+
+// settingsIn gives the names that can't be created in a folder that is granted.
+func settingsIn(folder string) []string {
+	names := slices.Clip(clientSettings)
+	for name := range hiddenIn {
+		if byName(folder, name) != 0 {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func isPrivate(name string) bool {

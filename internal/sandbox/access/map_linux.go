@@ -1,6 +1,8 @@
 package access
 
 import (
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -105,7 +107,7 @@ func (m *Map) searchGrants(inodes map[uint64]Rights, writes bool) {
 	for _, g := range m.grants {
 		var info unix.Stat_t
 		if g.Origin == Named && g.Rights&Write != 0 && unix.Lstat(g.Path, &info) == nil && info.Mode&unix.S_IFMT == unix.S_IFDIR {
-			for _, name := range clientSettings {
+			for _, name := range settingsIn(g.Path) {
 				m.protect(join(g.Path, name), protection{byDefault: frozen})
 			}
 		}
@@ -144,7 +146,8 @@ func (m *Map) protectRepository(path string) {
 	elsewhere := reader.Included
 	for _, s := range settings {
 		if s.Key == "core.hookspath" && s.Value != "" {
-			elsewhere = append(elsewhere, reader.Path(s.Value, strings.TrimSuffix(path, "/.git")))
+			// husky's hooks only start those of the folder above.
+			elsewhere = append(elsewhere, reader.Path(strings.TrimSuffix(s.Value, "/_"), strings.TrimSuffix(path, "/.git")))
 		}
 	}
 	for _, path := range elsewhere {
@@ -162,16 +165,50 @@ func (m *Map) protect(path string, p protection) {
 	for _, link := range links {
 		m.add(link, fixed)
 	}
+	// A link in a checkout must not take away what lies outside it, such as a program's runtime.
+	if p.byGlob == 0 && !slices.ContainsFunc(m.grants, func(g Grant) bool { return g.Origin <= OwnCode && within(g.Path, resolved) }) {
+		return
+	}
 	var info unix.Stat_t
 	for unix.Lstat(resolved, &info) == unix.ENOENT && unix.Lstat(parent(resolved), &info) == unix.ENOENT {
 		resolved, p = parent(resolved), fixed
 	}
+	isNew := m.protected[resolved].byDefault&p.byDefault != p.byDefault
 	m.add(resolved, p)
+	if isNew && info.Mode&unix.S_IFMT == unix.S_IFDIR && !p.unsearched {
+		m.protectOtherNames(resolved, protection{byDefault: p.byDefault}, otherNamesDepth)
+	}
+	m.noteFurtherNames(&info, p)
+}
+
+func (m *Map) noteFurtherNames(info *unix.Stat_t, p protection) {
 	if info.Mode&unix.S_IFMT == unix.S_IFREG && info.Nlink > 1 && m.linked[info.Ino]&p.loses() != p.loses() {
 		if m.linked == nil {
 			m.linked = map[uint64]Rights{}
 		}
 		m.linked[info.Ino] |= p.loses()
+	}
+}
+
+// otherNamesDepth reaches .claude/hooks/NAME, but not into the checkouts and caches that such folders hold.
+const otherNamesDepth = 2
+
+// protectOtherNames covers the files of a protected folder that also lie elsewhere, as a hook that is a link to one of
+// the project's scripts.
+func (m *Map) protectOtherNames(folder string, p protection, depth int) {
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		var info unix.Stat_t
+		switch path := join(folder, entry.Name()); {
+		case entry.IsDir() && depth > 1:
+			m.protectOtherNames(path, p, depth-1)
+		case entry.Type() == fs.ModeSymlink:
+			if target, _ := follow(path); !within(target, path) && !within(folder, target) {
+				m.protect(path, p)
+			}
+		case entry.Type().IsRegular() && unix.Lstat(path, &info) == nil:
+			m.noteFurtherNames(&info, p)
+		}
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -72,12 +73,19 @@ func New(grants []string, refused func(Refusal)) (*Relay, error) {
 	return r, nil
 }
 
+var ownName = sync.OnceValue(func() string {
+	name, _ := os.Hostname()
+	return normalName(name)
+})
+
 // lookUp gives what the command is told of a name: nothing, unless it is granted on some port.
 func (r *Relay) lookUp(name string) []netip.Addr {
-	if name == localhost {
+	granted := validName(name) && slices.ContainsFunc(r.hosts, func(h Host) bool { return h.coversName(name) })
+	// Java and Kerberos look the machine's own name up as they start.
+	if name == localhost || !granted && name != "" && name == ownName() {
 		return []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}
 	}
-	if !validName(name) || !slices.ContainsFunc(r.hosts, func(h Host) bool { return h.coversName(name) }) {
+	if !granted {
 		return nil
 	}
 	r.mutex.Lock()

@@ -47,7 +47,7 @@ func Withheld(settled []string) (names []string) {
 
 // Reads gives those of the names that the code reads, in order.
 func (c Code) Reads(names []string) []Read {
-	s := search{wanted: map[string]bool{}, found: map[string]string{}}
+	s := search{wanted: map[string]bool{}, found: map[string]string{}, seen: map[string]bool{}}
 	for _, name := range names {
 		s.wanted[name] = true
 	}
@@ -64,6 +64,7 @@ func (c Code) Reads(names []string) []Read {
 type search struct {
 	wanted map[string]bool
 	found  map[string]string
+	seen   map[string]bool
 }
 
 var (
@@ -72,6 +73,9 @@ var (
 	notRun         = regexp.MustCompile(`\.(d|test|spec)\.[cm]?[jt]s$|^test_.*\.py$|^conftest\.py$`)
 )
 
+// IsCode goes by a file's extension.
+func IsCode(path string) bool { return slices.Contains(codeExtensions, filepath.Ext(path)) }
+
 func (s *search) walk(paths []string, own bool) {
 	for _, top := range paths {
 		_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
@@ -79,11 +83,19 @@ func (s *search) walk(paths []string, own bool) {
 			case len(s.wanted) == 0:
 				return fs.SkipAll
 			case err != nil:
+			case s.seen[path] && entry.IsDir():
+				return fs.SkipDir
+			case s.seen[path]:
 			case entry.IsDir() && path != top && (entry.Name()[0] == '.' || slices.Contains(notShipped, entry.Name())):
 				return fs.SkipDir
-			case entry.Type().IsRegular() && (path == top || slices.Contains(codeExtensions, filepath.Ext(path)) && !notRun.MatchString(entry.Name())):
+			case entry.IsDir():
+				s.seen[path] = true
+			case entry.Type().IsRegular() && (path == top || IsCode(path) && !notRun.MatchString(entry.Name())):
 				text, _ := os.ReadFile(path)
-				s.file(path, text, own)
+				s.seen[path] = true
+				if s.file(path, text, own); own {
+					s.walk(localImports(path, text), true)
+				}
 			}
 			return nil
 		})

@@ -22,6 +22,8 @@ type call struct {
 	// held are closed once it is answered.
 	held   []int
 	status *status
+	// redirected is set once a path has been taken for another. The command's own call would then miss that file.
+	redirected bool
 }
 
 func (c *call) hold(fd int, err error) (int, error) {
@@ -70,9 +72,12 @@ func (c *call) read(address uint64, into []byte) ([]byte, error) {
 	if len(into) == 0 {
 		return nil, nil
 	}
-	local := []unix.Iovec{{Base: &into[0], Len: uint64(len(into))}}
-	n, err := unix.ProcessVMReadv(int(c.thread), local, []unix.RemoteIovec{{Base: uintptr(address), Len: len(into)}}, 0)
-	return into[:max(n, 0)], err
+	local, remote := unix.Iovec{Base: &into[0], Len: uint64(len(into))}, unix.RemoteIovec{Base: uintptr(address), Len: len(into)}
+	n, _, errno := unix.RawSyscall6(unix.SYS_PROCESS_VM_READV, uintptr(c.thread), uintptr(unsafe.Pointer(&local)), 1, uintptr(unsafe.Pointer(&remote)), 1, 0)
+	if errno != 0 {
+		return nil, errno
+	}
+	return into[:n], nil
 }
 
 func (c *call) readWhole(address uint64, into []byte) error {

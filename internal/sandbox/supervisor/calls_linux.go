@@ -16,8 +16,9 @@ type Kind int
 const (
 	// Metadata calls change a file's mode, owner or times.
 	Metadata Kind = iota
-	// Entries calls create, rename and remove.
+	// Entries calls create, rename and remove, and Links calls are those of them that a named semaphore needs.
 	Entries
+	Links
 	// Moves calls change what a relative path means.
 	Moves
 	// Lookups calls only ask about a path.
@@ -68,11 +69,13 @@ var calls = map[Kind]callTable{
 	},
 	Entries: {
 		unix.SYS_MKDIRAT:   func(c *call) error { return c.makeFolder(c.at(0), c.args[2]) },
-		unix.SYS_UNLINKAT:  func(c *call) error { return c.remove(c.at(0), c.args[2]) },
 		unix.SYS_RENAMEAT:  func(c *call) error { return c.rename(c.at(0), c.at(2), 0) },
 		unix.SYS_RENAMEAT2: func(c *call) error { return c.rename(c.at(0), c.at(2), c.args[4]) },
-		unix.SYS_LINKAT:    func(c *call) error { return c.makeLink(c.at(0), c.at(2), c.args[4]) },
 		unix.SYS_SYMLINKAT: func(c *call) error { return c.makeSymlink(c.args[0], c.at(1)) },
+	},
+	Links: {
+		unix.SYS_LINKAT:   func(c *call) error { return c.makeLink(c.at(0), c.at(2), c.args[4]) },
+		unix.SYS_UNLINKAT: func(c *call) error { return c.remove(c.at(0), c.args[2]) },
 	},
 	Moves: {
 		unix.SYS_CHDIR:  func(c *call) error { return c.changeDirectory(c.path(0)) },
@@ -87,7 +90,7 @@ var calls = map[Kind]callTable{
 		unix.SYS_STATX:             lookUpAt,
 		unix.SYS_EXECVE:            func(c *call) error { return c.execute(c.path(0)) },
 		unix.SYS_INOTIFY_ADD_WATCH: (*call).addWatch,
-		unix.SYS_IOCTL:             (*call).openPeer,
+		unix.SYS_IOCTL:             (*call).controlTerminal,
 
 		unix.SYS_SOCKET:  (*call).makeDatagramSocket,
 		unix.SYS_CONNECT: (*call).connect,
@@ -96,6 +99,7 @@ var calls = map[Kind]callTable{
 
 		unix.SYS_SETSID:             func(c *call) error { return c.enterGroup(0, 0) },
 		unix.SYS_SETPGID:            func(c *call) error { return c.enterGroup(c.args[0], c.args[1]) },
+		unix.SYS_RT_SIGACTION:       (*call).catchChildren,
 		unix.SYS_KILL:               (*call).signal,
 		unix.SYS_TKILL:              (*call).signal,
 		unix.SYS_TGKILL:             (*call).signal,

@@ -29,10 +29,12 @@ var legacyCalls = map[Kind]callTable{
 	Entries: {
 		unix.SYS_MKDIR:   func(c *call) error { return c.makeFolder(c.path(0), c.args[1]) },
 		unix.SYS_RMDIR:   func(c *call) error { return c.remove(c.path(0), unix.AT_REMOVEDIR) },
-		unix.SYS_UNLINK:  func(c *call) error { return c.remove(c.path(0), 0) },
 		unix.SYS_RENAME:  func(c *call) error { return c.rename(c.path(0), c.path(1), 0) },
-		unix.SYS_LINK:    func(c *call) error { return c.makeLink(c.path(0), c.path(1), 0) },
 		unix.SYS_SYMLINK: func(c *call) error { return c.makeSymlink(c.args[0], c.path(1)) },
+	},
+	Links: {
+		unix.SYS_LINK:   func(c *call) error { return c.makeLink(c.path(0), c.path(1), 0) },
+		unix.SYS_UNLINK: func(c *call) error { return c.remove(c.path(0), 0) },
 	},
 	Lookups: {unix.SYS_STAT: lookUpPath, unix.SYS_LSTAT: lookUpPath, unix.SYS_ACCESS: lookUpPath},
 	singly: {

@@ -38,7 +38,7 @@ func (c *call) mayEditPaths(entries ...*place) bool {
 		}
 		worst = max(worst, verdict)
 	}
-	return worst == access.Granted && c.mayActOn(entries[0], access.Write)
+	return (worst == access.Granted || c.redirected) && c.mayActOn(entries[0], access.Write)
 }
 
 func (c *call) locateEntryOf(name fileName) (*place, error) {
@@ -100,7 +100,10 @@ func (c *call) makeLink(from, to fileName, flags uint64) error {
 		return errProceed
 	}
 	target, err := c.locateEntryOf(to)
-	if err != nil || target.file >= 0 || target.folder < 0 || !movable(source) || !c.mayEditPaths(source, target) {
+	switch {
+	case err == nil && target.file >= 0:
+		return unix.EEXIST
+	case err != nil || target.folder < 0 || !movable(source) || !c.mayEditPaths(source, target):
 		return errProceed
 	}
 	return unix.Linkat(unix.AT_FDCWD, ownDescriptor(source.file), target.folder, target.name+target.slash, unix.AT_SYMLINK_FOLLOW)

@@ -105,7 +105,7 @@ func (c *call) openExisting(p *place, flags int, mode uint32) error {
 	case !verdict.Allowed():
 		c.refuseFile(action, p.path, p.path, verdict)
 		return errProceed
-	case verdict == access.Ruled || !c.mayActOn(p, need):
+	case verdict == access.Ruled && !c.redirected || !c.mayActOn(p, need):
 		return errProceed
 	case p.kind() == unix.S_IFIFO:
 		return c.openFIFO(p, flags)
@@ -171,6 +171,9 @@ func (c *call) openSpecial(p *place, flags int) error {
 	if number, ok := strings.CutPrefix(p.path, "/dev/pts/"); ok && number != "ptmx" {
 		return c.openTerminalByNumber(number, flags)
 	}
+	if p.path == "/dev/tty" {
+		return c.openControllingTerminal(flags)
+	}
 	if real, isPlaceholder := c.Home.placeholder(p.path); isPlaceholder && flags&unnamed == 0 {
 		c.refuseFile("read", real, real, c.Paths.Judge(real, access.List))
 		return unix.EACCES
@@ -217,6 +220,8 @@ func (c *call) refuseFile(action, target, grant string, verdict access.Verdict) 
 		cause, grant = Protected, target
 	case access.Denied:
 		cause = Denied
+	case access.Granted:
+		cause = TooNew
 	}
 	c.Refused(Refusal{action, target, grant, cause})
 }
@@ -282,7 +287,7 @@ func (c *call) execute(name fileName) error {
 	if p.kind() != unix.S_IFREG || p.info.Mode&0o111 == 0 {
 		return errProceed
 	}
-	// A file without a rule can't be started for the command, but a grant on it makes a rule.
+	// Nothing can be started for the command, so only a rule will do.
 	if verdict := c.Paths.Judge(p.path, access.Execute|access.ReadFiles); verdict != access.Ruled {
 		// People know /usr/bin/sh by that name, and Python finds its virtual environment by its link.
 		if named, err := c.locateEntryOf(name); err == nil && !strings.HasPrefix(named.path, c.Private) {
@@ -327,12 +332,13 @@ func (c *call) addWatch() error {
 	if err != nil {
 		return err
 	}
-	need := access.ReadFiles
-	if p.kind() == unix.S_IFDIR {
-		need = access.List
+	allowed := c.Paths.Judge(p.path, access.List).Allowed()
+	if p.kind() != unix.S_IFDIR && p.path != "" {
+		// A watcher of a tree would fail at its .env, of which a watch on the folder tells as much.
+		allowed = c.Paths.Judge(p.path, access.ReadFiles).Allowed() || c.Paths.Judge(filepath.Dir(p.path), access.List).Allowed()
 	}
 	// It goes unnamed, since watchers try every folder above the one that they want.
-	if !c.Paths.Judge(p.path, need).Allowed() {
+	if !allowed {
 		return unix.EACCES
 	}
 	watcher, err := c.take(c.args[0])

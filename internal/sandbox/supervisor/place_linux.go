@@ -121,6 +121,7 @@ func (c *call) locatePath(at int, path string, follow bool) (p *place, err error
 		}
 	}
 	c.Home.reveal(c.Paths, start, path)
+	path = c.keepSemaphorePrivate(path)
 	const maxLinks = 40
 	for links := range maxLinks {
 		if match := descriptorPath.FindStringSubmatch(path); match != nil {
@@ -146,6 +147,17 @@ func (c *call) locatePath(at int, path string, follow bool) (p *place, err error
 		start, path = p.folder, string(c.buffer[:n])+p.slash
 	}
 	return nil, unix.ELOOP
+}
+
+// keepSemaphorePrivate moves glibc's named semaphores, without which Python has no process pool, out of the folder
+// that all programs share.
+func (c *call) keepSemaphorePrivate(path string) string {
+	name, isSemaphore := strings.CutPrefix(path, "/dev/shm/sem.")
+	if !isSemaphore || c.Paths.Judge("/dev/shm", access.Write).Allowed() {
+		return path
+	}
+	c.redirected = true
+	return c.Private + "/.sem." + name
 }
 
 func (c *call) locateEntry(start int, path string) (p *place, err error) {

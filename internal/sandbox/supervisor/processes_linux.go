@@ -4,6 +4,10 @@ package supervisor
 
 import (
 	"cmp"
+	"encoding/binary"
+	"os"
+	"path/filepath"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
@@ -58,4 +62,27 @@ func (c *call) signal() error {
 		return unix.ESRCH
 	}
 	return unix.EPERM
+}
+
+// smallShells catch SIGCHLD without SA_RESTART, though they wait for it only in calls that it interrupts regardless.
+var smallShells = []string{"dash", "ash", "busybox"}
+
+// catchChildren adds that flag for them. A signal fails a call that is still waiting for the supervisor, so without it
+// `job & [ -f file ]` would now and then find no file.
+func (c *call) catchChildren() error {
+	const flagsAt, restart = 8, 0x10000000 // in struct sigaction
+	if program, _ := os.Readlink(c.procPath("exe")); !slices.Contains(smallShells, filepath.Base(program)) {
+		return errProceed
+	}
+	memory, err := os.OpenFile(c.procPath("mem"), os.O_RDWR, 0)
+	if err != nil {
+		return errProceed
+	}
+	defer memory.Close()
+	var flags [8]byte
+	at := int64(c.args[1] + flagsAt)
+	if _, err := memory.ReadAt(flags[:], at); err == nil && c.stillWaits() {
+		_, _ = memory.WriteAt(binary.NativeEndian.AppendUint64(nil, binary.NativeEndian.Uint64(flags[:])|restart), at)
+	}
+	return errProceed
 }

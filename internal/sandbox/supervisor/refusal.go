@@ -26,6 +26,9 @@ const (
 	Denied
 	// NotPublic is a wildcard's subdomain with a private address.
 	NotPublic
-	// Ungrantable is allowed by no grant.
-	Ungrantable
+	// TooNew is a granted program that has no rule, having appeared beside a protected path since the start.
+	TooNew
+	// NotPrivate is a unix socket to be made outside the private folder, and Abstract one with no path.
+	NotPrivate
+	Abstract
 )

@@ -20,7 +20,8 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/sandbox/access"
 )
 
-// No call to connect, bind or listen goes on: its address, or the socket behind its descriptor, could be swapped.
+// The address of a call to connect, bind or listen could be swapped, and so could the socket behind its descriptor. So
+// it goes on only where every address is granted and Landlock refuses unix sockets.
 
 // maxBound is how many of its own sockets, the latest, a command can connect to.
 const maxBound = 1 << 16
@@ -69,6 +70,11 @@ func (a address) path() string {
 	return path
 }
 
+func (c *call) refuseAbstract(action string, a address) error {
+	c.Refused(Refusal{Action: action, Target: "@" + strings.Trim(string(a[2:]), "\x00"), Cause: Abstract})
+	return unix.EACCES
+}
+
 func (a address) use(trap uintptr, s socket) error {
 	if _, _, errno := unix.Syscall(trap, uintptr(s.fd), uintptr(unsafe.Pointer(&a[0])), uintptr(len(a))); errno != 0 {
 		return errno
@@ -88,6 +94,9 @@ func (c *call) makeDatagramSocket() error {
 
 func (c *call) connect() error {
 	to, err := c.readAddress()
+	if c.Network && c.LandlockHoldsSockets && (err != nil || to.family() != unix.AF_UNIX) {
+		return errProceed
+	}
 	if err != nil {
 		return err
 	}
@@ -96,7 +105,7 @@ func (c *call) connect() error {
 	case err != nil:
 		return err
 	case s.family == unix.AF_UNIX && to.family() == unix.AF_UNIX:
-		return c.connectToPath(s, to.path())
+		return c.connectToPath(s, to)
 	case s.family == unix.AF_NETLINK:
 		return to.use(unix.SYS_CONNECT, s)
 	case s.family != unix.AF_UNIX && c.Network:
@@ -122,9 +131,10 @@ func (c *call) interruptibly(s socket, connect func() error) error {
 	return err
 }
 
-func (c *call) connectToPath(s socket, path string) error {
+func (c *call) connectToPath(s socket, to address) error {
+	path := to.path()
 	if path == "" {
-		return unix.EACCES
+		return c.refuseAbstract("socket", to)
 	}
 	if path == nameCacheSocket && !slices.Contains(c.Sockets, "/run/nscd/socket") {
 		return c.connectToAccounts(s)
@@ -226,20 +236,23 @@ func (c *call) bind() error {
 	case err != nil:
 		return err
 	case s.family == unix.AF_UNIX && to.family() == unix.AF_UNIX:
-		return c.bindToPath(s, to.path())
+		return c.bindToPath(s, to)
 	case s.family == unix.AF_NETLINK, s.family != unix.AF_UNIX && c.Network:
 		return to.use(unix.SYS_BIND, s)
 	}
-	// A port of the kernel's choosing may be no more than a probe of what the machine supports.
-	if at, ok := to.internet(); ok && s.kind == unix.SOCK_STREAM && at.Port() != 0 {
+	at, ok := to.internet()
+	// This is how Go and urllib3 find out whether the machine has IPv6.
+	isProbe := s.family == unix.AF_INET6 && at.Addr().IsLoopback() && at.Port() == 0
+	if ok && s.family != unix.AF_UNIX && !isProbe {
 		c.Refused(Refusal{Action: "listen", Target: at.String()})
 	}
 	return unix.EACCES
 }
 
-func (c *call) bindToPath(s socket, path string) error {
+func (c *call) bindToPath(s socket, to address) error {
+	path := to.path()
 	if path == "" {
-		return unix.EACCES
+		return c.refuseAbstract("listen", to)
 	}
 	p, err := c.locatePath(unix.AT_FDCWD, path, false)
 	switch {
@@ -248,7 +261,7 @@ func (c *call) bindToPath(s socket, path string) error {
 	case p.file >= 0:
 		return unix.EADDRINUSE
 	case !strings.HasPrefix(p.path, c.Private+"/"):
-		c.Refused(Refusal{Action: "listen", Target: p.path, Cause: Ungrantable})
+		c.Refused(Refusal{Action: "listen", Target: p.path, Cause: NotPrivate})
 		return unix.EACCES
 	}
 	// Programs hand out the name that getsockname gives them, so it should be the path itself.

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -30,6 +31,10 @@ type Config struct {
 	// HasHosts is set where Relay grants any.
 	HasHosts bool
 	Sockets  []string
+	// LandlockHoldsSockets is set where it refuses connections to unix sockets by itself.
+	LandlockHoldsSockets bool
+	// Terminals are the device numbers of those of the user's that the command has been handed.
+	Terminals []uint32
 	// Home is nil where the real home folder doesn't show through.
 	Home *Home
 	// WatchFiles has refused files and programs reported too.
@@ -132,7 +137,13 @@ var (
 
 func ask[T any](listener int, command uintptr, value *T) error {
 	for {
-		_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(listener), command, uintptr(unsafe.Pointer(value)))
+		var errno unix.Errno
+		// Only this request waits, for the caller, and so needs Go's scheduler to know of it.
+		if command == unix.SECCOMP_IOCTL_NOTIF_ADDFD {
+			_, _, errno = unix.Syscall(unix.SYS_IOCTL, uintptr(listener), command, uintptr(unsafe.Pointer(value)))
+		} else {
+			_, _, errno = unix.RawSyscall(unix.SYS_IOCTL, uintptr(listener), command, uintptr(unsafe.Pointer(value)))
+		}
 		if errno == 0 {
 			return nil
 		}
@@ -142,13 +153,33 @@ func ask[T any](listener int, command uintptr, value *T) error {
 	}
 }
 
+// A program that searches a tree makes a call every few microseconds. Telling Go's scheduler of each wait in between
+// would cost more than the answers do. So in such a burst the loop keeps its processor, and gives it up at a pause.
+const (
+	burst      = 64
+	burstPause = 5 * time.Millisecond
+)
+
+func pollBriefly(watched []unix.PollFd) bool {
+	timeout := unix.NsecToTimespec(burstPause.Nanoseconds())
+	ready, _, errno := unix.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&watched[0])), uintptr(len(watched)), uintptr(unsafe.Pointer(&timeout)), 0, 0, 0)
+	return errno == 0 && ready > 0
+}
+
 func (s *Supervisor) serve() error {
 	defer s.ruled.forget()
 	// From Linux 6.6, the caller and this thread then hand one CPU back and forth, which is several times as fast.
 	_ = unix.IoctlSetInt(s.Listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	watched := []unix.PollFd{{Fd: int32(s.Listener), Events: unix.POLLIN}, {Fd: int32(s.wake), Events: unix.POLLIN}}
-	for {
-		switch _, err := unix.Poll(watched, -1); {
+	for recent := 0; ; recent++ {
+		var err error
+		if recent < burst || !pollBriefly(watched) {
+			began := time.Now()
+			if _, err = unix.Poll(watched, -1); time.Since(began) > burstPause {
+				recent = 0
+			}
+		}
+		switch {
 		case errors.Is(err, unix.EINTR):
 			continue
 		case err != nil || watched[1].Revents != 0 || watched[0].Revents&unix.POLLHUP != 0:
@@ -159,7 +190,7 @@ func (s *Supervisor) serve() error {
 		if ask(s.Listener, unix.SECCOMP_IOCTL_NOTIF_RECV, &c.request) != nil {
 			continue
 		}
-		var err error = unix.ENOSYS
+		err = unix.ENOSYS
 		if handle := handlers[c.number]; handle != nil {
 			err = handle(c)
 		}
