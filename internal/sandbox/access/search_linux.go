@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -106,16 +108,43 @@ func (s search) visit(at int, name, path string, earlier *folder, depth int) *fo
 	} else if depth >= maxDepth || s.list(fd, path, found, earlier) != nil {
 		return &folder{name: name, unsearched: true}
 	}
-	for i, before := range found.subfolders {
-		inner := s
+	// Looking at a folder that is known is too little work to share.
+	share(len(found.subfolders), !unchanged, func(i int) {
+		inner, before := s, found.subfolders[i]
 		inner.defaults = s.defaults && !isDependencyOrStore(before.name, path, found.repository)
 		found.subfolders[i] = inner.visit(fd, before.name, join(path, before.name), before, depth+1)
-		unchanged = unchanged && found.subfolders[i] == before
-	}
-	if unchanged {
+	})
+	if unchanged && slices.Equal(found.subfolders, earlier.subfolders) {
 		return earlier
 	}
 	return found
+}
+
+// helpers bounds the goroutines that all searches have beside their own.
+var helpers = make(chan struct{}, min(runtime.GOMAXPROCS(0), 8)-1)
+
+// share calls do for each index, with what help is free.
+func share(count int, wantsHelp bool, do func(int)) {
+	const worthSharing = 4
+	var next atomic.Int64
+	var helping sync.WaitGroup
+	take := func() int { return int(next.Add(1)) - 1 }
+	for i := take(); i < count; i = take() {
+		if wantsHelp && count-i >= worthSharing {
+			select {
+			case helpers <- struct{}{}:
+				helping.Go(func() {
+					for i := take(); i < count; i = take() {
+						do(i)
+					}
+					<-helpers
+				})
+			default:
+			}
+		}
+		do(i)
+	}
+	helping.Wait()
 }
 
 // isDependencyOrStore goes by the name alone. A marker file would let one command hide a folder from the next search.
@@ -199,6 +228,21 @@ func eachEntry(fd int, visit func(name string, kind uint8, inode uint64)) error 
 			visit(name, kind, binary.NativeEndian.Uint64(rest))
 		}
 	}
+}
+
+// HasNoLinks lists a folder, unless it is larger than that.
+func HasNoLinks(folder int, maxBytes int64) bool {
+	var info unix.Stat_t
+	if unix.Fstat(folder, &info) != nil || info.Size > maxBytes {
+		return false
+	}
+	fd, err := unix.Openat(folder, ".", unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(fd)
+	none := true
+	return eachEntry(fd, func(_ string, kind uint8, _ uint64) { none = none && kind != unix.DT_LNK }) == nil && none
 }
 
 // follow gives the real path of one that need not exist, and the links along the way.

@@ -7,12 +7,9 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -226,126 +223,3 @@ func (c *call) refuseFile(action, target, grant string, verdict access.Verdict) 
 	c.Refused(Refusal{action, target, grant, cause})
 }
 
-// ruledFolders spares a program that reads many files of a folder from having each path followed. A stale entry lets a
-// call go on, which is always safe.
-type ruledFolders map[uint32]ruledFolder
-
-type ruledFolder struct {
-	spelling string
-	fd       int
-	expires  time.Time
-}
-
-const (
-	ruledFolderLifetime = 50 * time.Millisecond
-	maxRuledFolders     = 32
-)
-
-func (r ruledFolders) covers(thread uint32, at int32, path string) bool {
-	known, ok := r[thread]
-	folder, name := filepath.Split(path)
-	if !ok || known.spelling != folder || at != unix.AT_FDCWD || name == ".." || time.Now().After(known.expires) {
-		return false
-	}
-	var text [1]byte
-	_, err := unix.Readlinkat(known.fd, name, text[:])
-	return err != nil
-}
-
-func (r ruledFolders) forget() {
-	for thread, known := range r {
-		unix.Close(known.fd)
-		delete(r, thread)
-	}
-}
-
-func (c *call) noteRuledFolder(at int32, path string, p *place) {
-	// After a link, the place is not in the folder that the path spells.
-	if at != unix.AT_FDCWD || p.folder < 0 || p.followed || p.slash != "" || strings.HasPrefix(p.path, c.Private) ||
-		strings.HasPrefix(p.path, "/proc/") || c.Paths.Judge(filepath.Dir(p.path), access.Read) != access.Ruled {
-		return
-	}
-	fd, err := unix.FcntlInt(uintptr(p.folder), unix.F_DUPFD_CLOEXEC, 0)
-	if err != nil {
-		return
-	}
-	if len(c.ruled) >= maxRuledFolders {
-		c.ruled.forget()
-	} else if known, ok := c.ruled[c.thread]; ok {
-		unix.Close(known.fd)
-	}
-	folder, _ := filepath.Split(path)
-	c.ruled[c.thread] = ruledFolder{folder, fd, time.Now().Add(ruledFolderLifetime)}
-}
-
-// execute only names what Landlock will refuse.
-func (c *call) execute(name fileName) error {
-	p, err := c.locate(name)
-	if err != nil || p.file < 0 {
-		return c.lookUp(name)
-	}
-	if p.kind() != unix.S_IFREG || p.info.Mode&0o111 == 0 {
-		return errProceed
-	}
-	// Nothing can be started for the command, so only a rule will do.
-	if verdict := c.Paths.Judge(p.path, access.Execute|access.ReadFiles); verdict != access.Ruled {
-		// People know /usr/bin/sh by that name, and Python finds its virtual environment by its link.
-		if named, err := c.locateEntryOf(name); err == nil && !strings.HasPrefix(named.path, c.Private) {
-			p = named
-		}
-		c.refuseFile("exec", p.path, p.path, verdict)
-	}
-	return errProceed
-}
-
-// lookUp sees a path that is only asked about, so that what the user has doesn't seem to be missing.
-func (c *call) lookUp(name fileName) error {
-	path, err := c.readPath(name.path)
-	if err != nil || !filepath.IsAbs(path) {
-		return errProceed
-	}
-	c.Home.reveal(c.Paths, unix.AT_FDCWD, path)
-	// A search of the command's PATH that has come to its last folder has failed.
-	if program, ok := strings.CutPrefix(path, "/bin/"); ok && !strings.Contains(program, "/") && unix.Access(path, unix.F_OK) != nil {
-		if found, err := exec.LookPath(program); err == nil {
-			c.refuseFile("exec", found, found, access.Ungranted)
-		}
-	}
-	return errProceed
-}
-
-func (c *call) changeDirectory(name fileName) error {
-	c.ruled.forget()
-	if name.hasPath && c.Home != nil {
-		return c.lookUp(name)
-	}
-	return errProceed
-}
-
-// addWatch watches only what may be read. Landlock would let inotify report every name in any folder.
-func (c *call) addWatch() error {
-	mask, name := uint32(c.args[2]), byPath(c.args[1], 0)
-	if mask&unix.IN_DONT_FOLLOW != 0 {
-		name.flags = unix.AT_SYMLINK_NOFOLLOW
-	}
-	p, err := c.locateFile(name)
-	if err != nil {
-		return err
-	}
-	allowed := c.Paths.Judge(p.path, access.List).Allowed()
-	if p.kind() != unix.S_IFDIR && p.path != "" {
-		// A watcher of a tree would fail at its .env, of which a watch on the folder tells as much.
-		allowed = c.Paths.Judge(p.path, access.ReadFiles).Allowed() || c.Paths.Judge(filepath.Dir(p.path), access.List).Allowed()
-	}
-	// It goes unnamed, since watchers try every folder above the one that they want.
-	if !allowed {
-		return unix.EACCES
-	}
-	watcher, err := c.take(c.args[0])
-	if err != nil {
-		return err
-	}
-	watch, err := unix.InotifyAddWatch(watcher, ownDescriptor(p.file), mask&^unix.IN_DONT_FOLLOW)
-	c.value = int64(watch)
-	return err
-}
