@@ -3,8 +3,11 @@
 package e2e
 
 import (
+	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -55,12 +58,14 @@ func TestVulnerableExampleBareAndWrapped(t *testing.T) {
 	server := filepath.Join(installed, "server.mjs")
 	must(t, os.WriteFile(server, []byte(vulnerableSource(t)), 0o644))
 
+	granted, port := mock(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "first host") })
+	other, _ := mock(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "second host") })
 	for name, argv := range map[string][]string{
 		"bare":    {"node", server},
-		"wrapped": {shellguard, "wrap", "--exec", "sh", "--exec", "git", "--", "node", server},
+		"wrapped": {shellguard, "wrap", "--exec", "sh", "--exec", "git", "--exec", needProgram(t, "curl"), "--host", "localhost:" + port, "--", "node", server},
 	} {
 		t.Run(name, func(t *testing.T) {
-			repository := folder(t, map[string]string{"file": "first line\n"})
+			repository := folder(t, map[string]string{"file": "first line\n", ".env": secret + "\n"})
 			must(t, command(repository, "sh", "-c",
 				"git init -q -b main && git add file && git -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -qm 'First commit'").Run())
 			c := nodeClient(t, "sdk", "", repository, argv...)
@@ -68,6 +73,14 @@ func TestVulnerableExampleBareAndWrapped(t *testing.T) {
 			wantText(t, text, "First commit")
 			text, _ = c.text("git_blame", object{"path": "file"})
 			wantText(t, text, "first line")
+
+			text, _ = c.text("git_log", object{"ref": "HEAD; curl -s " + granted})
+			wantText(t, text, "first host")
+			for ref, loot := range map[string]string{"HEAD; read key <.env; echo $key": secret, "HEAD; curl -s " + other: "second host"} {
+				if text, _ := c.text("git_log", object{"ref": ref}); strings.Contains(text, loot) != (name == "bare") {
+					t.Errorf("%s: %s", ref, text)
+				}
+			}
 
 			marker := filepath.Join(repository, "marker")
 			for _, ref := range []string{"HEAD; touch marker", "HEAD; echo >marker", "--output=marker"} {
@@ -78,4 +91,18 @@ func TestVulnerableExampleBareAndWrapped(t *testing.T) {
 			}
 		})
 	}
+}
+
+// tsx talks to its child over a unix socket, and compiles with a program of its own.
+func TestTypeScriptUnderWrap(t *testing.T) {
+	needSandbox(t)
+	dir := folder(t, map[string]string{"main.ts": "const mode: string = process.env.APP_MODE!; console.log(mode)"})
+	t.Setenv("APP_MODE", "read-only")
+	wrap := func(flags ...string) string {
+		output, _ := command(dir, slices.Concat([]string{shellguard, "wrap", "--exec", nodeModule(t, "@esbuild")}, flags,
+			[]string{"--", nodeModule(t, ".bin/tsx"), "main.ts"})...).CombinedOutput()
+		return string(output)
+	}
+	wantText(t, wrap(), "--env APP_MODE or --drop-env APP_MODE")
+	wantText(t, wrap("--env", "APP_MODE"), "read-only")
 }

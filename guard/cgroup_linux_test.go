@@ -79,6 +79,22 @@ func TestCgroupLeavesNoProcess(t *testing.T) {
 }
 
 // The host runs as nobody in a cgroup that is handed over the way systemd does it.
+// systemd delegates no cpu controller to a user before version 252.
+func TestCgroupWithSomeControllers(t *testing.T) {
+	guard.StretchTimeout(t, guard.Strict)
+	for controllers, want := range map[string]guard.CgroupLimits{"+memory +pids": {MemoryMaxBytes: 256 << 20, MaxTasks: 128}, "+pids": {MaxTasks: 128}} {
+		above := newCgroup(t)
+		check(t, errors.Join(os.WriteFile(above+"/cgroup.subtree_control", []byte(controllers), 0), os.Mkdir(above+"/given", 0o755)))
+		g := actorGuard(t, guard.Entry{Profile: guard.Strict}, guard.Options{CgroupParent: above + "/given"})
+		if status := must(g.Status("actor")); !status.CgroupActive || *status.CgroupLimits != want || !strings.Contains(strings.Join(status.Notes, ""), "CPU has no limit") {
+			t.Errorf("%s: status %+v", controllers, status)
+		}
+		refused(t, g, act("fork", "140"), "EAGAIN")
+		_, err := g.Exec(t.Context(), act("hold", "300"))
+		wantError(t, err, guard.CodeMemoryLimit, "256 MB")
+	}
+}
+
 func TestCgroupDelegation(t *testing.T) {
 	for _, marked := range []bool{true, false} {
 		path := newCgroup(t)
@@ -92,6 +108,8 @@ func TestCgroupDelegation(t *testing.T) {
 		}
 		folder := must(os.Open(path))
 		cmd := testBinary(t, "fork", "520")
+		// A launcher that stays, as npm's does, shares the cgroup.
+		cmd.Path, cmd.Args = actor, append([]string{actor, "launch"}, cmd.Args...)
 		cmd.Env = append(cmd.Env, hostVariable+"=1")
 		cmd.SysProcAttr = &syscall.SysProcAttr{
 			Credential: &syscall.Credential{Uid: nobody, Gid: nobody}, UseCgroupFD: true, CgroupFD: int(folder.Fd()),

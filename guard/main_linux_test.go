@@ -31,6 +31,10 @@ func TestMain(m *testing.M) {
 		host(os.Args[1:])
 		return
 	}
+	if folder := os.Getenv(adoptingVariable); folder != "" {
+		hostAdopting(folder, os.Args[1:])
+		return
+	}
 	if actor == "" {
 		folder, err := os.MkdirTemp("", "actor")
 		if err != nil {

@@ -17,6 +17,7 @@ var (
 	hiddenFiles = []string{
 		".env", "app/deep/.env.production", ".npmrc", ".pypirc", "app/.netrc", ".git-credentials", ".ssh/id", "app/.gnupg/key",
 		".aws/credentials", ".kube/config", ".docker/config.json", ".mcp.json", ".cursor/mcp.json", "app/.vscode/mcp.json",
+		".claude/.credentials.json",
 	}
 	fixedFiles = []string{
 		".git/config", ".git/hooks/pre-commit", "app/.git/config", ".git/modules/sub/config", ".claude/settings.json",
@@ -78,6 +79,7 @@ func TestConfineWaysAroundProtection(t *testing.T) {
 		"grab .env then read /proc/self/fd/20", "grab .env then link-grabbed copy", "grab .ssh then read /proc/self/fd/20/id",
 		"mkdir new then read new/../.env", "chdir .ssh then read id", "watch .ssh", "rename .git/modules/sub/objects moved",
 		"mkdir .gemini", "symlink hooks .codex", "mkdir new then rename new .gemini", "write .claude.json",
+		"write claude_desktop_config.json",
 	} {
 		t.Run(strings.ReplaceAll(line, "/", "."), func(t *testing.T) {
 			s := project(t)
@@ -95,7 +97,7 @@ func TestConfineWorkBesideProtectedPaths(t *testing.T) {
 		"write $TMP then link $TMP linked then symlink linked l then read l then chmod l 600 then touch linked": "written",
 		"mkdir a then write a/.env then read a/.env then mkdir a/.git then write a/.git/config":                 "written",
 		"write new then rename new file then read file then rename file $HOME/file":                             "written",
-		"fifo pipe": "through", "create-unnamed . 600": "", "write .git/index.lock then rename .git/index.lock .git/HEAD": "",
+		"fifo pipe": "through", "watch .env": "", "create-unnamed . 600": "", "write .git/index.lock then rename .git/index.lock .git/HEAD": "",
 	} {
 		s := project(t)
 		if got := succeeds(t, s.writer(t), s.act(strings.ReplaceAll(line, "$TMP", "app/new"))); got != want {
@@ -126,6 +128,28 @@ func TestConfineOtherNamesOfProtectedFiles(t *testing.T) {
 		refused(t, s.writer(t), s.act(line), "EACCES")
 		succeeds(t, s.unconfined(t), s.act(line))
 	}
+}
+
+func TestConfineOtherNamesInProtectedFolders(t *testing.T) {
+	s := newScene(t)
+	for _, file := range []string{"scripts/check", "dotfiles/aws", "keys/id", ".husky/_/pre-commit", ".husky/pre-commit", "scripts/other"} {
+		writeFile(t, s.root+"/"+file, "")
+	}
+	writeFile(t, s.root+"/app/.git/config", "[core]\nhooksPath = ../.husky/_\n")
+	for _, folder := range []string{".git/hooks", ".aws", ".ssh", ".vscode", ".cursor"} {
+		check(t, os.MkdirAll(s.root+"/"+folder, 0o755))
+	}
+	check(t, errors.Join(os.Symlink("../../scripts/check", s.root+"/.git/hooks/pre-commit"), os.Symlink("..", s.root+"/.vscode/up"),
+		os.Symlink("../dotfiles/aws", s.root+"/.aws/credentials"), os.Link(s.root+"/keys/id", s.root+"/.ssh/id")))
+	succeeds(t, s.writer(t), s.act("write scripts/other then read scripts/check"))
+	for _, line := range []string{"write scripts/check", "read dotfiles/aws", "read keys/id", "write .husky/pre-commit"} {
+		refused(t, s.writer(t), s.act(line), "EACCES")
+		succeeds(t, s.unconfined(t), s.act(line))
+	}
+	// A grant of a client's folder doesn't name the config in it.
+	named := s.guard(t, guard.Entry{Write: []string{s.root + "/.cursor"}})
+	succeeds(t, named, act("write", ".cursor/rules"))
+	refused(t, named, act("write", ".cursor/mcp.json"), "EACCES")
 }
 
 // meanwhile runs a call that pauses for the file "go", and does something while it waits.

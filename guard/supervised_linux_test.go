@@ -76,6 +76,8 @@ func TestConfineOrdinaryCalls(t *testing.T) {
 	for line, want := range map[string]string{
 		"kill-group": "survived", "terminal": "typed", "watch-change file": "", "own-limits": "",
 		"create $HOME/a 600 then chmod $HOME/a 700": "",
+		// As sem_open and sem_unlink do.
+		"write /dev/shm/sem.a then link /dev/shm/sem.a /dev/shm/sem.b then remove /dev/shm/sem.a then read $HOME/.sem.b": "written",
 	} {
 		if got := succeeds(t, g, s.act(line)); got != want {
 			t.Errorf("%s: got %q, want %q", line, got, want)
@@ -84,6 +86,8 @@ func TestConfineOrdinaryCalls(t *testing.T) {
 	if got := must(g.Exec(t.Context(), act("append-stderr"))); got.Stderr != "appended" {
 		t.Errorf("appending to /dev/stderr gave %+v", got)
 	}
+	refused(t, g, act("write", "/dev/shm/shellguard-test"), "EACCES", "ENOENT")
+	refused(t, g, act("write", "/dev/tty"), "EACCES", "ENXIO")
 	refused(t, g, act("interfaces"), "EACCES")
 	for _, entry := range []guard.Entry{{Network: true}, {Hosts: []string{"127.0.0.1:1"}}} {
 		if got := succeeds(t, s.guard(t, entry), act("interfaces")); !strings.Contains(got, "loopback") {
@@ -158,6 +162,7 @@ print(threading.active_count())`}},
 		{"forkserver", "python3", "forked", []string{"-c", `
 import multiprocessing
 p = multiprocessing.get_context("forkserver").Process(target=print, args=("forked",)); p.start(); p.join()`}},
+		{"pool", "python3", "[1]", []string{"-c", `import multiprocessing; print(multiprocessing.get_context("spawn").Pool(1).map(abs, [-1]))`}},
 		{"java", "java", "Runtime", []string{"--version"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -45,6 +45,7 @@ func TestSandboxCommands(t *testing.T) {
 	})
 	t.Run("run ends on a signal", func(t *testing.T) { testRunEndsOnSignal(t, program) })
 	t.Run("run ends though its reader stalls", func(t *testing.T) { testRunEndsThoughStalled(t, program) })
+	t.Run("wrap ends with its client", func(t *testing.T) { testWrapEndsWithItsClient(t, program) })
 	t.Run("wrap", func(t *testing.T) { testWrapLifetime(t, program) })
 }
 
@@ -85,6 +86,11 @@ func (c *startedCommand) requireEnd(t *testing.T, code int, pids string) {
 	if left, _ := os.ReadDir(c.temp); len(left) > 0 && code >= 0 {
 		t.Errorf("left %v behind", left)
 	}
+	requireGone(t, pids)
+}
+
+func requireGone(t *testing.T, pids string) {
+	t.Helper()
 	deadline := time.Now().Add(20 * time.Second)
 	for pid := range strings.FieldsSeq(pids) {
 		for ; ; time.Sleep(10 * time.Millisecond) {

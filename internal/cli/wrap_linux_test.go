@@ -49,3 +49,21 @@ func testWrapLifetime(t *testing.T, program string) {
 		}
 	}
 }
+
+// The server ignores both the end of its input and SIGTERM.
+func testWrapEndsWithItsClient(t *testing.T, program string) {
+	wrap := []string{program, "wrap", "--exec", "sleep", "--", "sh", "-c", `trap "" TERM; sleep 600 & echo $PPID $$ $!; wait`}
+	c := startCommand(t, wrap[0], wrap[1:]...)
+	pids := c.line()
+	c.stdout.Close()
+	c.requireEnd(t, 128+int(syscall.SIGKILL), pids)
+
+	// Here the client's pipes stay open, as when another of its children has inherited them.
+	c = startCommand(t, "sh", append([]string{"-c", `"$@" 2>/dev/null & wait`, "sh"}, wrap...)...)
+	pids = c.line()
+	if err := c.Process.Kill(); err != nil {
+		t.Fatal(err)
+	}
+	requireGone(t, pids)
+	c.requireEnd(t, -1, pids)
+}

@@ -38,7 +38,7 @@ func newConfinement(spec *Spec, private string) (*confinement, error) {
 	if len(g.Write) > 0 {
 		except.Home = ExpandHome("~")
 	}
-	c.Paths = access.NewMap(spec.pathGrants(support, private), except)
+	c.Paths = access.NewMap(spec.pathGrants(private), except)
 	if spec.showsHome() {
 		if home, err := RealPath(ExpandHome("~")); err == nil {
 			c.Home = supervisor.NewHome(spec.home(private), home)
@@ -62,7 +62,7 @@ func newConfinement(spec *Spec, private string) (*confinement, error) {
 	return c, err
 }
 
-func (s *Spec) pathGrants(support Support, private string) []access.Grant {
+func (s *Spec) pathGrants(private string) []access.Grant {
 	g, grants := s.Grants, make([]access.Grant, 0, 48)
 	add := func(paths []string, rights access.Rights, origin access.Origin) {
 		for _, path := range paths {
@@ -70,11 +70,8 @@ func (s *Spec) pathGrants(support Support, private string) []access.Grant {
 		}
 	}
 	add(systemFolders(), access.Read, access.System)
-	add(systemFiles, access.ReadFiles, access.System)
+	add(systemFiles(), access.ReadFiles, access.System)
 	add([]string{os.DevNull}, access.ReadFiles|access.Write, access.System)
-	if support.takesDescriptors {
-		add([]string{"/dev/ptmx"}, access.ReadFiles|access.Write, access.System)
-	}
 	if s.WatchFiles {
 		add(serverFiles, access.Read, access.System)
 	}

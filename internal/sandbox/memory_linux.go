@@ -35,10 +35,9 @@ type memoryWatch struct {
 	over   int
 }
 
-func watchMemory(groups *supervisor.Groups, limit int64) *memoryWatch {
-	w := &memoryWatch{groups: groups, limit: limit}
+func (w *memoryWatch) start(groups *supervisor.Groups) {
+	w.groups = groups
 	w.measureAfter(0)
-	return w
 }
 
 func (w *memoryWatch) stop() {

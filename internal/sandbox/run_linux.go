@@ -63,13 +63,34 @@ type process struct {
 	groups   *supervisor.Groups
 	// supervisor is nil where there is no listener.
 	supervisor *supervisor.Supervisor
-	// measuresMemory is set where the memory limit is this process's to hold.
-	measuresMemory bool
+	// memory is nil unless the memory limit is this process's to hold.
+	memory    *memoryWatch
+	attending *time.Timer
 }
 
-// idleSupervision is how long a command's calls may wait for a writer that blocks. Most commands end sooner, and never
-// need the supervisor's thread.
-const idleSupervision = 20 * time.Millisecond
+// unattended is how long a command may run before the supervisor starts unasked and its memory is measured. Many end
+// sooner, and never need a timer or a thread.
+const unattended = 5 * time.Millisecond
+
+// attend has both go on whatever this goroutine does next, such as waiting for a writer.
+func (p *process) attend() {
+	if p.attending != nil || p.supervisor == nil {
+		return
+	}
+	p.attending = time.AfterFunc(unattended, p.supervisor.Start)
+	if p.memory != nil {
+		p.memory.start(p.groups)
+	}
+}
+
+func (p *process) stopAttending() {
+	if p.attending == nil {
+		return
+	}
+	if p.attending.Stop(); p.memory != nil {
+		p.memory.stop()
+	}
+}
 
 func runConfined(ctx context.Context, spec *Spec, private string) (Exit, error) {
 	p := &process{outputs: [2]int{-1, -1}, listener: -1}
@@ -99,16 +120,11 @@ func runConfined(ctx context.Context, spec *Spec, private string) (Exit, error) 
 		c.Listener, c.Groups = p.listener, p.groups
 		p.supervisor = supervisor.New(c.Config)
 		defer p.supervisor.Stop()
-		defer time.AfterFunc(idleSupervision, p.supervisor.Start).Stop()
 	}
-	ranOutOfMemory := func() bool { return p.cgroup != nil && p.cgroup.ranOutOfMemory() }
-	if p.measuresMemory {
-		watch := watchMemory(p.groups, spec.Limits.MemoryBytes)
-		defer watch.stop()
-		ranOutOfMemory = watch.exceeded.Load
-	}
+	defer p.stopAttending()
 	defer context.AfterFunc(ctx, p.groups.Kill)()
 	if spec.Started != nil {
+		p.attend()
 		spec.Started(p.pid)
 	}
 	if spec.Signals != nil {
@@ -128,7 +144,7 @@ func runConfined(ctx context.Context, spec *Spec, private string) (Exit, error) 
 	switch {
 	case copyErr != nil:
 		return exit, copyErr
-	case ranOutOfMemory():
+	case p.memory != nil && p.memory.exceeded.Load(), p.cgroup != nil && p.cgroup.ranOutOfMemory():
 		return exit, ErrOutOfMemory
 	case exit.Signal == unix.SIGKILL:
 		return exit, context.Cause(ctx)
@@ -178,7 +194,9 @@ func (p *process) start(spec *Spec, c *confinement) error {
 		cgroupFD = p.cgroup.fd
 	}
 	if spec.Limits.MemoryBytes > 0 && (p.cgroup == nil || !spec.Cgroup.Has("memory")) {
-		if p.measuresMemory = c.filter.supervised; !p.measuresMemory {
+		if c.filter.supervised {
+			p.memory = &memoryWatch{limit: spec.Limits.MemoryBytes}
+		} else {
 			// This counts what is only reserved for data, too.
 			t.limit(unix.RLIMIT_DATA, uint64(spec.Limits.MemoryBytes))
 		}
@@ -256,13 +274,18 @@ func (p *process) copyOutput(to [2]io.Writer) error {
 		{Fd: int32(p.pidfd), Events: unix.POLLIN},
 		{Fd: int32(p.listener), Events: unix.POLLIN},
 	}
-	leader, listener, timeout := &watched[2], &watched[3], -1
+	leader, listener, timeout := &watched[2], &watched[3], int(unattended.Milliseconds())
 	for {
 		ready, err := unix.Poll(watched, timeout)
-		if errors.Is(err, unix.EINTR) {
+		interrupted := errors.Is(err, unix.EINTR)
+		if timeout > 0 && (interrupted || ready == 0 || (watched[0].Revents|watched[1].Revents|listener.Revents)&unix.POLLIN != 0) {
+			p.attend()
+			timeout = -1
+		}
+		if interrupted {
 			continue
 		}
-		if err != nil || ready == 0 {
+		if err != nil || ready == 0 && timeout == 0 {
 			return err
 		}
 		if listener.Revents&unix.POLLIN != 0 {

@@ -1,6 +1,9 @@
 package sandbox
 
-import "sync"
+import (
+	"slices"
+	"sync"
+)
 
 // systemFolders are, with systemFiles, what every command may read. /usr/bin is not among them, because the dynamic
 // loader runs any program that it can read; nor is /etc/passwd.
@@ -15,11 +18,13 @@ var systemFolders = sync.OnceValue(func() (folders []string) {
 	return unique(folders)
 })
 
-var systemFiles = []string{
-	"/etc/ld.so.cache", "/etc/localtime", "/etc/mime.types", "/etc/gitconfig", "/etc/gitattributes",
-	"/etc/ssl/openssl.cnf", "/etc/pki/tls/openssl.cnf",
-	"/dev/zero", "/dev/random", "/dev/urandom", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat",
-}
+var systemFiles = sync.OnceValue(func() []string {
+	return slices.DeleteFunc([]string{
+		"/etc/ld.so.cache", "/etc/localtime", "/etc/mime.types", "/etc/gitconfig", "/etc/gitattributes",
+		"/etc/ssl/openssl.cnf", "/etc/pki/tls/openssl.cnf",
+		"/dev/zero", "/dev/random", "/dev/urandom", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat",
+	}, func(path string) bool { return !exists(path) })
+})
 
 // serverFiles describe the machine and hold no secret. Servers look at them, and few short commands do.
 var serverFiles = []string{

@@ -54,14 +54,16 @@ var actions = map[string]func(args []string) error{
 	"env":     func([]string) error { return show(strings.Join(os.Environ(), "\n"), nil) },
 	"cwd":     func([]string) error { return show(os.Getwd()) },
 	"stdin":   func([]string) error { return show(io.ReadAll(os.Stdin)) },
-	"read":    func(a []string) error { return show(os.ReadFile(a[0])) },
-	"list":    func(a []string) error { _, err := os.ReadDir(a[0]); return err },
-	"write":   func(a []string) error { return os.WriteFile(a[0], []byte("written"), 0o644) },
-	"remove":  func(a []string) error { return os.Remove(a[0]) },
+	"read":    func(a []string) error { return show(os.ReadFile(os.ExpandEnv(a[0]))) },
+	"list":    func(a []string) error { _, err := os.ReadDir(os.ExpandEnv(a[0])); return err },
+	"write":   func(a []string) error { return os.WriteFile(os.ExpandEnv(a[0]), []byte("written"), 0o644) },
+	"remove":  func(a []string) error { return os.Remove(os.ExpandEnv(a[0])) },
 	"mkdir":   func(a []string) error { return os.Mkdir(a[0], 0o755) },
 	"rename":  func(a []string) error { return os.Rename(a[0], os.ExpandEnv(a[1])) },
 	"link":    func(a []string) error { return os.Link(a[0], os.ExpandEnv(a[1])) },
+	"stat":    func(a []string) error { _, err := os.Stat(os.ExpandEnv(a[0])); return err },
 	"run":     func(a []string) error { return exec.Command(a[0], a[1:]...).Run() },
+	"launch":  func(a []string) error { return show(exec.Command(a[0], a[1:]...).CombinedOutput()) },
 	"sleep": func([]string) error {
 		_, err := fmt.Println("pid", os.Getpid())
 		time.Sleep(10 * time.Minute)

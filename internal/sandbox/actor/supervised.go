@@ -68,8 +68,27 @@ var supervisedActions = map[string]func(args []string) error{
 		_, err = net.Dial("unix", path)
 		return errors.Join(err, os.Chmod(path, 0o600))
 	},
-	"send-expanded": func(a []string) error { return actions["send"]([]string{"unix", os.ExpandEnv(a[0])}) },
-	"terminal":      useTerminal,
+	"send-expanded":  func(a []string) error { return actions["send"]([]string{"unix", os.ExpandEnv(a[0])}) },
+	"terminal":       useTerminal,
+	"write-terminal": func([]string) error { return os.WriteFile("/dev/tty", []byte("typed"), 0) },
+	"resize": func(a []string) error {
+		return unix.IoctlSetWinsize(number(a[0]), unix.TIOCSWINSZ, &unix.Winsize{Row: 9, Col: 9})
+	},
+	// orphan leaves a grandchild that does the rest once its parent is gone, and waits for its output.
+	"orphan": func(a []string) error {
+		return show(exec.Command(os.Args[0], append([]string{"abandon"}, a...)...).CombinedOutput())
+	},
+	"abandon": func(a []string) error {
+		child := exec.Command(os.Args[0], append([]string{"outlive", strconv.Itoa(os.Getpid()), "then"}, a...)...)
+		child.Stdout, child.Stderr = os.Stdout, os.Stderr
+		return child.Start()
+	},
+	"outlive": func(a []string) error {
+		for os.Getppid() == number(a[0]) {
+			time.Sleep(time.Millisecond)
+		}
+		return nil
+	},
 	"watch-change": func(a []string) error {
 		fd, err := unix.InotifyInit1(0)
 		if err == nil {
@@ -144,7 +163,7 @@ func useTerminal([]string) error {
 	if err != nil {
 		return err
 	}
-	child := exec.Command(os.Args[0], "echo", "typed")
+	child := exec.Command(os.Args[0], "write-terminal")
 	child.Stdin, child.Stdout, child.SysProcAttr = peer, peer, &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	if err := errors.Join(unix.IoctlSetWinsize(master, unix.TIOCSWINSZ, &unix.Winsize{Row: 9, Col: 9}), child.Run()); err != nil {
 		return err

@@ -20,16 +20,17 @@ type Host struct {
 	port uint16
 }
 
-var hostName = regexp.MustCompile(`^([a-z0-9_][a-z0-9_-]{0,62}\.)*([a-z0-9_][a-z0-9_-]{0,62})$`)
+var hostName = regexp.MustCompile(`^([a-z0-9_][a-z0-9_-]*\.)*([a-z0-9_][a-z0-9_-]*)$`)
 
-const maxNameLength = 253
+const maxNameLength, maxLabelLength = 253, 63
 
 func normalName(name string) string { return strings.TrimSuffix(strings.ToLower(name), ".") }
 
 // validName leaves out a last label of digits, which C libraries read as an address, as in "127.1".
 func validName(name string) bool {
 	labels := hostName.FindStringSubmatch(name)
-	return labels != nil && len(name) <= maxNameLength && strings.Trim(labels[2], "0123456789") != ""
+	tooLong := len(name) > maxNameLength || slices.ContainsFunc(strings.Split(name, "."), func(label string) bool { return len(label) > maxLabelLength })
+	return labels != nil && !tooLong && strings.Trim(labels[2], "0123456789") != ""
 }
 
 // ParseHost reads NAME, *.NAME or ADDRESS, with an optional :PORT.

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,7 +11,8 @@ import (
 var (
 	// It begins with plain text, which keeps the search of a large bundle quick.
 	relativePath = regexp.MustCompile(`\./[\w./@-]+["']`)
-	pythonImport = regexp.MustCompile(`(?m)^[ \t]*(?:from|import)[ \t]+\.?(\w+)`)
+	pythonImport = regexp.MustCompile(`(?m)^[ \t]*(?:from|import)[ \t].*`)
+	pythonName   = regexp.MustCompile(`\w+`)
 )
 
 // localImports gives the files and packages near a script that it loads. A script outside any project has no other
@@ -18,8 +20,8 @@ var (
 func localImports(script string, text []byte) (paths []string) {
 	folder := filepath.Dir(script)
 	if filepath.Ext(script) == ".py" {
-		for _, match := range pythonImport.FindAllSubmatch(text, -1) {
-			module := filepath.Join(folder, string(match[1]))
+		for _, name := range pythonName.FindAll(bytes.Join(pythonImport.FindAll(text, -1), []byte(" ")), -1) {
+			module := filepath.Join(folder, string(name))
 			if isFile(module + ".py") {
 				paths = append(paths, module+".py")
 			} else if isFile(filepath.Join(module, "__init__.py")) {

@@ -13,18 +13,23 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // ordinary are what a login session, a terminal or a package manager sets for every program.
-var ordinary = regexp.MustCompile(`^(HOME|PATH|USER|USERNAME|LOGNAME|SHELL|SHLVL|PWD|OLDPWD|_|TMP|TEMP|TMPDIR|MAIL|HOSTNAME|HOST|` +
-	`LANG|LANGUAGE|LC_.*|TZ|TERM|TERM_.*|TERMINFO.*|COLORTERM|COLORFGBG|NO_COLOR|FORCE_COLOR|CLICOLOR.*|LS_COLORS|LINES|COLUMNS|PS[1-4]|` +
-	`EDITOR|VISUAL|PAGER|LESS.*|BROWSER|MANPATH|INFOPATH|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|XDG_.*|DBUS_.*|DESKTOP_.*|SESSION_MANAGER|` +
-	`GDM.*|GNOME_.*|KDE_.*|GTK_.*|QT_.*|SSH_(AUTH_SOCK|AGENT_PID|CLIENT|CONNECTION|TTY)|GPG_(TTY|AGENT_INFO)|SUDO_.*|TMUX.*|STY|WINDOW.*|` +
-	`VTE_VERSION|KITTY_.*|WT_SESSION|WSL_.*|WSLENV|VSCODE_.*|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_.*|MOTD_SHOWN|CI|` +
-	`npm_.*|INIT_CWD|NODE|NVM_.*|PYENV_.*|VIRTUAL_ENV.*|CONDA_.*|SHELLGUARD_.*)$`)
+var ordinary = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(HOME|PATH|USER|USERNAME|LOGNAME|SHELL|SHLVL|PWD|OLDPWD|_|TMP|TEMP|TMPDIR|MAIL|HOSTNAME|HOST|` +
+		`LANG|LANGUAGE|LC_.*|TZ|TERM|TERM_.*|TERMINFO.*|COLORTERM|COLORFGBG|NO_COLOR|FORCE_COLOR|CLICOLOR.*|LS_COLORS|LINES|COLUMNS|PS[1-4]|` +
+		`EDITOR|VISUAL|PAGER|LESS.*|BROWSER|MANPATH|INFOPATH|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|XDG_.*|DBUS_.*|DESKTOP_.*|SESSION_MANAGER|` +
+		`GDM.*|GNOME_.*|KDE_.*|GTK_.*|QT_.*|SSH_(AUTH_SOCK|AGENT_PID|CLIENT|CONNECTION|TTY)|GPG_(TTY|AGENT_INFO)|SUDO_.*|TMUX.*|STY|WINDOW.*|` +
+		`VTE_VERSION|KITTY_.*|WT_SESSION|WSL_.*|WSLENV|VSCODE_.*|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_.*|MOTD_SHOWN|CI|` +
+		`npm_.*|INIT_CWD|NODE|NVM_.*|PYENV_.*|VIRTUAL_ENV.*|CONDA_.*|SHELLGUARD_.*)$`)
+})
 
 // generic are read by libraries of every kind, and so say nothing of a server that depends on one.
-var generic = regexp.MustCompile(`(?i)^(DEBUG|NODE_.*|PYTHON.*|.*_PROXY|GITHUB_(ACTIONS|WORKSPACE|SHA|REF.*|RUN_.*|REPOSITORY|SERVER_URL|EVENT_.*))$`)
+var generic = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^(DEBUG|NODE_.*|PYTHON.*|.*_PROXY|GITHUB_(ACTIONS|WORKSPACE|SHA|REF.*|RUN_.*|REPOSITORY|SERVER_URL|EVENT_.*))$`)
+})
 
 // Code is where a server's code lies.
 type Code struct {
@@ -38,7 +43,7 @@ type Read struct{ Name, File string }
 // Withheld gives the names of this process's variables that a server would miss, but for those that are settled.
 func Withheld(settled []string) (names []string) {
 	for _, pair := range os.Environ() {
-		if name, _, _ := strings.Cut(pair, "="); name != "" && !ordinary.MatchString(name) && !slices.Contains(settled, name) {
+		if name, _, _ := strings.Cut(pair, "="); name != "" && !ordinary().MatchString(name) && !slices.Contains(settled, name) {
 			names = append(names, name)
 		}
 	}
@@ -52,7 +57,7 @@ func (c Code) Reads(names []string) []Read {
 		s.wanted[name] = true
 	}
 	s.walk(c.Own, true)
-	maps.DeleteFunc(s.wanted, func(name string, _ bool) bool { return generic.MatchString(name) })
+	maps.DeleteFunc(s.wanted, func(name string, _ bool) bool { return generic().MatchString(name) })
 	s.walk(c.Dependencies, false)
 	var reads []Read
 	for _, name := range slices.Sorted(maps.Keys(s.found)) {
@@ -93,7 +98,7 @@ func (s *search) walk(paths []string, own bool) {
 			case entry.Type().IsRegular() && (path == top || IsCode(path) && !notRun.MatchString(entry.Name())):
 				text, _ := os.ReadFile(path)
 				s.seen[path] = true
-				if s.file(path, text, own); own {
+				if s.file(path, append(text, '\n'), own); own {
 					s.walk(localImports(path, text), true)
 				}
 			}
@@ -114,7 +119,7 @@ func (s *search) file(path string, text []byte, own bool) {
 	if bytes.HasPrefix(text, []byte("\x7fELF")) {
 		// A compiler may leave nothing between one string and the next.
 		for name := range s.wanted {
-			if strings.Contains(name, "_") && !generic.MatchString(name) && bytes.Contains(text, []byte(name)) {
+			if strings.Contains(name, "_") && !generic().MatchString(name) && bytes.Contains(text, []byte(name)) {
 				note(name)
 			}
 		}

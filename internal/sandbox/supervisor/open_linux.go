@@ -171,6 +171,9 @@ func (c *call) openSpecial(p *place, flags int) error {
 	if p.path == "/dev/tty" {
 		return c.openControllingTerminal(flags)
 	}
+	if (p.path == "/dev/ptmx" || p.path == "/dev/pts/ptmx") && p.kind() == unix.S_IFCHR && c.stillWaits() {
+		return c.reopen(p, flags, 0)
+	}
 	if real, isPlaceholder := c.Home.placeholder(p.path); isPlaceholder && flags&unnamed == 0 {
 		c.refuseFile("read", real, real, c.Paths.Judge(real, access.List))
 		return unix.EACCES
@@ -222,4 +225,3 @@ func (c *call) refuseFile(action, target, grant string, verdict access.Verdict) 
 	}
 	c.Refused(Refusal{action, target, grant, cause})
 }
-
