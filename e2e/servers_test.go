@@ -28,8 +28,8 @@ type operator struct {
 
 var advice = regexp.MustCompile(`(?m)(?:; allow with|^ ) (--[a-z]+) '?([^ '\n]+)`)
 
-// follow gives the flags with which the work succeeded. It must fail without any.
-func (o operator) follow(t *testing.T, work func(call func(string, object) string, tools int) bool) []string {
+// follow requires that the work fails without any flag, and succeeds in the end.
+func (o operator) follow(t *testing.T, work func(call func(string, object) string, tools int) bool) {
 	t.Helper()
 	needSandbox(t)
 	var flags []string
@@ -37,7 +37,7 @@ func (o operator) follow(t *testing.T, work func(call func(string, object) strin
 		done, stderr := o.try(t, flags, work)
 		if done && attempt > 1 {
 			t.Logf("attempt %d: %s", attempt, strings.Join(flags, " "))
-			return flags
+			return
 		}
 		before := len(flags)
 		for _, match := range advice.FindAllStringSubmatch(stderr, -1) {

@@ -99,8 +99,10 @@ func TestTypeScriptUnderWrap(t *testing.T) {
 	dir := folder(t, map[string]string{"main.ts": "const mode: string = process.env.APP_MODE!; console.log(mode)"})
 	t.Setenv("APP_MODE", "read-only")
 	wrap := func(flags ...string) string {
-		output, _ := command(dir, slices.Concat([]string{shellguard, "wrap", "--exec", nodeModule(t, "@esbuild")}, flags,
-			[]string{"--", nodeModule(t, ".bin/tsx"), "main.ts"})...).CombinedOutput()
+		cmd := command(dir, slices.Concat([]string{shellguard, "wrap", "--exec", nodeModule(t, "@esbuild")}, flags,
+			[]string{"--", nodeModule(t, ".bin/tsx"), "main.ts"})...)
+		cmd.Stderr = nil
+		output, _ := cmd.CombinedOutput()
 		return string(output)
 	}
 	wantText(t, wrap(), "--env APP_MODE or --drop-env APP_MODE")

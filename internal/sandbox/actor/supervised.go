@@ -19,6 +19,8 @@ import (
 )
 
 // supervisedActions make the calls that the supervisor answers.
+//
+//nolint:unparam // every action has the one signature
 var supervisedActions = map[string]func(args []string) error{
 	"symlink": func(a []string) error { return os.Symlink(a[0], a[1]) },
 	"exchange": func(a []string) error {

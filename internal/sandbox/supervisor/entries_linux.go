@@ -145,9 +145,9 @@ func (c *call) rename(from, to fileName, flags uint64) error {
 
 // keepsHome refuses to replace the link to a file of the real home, which would seem to have saved it.
 func (c *call) keepsHome(p *place) bool {
-	real, isLink := c.Home.link(p.path)
+	original, isLink := c.Home.link(p.path)
 	if isLink {
-		c.refuseFile("write", real, filepath.Dir(real), access.Ungranted)
+		c.refuseFile("write", original, filepath.Dir(original), access.Ungranted)
 	}
 	return isLink
 }

@@ -16,28 +16,28 @@ import (
 // When the command looks for a path that the real home has, a link to it appears, and Landlock decides as for any link.
 // A folder that isn't granted appears as a placeholder, in which the command can keep files of its own.
 type Home struct {
-	private, real string
+	private, original string
 	// links and placeholders map paths in the private home to real ones.
 	links, placeholders map[string]string
 }
 
 // NewHome takes real paths.
-func NewHome(private, real string) *Home {
-	return &Home{private, real, map[string]string{}, map[string]string{}}
+func NewHome(private, original string) *Home {
+	return &Home{private, original, map[string]string{}, map[string]string{}}
 }
 
-func (h *Home) link(path string) (real string, ok bool) {
+func (h *Home) link(path string) (original string, ok bool) {
 	if h != nil {
-		real, ok = h.links[path]
+		original, ok = h.links[path]
 	}
-	return real, ok
+	return original, ok
 }
 
-func (h *Home) placeholder(path string) (real string, ok bool) {
+func (h *Home) placeholder(path string) (original string, ok bool) {
 	if h != nil {
-		real, ok = h.placeholders[path]
+		original, ok = h.placeholders[path]
 	}
-	return real, ok
+	return original, ok
 }
 
 func (h *Home) reveal(paths *access.Map, start int, path string) {
@@ -76,11 +76,11 @@ func (h *Home) reveal(paths *access.Map, start int, path string) {
 }
 
 func (h *Home) revealEntry(paths *access.Map, folder int, name, relative string) error {
-	real, err := filepath.EvalSymlinks(h.real + relative)
+	original, err := filepath.EvalSymlinks(h.original + relative)
 	if err != nil {
 		return err
 	}
-	info, err := os.Stat(real)
+	info, err := os.Stat(original)
 	if err != nil {
 		return err
 	}
@@ -88,17 +88,17 @@ func (h *Home) revealEntry(paths *access.Map, folder int, name, relative string)
 	if info.IsDir() {
 		need = access.List
 	}
-	granted := paths.Judge(real, need).Allowed()
+	granted := paths.Judge(original, need).Allowed()
 	switch {
 	// git has been given its part of these. A shell looks for its profile unasked, and complains if it is refused.
 	case !granted && (relative == "/.gitconfig" || relative == "/.config/git" || access.IsShellProfile(relative[1:])):
 		return unix.ENOENT
 	case granted || !info.IsDir():
-		if unix.Symlinkat(real, folder, name) == nil {
-			h.links[h.private+relative] = real
+		if unix.Symlinkat(original, folder, name) == nil {
+			h.links[h.private+relative] = original
 		}
 	case unix.Mkdirat(folder, name, 0o700) == nil:
-		h.placeholders[h.private+relative] = real
+		h.placeholders[h.private+relative] = original
 	}
 	return nil
 }

@@ -40,11 +40,11 @@ func (c *call) connectToHost(s socket, to netip.AddrPort) error {
 			return unix.EHOSTUNREACH
 		}
 		for i, candidate := range candidates {
-			real, last := netip.AddrPortFrom(candidate, to.Port()), i == len(candidates)-1
+			target, last := netip.AddrPortFrom(candidate, to.Port()), i == len(candidates)-1
 			if last && fits(s, candidate) {
-				return c.interruptibly(s, func() error { return unix.Connect(s.fd, socketAddress(s.family, real)) })
+				return c.interruptibly(s, func() error { return unix.Connect(s.fd, socketAddress(s.family, target)) })
 			}
-			if err = c.attempt(s, real, last); err == nil {
+			if err = c.attempt(s, target, last); err == nil {
 				c.Relay.Prefer(to.Addr(), candidate)
 				break
 			}

@@ -174,8 +174,8 @@ func (c *call) openSpecial(p *place, flags int) error {
 	if (p.path == "/dev/ptmx" || p.path == "/dev/pts/ptmx") && p.kind() == unix.S_IFCHR && c.stillWaits() {
 		return c.reopen(p, flags, 0)
 	}
-	if real, isPlaceholder := c.Home.placeholder(p.path); isPlaceholder && flags&unnamed == 0 {
-		c.refuseFile("read", real, real, c.Paths.Judge(real, access.List))
+	if original, isPlaceholder := c.Home.placeholder(p.path); isPlaceholder && flags&unnamed == 0 {
+		c.refuseFile("read", original, original, c.Paths.Judge(original, access.List))
 		return unix.EACCES
 	}
 	if p.path == "/proc" && flags&Writing == 0 && c.stillWaits() {

@@ -5,6 +5,7 @@ package supervisor
 import (
 	"cmp"
 	"encoding/binary"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -58,7 +59,7 @@ func (c *call) signal() error {
 		return unix.EINVAL
 	case target < -1 && c.Groups.holdsGroup(-target):
 		return errProceed
-	case unix.Kill(target, 0) == unix.ESRCH: //nolint:errorlint // a bare errno
+	case errors.Is(unix.Kill(target, 0), unix.ESRCH):
 		return unix.ESRCH
 	}
 	return unix.EPERM
