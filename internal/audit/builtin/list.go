@@ -210,7 +210,7 @@ func (m *Machine) among(item domain.Value, members []domain.Value) domain.Condit
 		}
 		return domain.EitherWay
 	}
-	return domain.PassesIf(domain.Constrain(item, domain.Constraint{Only: domain.OrUnknown(allowed)}))
+	return domain.PassesIf(domain.Constrain(item, domain.Constraint{Only: domain.OrUnknown(m.Request.Choices(item, members, allowed))}))
 }
 
 func (m *Machine) indexOf(c *domain.Call) domain.Value {

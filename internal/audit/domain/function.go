@@ -169,3 +169,22 @@ func (f *Function) Name() string {
 	}
 	return f.Code.Name
 }
+
+// EachWrapped visits f, and the functions that its makers were given, as a decorator is.
+func (f *Function) EachWrapped(visit func(*Function)) { f.eachWrapped(MaxSearchDepth, visit) }
+
+func (f *Function) eachWrapped(depth int, visit func(*Function)) {
+	visit(f)
+	if f.Maker == nil || f.Maker.Code == nil || depth == 0 {
+		return
+	}
+	for frame := f.Scope; frame != nil; frame = frame.Parent {
+		for _, param := range f.Maker.Code.Params {
+			if param.Var.Scope == frame.Scope && param.Var.Captured {
+				if inner := ClosureOf(frame.Cells[param.Var.Slot].Value); inner != nil {
+					inner.eachWrapped(depth-1, visit)
+				}
+			}
+		}
+	}
+}

@@ -135,6 +135,9 @@ func (f *features) visitTaint(t *Taint, path uint64) {
 	if t.Constraint != Unconstrained || t.Escaping != (command.Escaping{}) {
 		kind = maphash.Comparable(seed, key{t.Chars, t.Escaping, t.NoDash})
 	}
+	if checked, ok := t.Source.Checked.Value.(*Constraint); ok && f.exact {
+		kind += maphash.Comparable(seed, *checked)
+	}
 	if t.Doubt() != nil {
 		f.add(path, kind+1, NewDoubt)
 		return

@@ -78,3 +78,13 @@ func (r *Request) refreshName(h *Taint) Value {
 	}
 	return u.Value()
 }
+
+// Choices gives what item may be once it is among members, whose union is allowed. The names of tools are all kept apart.
+func (r *Request) Choices(item Value, members []Value, allowed Value) Value {
+	if name, ok := item.(*Taint); !ok || r == nil || name.Source != r.Name {
+		return allowed
+	}
+	var u UnionBuilder
+	EachElement(members, func(v Value) { u.Add(v, Constrain(item, Constraint{Only: v})) })
+	return u.Value()
+}

@@ -38,15 +38,25 @@ type Effort struct {
 	Spent, UsefulRuns int
 	Classes           []*Summary
 
-	// These are for its runs with input. Checks and Stores say what it was seen to do with it.
-	InputRuns, InputSpent int
-	Checks, Stores        bool
-	Uses                  map[uint64]bool
+	// These are for its runs with input. The flags say what it was seen to do with it.
+	InputRuns, InputSpent     int
+	Checks, Stores, FeedsSink bool
+	Uses                      map[uint64]bool
 
 	// These restart with each tool.
 	Turn                Turn
 	TurnRuns, TurnSpent int
-	Results             map[uint64]Value
+	Results             map[uint64]Result
+	Shapes              map[uint64]bool
+
+	// Trusted holds the uses of it that a suspicious run saw read no state that may change.
+	Trusted map[uint64]bool
+}
+
+// Result is what a call gave, with the signature that it had then.
+type Result struct {
+	Value     Value
+	Signature uint64
 }
 
 // Turn identifies one tool's part of one root's run.

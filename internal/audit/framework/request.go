@@ -24,6 +24,10 @@ func (m *Machine) Supply(r *domain.Request, f *domain.Function, c *domain.Call) 
 		if i < len(f.Code.Params) && f.Code.Params[i].Var.Name != "" {
 			name = f.Code.Params[i].Var.Name
 		}
+		if field, ok := input.Fields[name]; ok && row == m.Library.Dispatcher {
+			// A router has taken the message apart.
+			input = field
+		}
 		c.Args = append(c.Args, m.InputFor(r, input, name))
 	}
 	c.Args = append(c.Args, &domain.Repeat{Value: domain.Unknown})

@@ -14,9 +14,9 @@ type Budgets struct {
 
 	// Past these, a call is deferred.
 
-	// InputSteps is for a function's calls with input. One that leads to a sink has it anew for each tool,
-	// and after that runs SinkRuns times and for Signatures more sets of arguments.
-	InputSteps, SinkRuns, Signatures int
+	// InputSteps is for a function's calls with input, anew for each tool, and shrinks to a quarter for each ToolSteps
+	// that the tool has taken. After that it runs for Signatures more shapes of arguments.
+	InputSteps, ToolSteps, Signatures int
 	// PlainSteps is for a function's calls without input, and CodeSteps for those that hand it code.
 	// Runs that register a handler or reach a sink are free, up to UsefulRuns.
 	PlainSteps, CodeSteps, UsefulRuns int

@@ -44,8 +44,12 @@ func (m *Machine) enter(f *domain.Function, c *domain.Call) domain.Value {
 	m.noteCalled(f, c)
 	held := m.heldBy(f, c)
 	hasInput := held&domain.HoldsInput != 0
-	if now := (domain.Turn{Root: m.RootStart, Tool: m.Request.ChosenTool()}); s.Turn != now {
-		s.Turn, s.TurnRuns, s.TurnSpent, s.Results = now, 0, 0, nil
+	now := domain.Turn{Root: m.RootStart, Tool: m.Request.ChosenTool()}
+	if s.Turn != now {
+		s.Turn, s.TurnRuns, s.TurnSpent, s.Results, s.Shapes = now, 0, 0, nil, nil
+	}
+	if m.turn != now {
+		m.turn, m.turnStart = now, m.Steps
 	}
 	switch {
 	case m.Exhausted() || m.lastCall != 0 && m.Steps > m.lastCall && !c.Getter || m.pastDeadline() && !m.cannotWait(f, c, hasInput):
@@ -131,45 +135,72 @@ func (m *Machine) cannotWait(f *domain.Function, c *domain.Call, hasInput bool) 
 // or check them on their way to one. For the others, one deferred call says all there is.
 func (m *Machine) worthFollowingDoubt(f *domain.Function, c *domain.Call) bool {
 	s, caller := f.Summary, m.Stack.Function
-	if s.ReachesSink && s.TurnRuns < m.budgets.SinkRuns || s.Runs == 0 && m.solver.LeadsToSink(f.Code) || c.Getter || m.SettingUp() && s.Runs < inertRuns || slices.ContainsFunc(c.All(), m.leadsToSink) {
+	if s.ReachesSink && s.TurnRuns < m.budgets.Signatures || s.Runs == 0 && m.solver.LeadsToSink(f.Code) || c.Getter || m.SettingUp() && s.Runs < inertRuns || slices.ContainsFunc(c.All(), m.leadsToSink) {
 		return true
 	}
 	return s.LastCost < cheapRun/4 && s.Runs > 0 || s.LastCost < costlyRun && (caller == nil || m.leadsToSink(caller) || m.Serving())
 }
 
-func (m *Machine) leadsToSink(v domain.Value) bool {
-	f := domain.ClosureOf(v)
-	return f != nil && (f.Summary.ReachesSink || m.solver.LeadsToSink(f.Code))
+func (m *Machine) leadsToSink(v domain.Value) (leads bool) {
+	if f := domain.ClosureOf(v); f != nil {
+		f.EachWrapped(func(f *domain.Function) { leads = leads || f.Summary.ReachesSink || m.solver.LeadsToSink(f.Code) })
+	}
+	return leads
 }
 
 func (m *Machine) enterWithInput(f *domain.Function, c *domain.Call) domain.Value {
-	s, budget := f.Summary, m.budgets.InputSteps
+	s := f.Summary
 	spent := s.InputSpent + m.running(s)
-	costly := spent > budget && spent/max(s.InputRuns, 1) > costlyRun
+	costly := spent > m.budgets.InputSteps && spent/max(s.InputRuns, 1) > costlyRun
 	// A logger is the usual case.
-	inert := c.Discarded && !s.Checks && s.InputRuns >= inertRuns && (!s.Stores || spent > budget)
-	if !s.ReachesSink && (costly || inert) && !isNew(&s.Uses, m.useOf(f, c)) {
+	inert := c.Discarded && !s.Checks && s.InputRuns >= inertRuns && (!s.Stores || spent > m.budgets.InputSteps)
+	if (costly && !s.FeedsSink || inert && !s.ReachesSink) && !isNew(&s.Uses, m.useOf(f, c)) {
 		return m.skip(f, c)
 	}
-	if s.TurnSpent+m.running(s) <= budget || s.ReachesSink && s.TurnRuns <= m.budgets.SinkRuns && s.LastCost <= budget {
+	affordable := s.TurnSpent+m.running(s) <= m.inputBudget()
+	if s.TurnRuns == 0 || s.Active == 0 && s.LastCost < cheapRun || affordable && (s.Checks || s.Stores) {
 		return m.runAndCount(f, c, true)
 	}
+	use := m.useOf(f, c)
 	signature, complete := m.Signature(true, operandsOf(f, c)...)
-	if m.Run != nil {
+	if signature += use; m.Run != nil {
 		signature += uint64(m.Run.Stores)
 	}
-	switch result, seen := s.Results[signature]; {
-	case seen && complete:
-		return domain.OrUnknown(domain.Join(result, m.leaveOut(f, c)))
-	case seen || len(s.Results) >= m.budgets.Signatures && (!s.ReachesSink || s.LastCost > costlyRun || s.Active > 0):
-		return m.skip(f, c)
-	case s.Results == nil:
-		s.Results = map[uint64]domain.Value{}
+	earlier, seen := s.Results[signature]
+	if seen && complete && m.isIntact(earlier) {
+		m.Fallible = true
+		return domain.OrUnknown(domain.Join(earlier.Value, m.leaveOut(f, c)))
 	}
-	results := s.Results
-	results[signature] = m.passOnOwn(c)
-	results[signature] = m.runAndCount(f, c, true)
-	return results[signature]
+	if !affordable && (seen || !m.isNewShape(f, c, use)) {
+		return m.skip(f, c)
+	}
+	result := domain.Result{Value: m.runAndCount(f, c, true)}
+	if result.Signature, _ = m.Signature(true, result.Value); s.Results == nil {
+		s.Results = map[uint64]domain.Result{}
+	}
+	s.Results[signature] = result
+	return result.Value
+}
+
+// inputBudget gives each function's steps for the running tool. They shrink as the tool takes longer.
+func (m *Machine) inputBudget() int {
+	return m.budgets.InputSteps >> min(2*(m.Steps-m.turnStart)/(m.budgets.ToolSteps+1), 8)
+}
+
+// isIntact reports whether an earlier result can stand for another: its caller may have changed it.
+func (m *Machine) isIntact(result domain.Result) bool {
+	now, _ := m.Signature(true, result.Value)
+	return now == result.Signature
+}
+
+// isNewShape reports whether a call past the budget has input in other places than those before it.
+func (m *Machine) isNewShape(f *domain.Function, c *domain.Call, use uint64) bool {
+	s, room := f.Summary, m.budgets.Signatures
+	if s.Active == 0 && m.leadsToSink(f) && (s.LastCost < costlyRun || f.Maker != nil) {
+		room *= 8
+	}
+	signature, _ := m.Signature(false, operandsOf(f, c)...)
+	return len(s.Shapes) < room && isNew(&s.Shapes, signature+use)
 }
 
 // running gives the steps of a function's runs that haven't ended.
@@ -181,6 +212,9 @@ func (m *Machine) running(s *domain.Summary) int {
 }
 
 func (m *Machine) enterPlain(f *domain.Function, c *domain.Call, held domain.Contents) domain.Value {
+	if m.suspects&sharedState != 0 && f.Summary.TurnSpent < m.budgets.InputSteps {
+		return m.enterSuspiciously(f, c)
+	}
 	if !m.worthRunning(f.Summary, c) {
 		return m.skip(f, c)
 	}
@@ -212,9 +246,6 @@ func (m *Machine) worthRunning(s *domain.Summary, c *domain.Call) bool {
 		return true
 	case s.Active > 0:
 		return false
-	case m.suspicion != nil && !m.suspectsCallers && s.TurnRuns < inertRuns && s.LastCost < m.budgets.InputSteps:
-		// To skip it would be to doubt it.
-		return true
 	case m.Request == nil && meetsNewClass(s, c.Args):
 		return true
 	case s.LastCost < cheapRun && (c.Getter || m.Serving() && s.TurnRuns < 4 || m.SettingUp() && m.Stack.Depth < 2 && m.loopDepth == 0):
@@ -248,7 +279,7 @@ func offersCode(v domain.Value) bool {
 
 func (m *Machine) runAndCount(f *domain.Function, c *domain.Call, hasInput bool) domain.Value {
 	s := f.Summary
-	steps, sinks, registrations := m.Steps, m.sinks, m.registrations
+	steps, sinks, inputSinks, registrations := m.Steps, m.sinks, m.inputSinks, m.registrations
 	clock, trail, oldestWrite := m.Clock, len(m.Trail), m.OldestWrite
 	s.Runs++
 	s.TurnRuns++
@@ -273,6 +304,7 @@ func (m *Machine) runAndCount(f *domain.Function, c *domain.Call, hasInput bool)
 	switch useful := m.sinks > sinks && s.LastCost < costlyRun || m.registrations > registrations; {
 	case hasInput:
 		s.InputRuns++
+		s.FeedsSink = s.FeedsSink || m.inputSinks > inputSinks
 		s.InputSpent += s.LastCost
 		s.Stores, s.Checks = s.Stores || m.OldestWrite <= clock, s.Checks || m.Dead || m.CheckedSince(trail) != nil
 	case useful && s.UsefulRuns < m.budgets.UsefulRuns:

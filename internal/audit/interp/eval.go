@@ -40,6 +40,7 @@ func (m *Machine) Eval(n ir.Node) domain.Value {
 		if !m.Dead {
 			if domain.Tainted(v) {
 				target = m.materialise(n.Object, target)
+				m.noteAssigned(constantText(key))
 			}
 			m.Set(target, key, v)
 		}

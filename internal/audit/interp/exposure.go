@@ -46,8 +46,10 @@ func (m *Machine) expose(v domain.Value, how exposed) {
 
 // kindOfExposed gives what stands for the like of v, of which a request may make any number.
 func (m *Machine) kindOfExposed(v domain.Value) any {
-	if f := domain.ClosureOf(v); f != nil {
+	if f := domain.ClosureOf(v); f != nil && !f.Scope.IsStatic() {
 		return f.Summary
+	} else if f != nil {
+		return f
 	}
 	if class := domain.ActiveClassOf(v); class != nil && m.Request != nil {
 		return class
@@ -126,7 +128,7 @@ func (m *Machine) eachFunctionIn(how exposed, visit func(f *domain.Function, dir
 			case *domain.Function:
 				// A module's private functions are among its exports, in a language that hides none.
 				if v.Code != nil && (depth != 1 || how.depth != 0 || !v.Code.Local || v.Code.Exported || v.Home != nil) {
-					visit(v, how.direct && depth <= 1)
+					v.EachWrapped(func(f *domain.Function) { visit(f, f == v && how.direct && depth <= 1) })
 				}
 				if how.depth == 0 && v.Prototype != nil {
 					add(v.Prototype)

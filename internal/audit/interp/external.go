@@ -102,10 +102,10 @@ func (m *Machine) callExternalMethod(receiver *domain.External, byName model.Mod
 		return m.CallExternal(method, c)
 	}
 	if !receiver.IsInstance() {
-		if m.Touch(&method.Stored); domain.Some(method.Stored.Value, domain.IsCode) {
+		if m.Touch(&method.Stored); domain.Some(method.Stored.Value, isIdle) {
 			return m.Call(m.withStored(method), c)
 		}
-	} else if fields := receiver.State.Fields; fields != nil && domain.Some(fields.OwnValue(c.Name), domain.IsCode) {
+	} else if fields := receiver.State.Fields; fields != nil && domain.Some(fields.OwnValue(c.Name), isIdle) {
 		return m.Call(fields.OwnValue(c.Name), c)
 	} else if receiver.Symbol == domain.Anonymous {
 		return m.callMissingMethod(byName, c)
@@ -150,4 +150,10 @@ func (m *Machine) CallExternal(e *domain.External, outer *domain.Call) domain.Va
 		return m.RunBuiltin(byName, &c)
 	}
 	return m.CallUnknown(e, &c)
+}
+
+// isIdle reports whether v is a function that isn't running. One that has replaced a method, and calls it, means the original.
+func isIdle(v domain.Value) bool {
+	f := domain.ClosureOf(v)
+	return domain.IsCode(v) && (f == nil || f.Summary.Active == 0)
 }

@@ -95,6 +95,7 @@ type Machine struct {
 	deferred  map[*domain.Deferred]*Root
 	callbacks map[callbackKey]bool
 	exposure
+	vetting
 }
 
 // context is what belongs to the running root, or to a module's body.
@@ -115,10 +116,12 @@ type context struct {
 	speculative bool
 	// suspicion is the origin of the doubts of a suspicious run.
 	suspicion *domain.Request
-	// suspectsCallers is set where it is the callers that are suspected, and not shared state.
-	suspectsCallers bool
-	labels          map[*ir.Label]int
-	finalisers      []finaliser
+	suspects  suspects
+	// turnStart is the step at which turn began.
+	turn       domain.Turn
+	turnStart  int
+	labels     map[*ir.Label]int
+	finalisers []finaliser
 	// Thrown is the input that was thrown and not yet caught. Fallible is set once a call that may fail was given some.
 	Thrown    domain.Value
 	Fallible  bool
@@ -134,7 +137,7 @@ func New(library *model.Library, budgets Budgets, solver Solver) *Machine {
 		summaries: map[ir.Node]*domain.Summary{}, deadSeen: map[ir.Node]int{},
 		mutated: map[string]bool{}, setters: map[string]bool{},
 		methods: map[string][]*domain.Function{}, valueMethods: map[string][]domain.Alt{},
-		deferred: map[*domain.Deferred]*Root{}, callbacks: map[callbackKey]bool{}, exposure: newExposure(),
+		deferred: map[*domain.Deferred]*Root{}, callbacks: map[callbackKey]bool{}, exposure: newExposure(), vetting: newVetting(),
 	}
 	// What a process gives back is not input.
 	output := &domain.Symbol{Path: "process()", Depth: maxExternalDepth, Model: model.Model{Builtin: model.Opaque}}

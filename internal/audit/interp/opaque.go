@@ -31,6 +31,9 @@ func (m *Machine) CallUnknown(callee *domain.External, c *domain.Call) domain.Va
 		m.expose(v, exposed{why: "is handed to code that wasn't read, and never seen called", direct: c.Discarded})
 	})
 	returned := m.HandOver(c, input)
+	if callee != nil && given != nil {
+		returned = domain.Join(returned, m.callFolded(callee.State.Folded, c))
+	}
 	result := m.resultOf(callee, c)
 	if input == nil {
 		return domain.Join(domain.OrUnknown(result), returned)
@@ -367,4 +370,14 @@ func isPlace(n ir.Node) bool {
 		return isPlace(n.Object) && isPlace(n.Key)
 	}
 	return false
+}
+
+// callFolded calls those of the functions that a union had no room for which may lead to a sink.
+func (m *Machine) callFolded(folded []domain.Value, c *domain.Call) (result domain.Value) {
+	for _, f := range folded {
+		if m.leadsToSink(f) {
+			result = domain.Join(result, m.Maybe(func() domain.Value { return m.Call(f, c) }))
+		}
+	}
+	return result
 }

@@ -198,7 +198,11 @@ func (m *Machine) objectProperty(o *domain.Object, name string) (domain.Value, b
 	if v == nil || o.Kind == domain.MapObject {
 		// Another root may yet add it.
 		m.Touch(&o.Items)
-		v = m.suspected(v, &o.Items, m.suspicion != nil && m.mutated[name])
+		if m.suspicion != nil && o.Kind == domain.RecordObject && m.mutated[name] {
+			v = m.suspectedIn(name, v, &o.Items, true)
+		} else {
+			v = m.suspected(v, &o.Items, false)
+		}
 	}
 	if o.Loose != nil {
 		v = domain.Join(v, m.looseProperty(o, name))
@@ -256,7 +260,7 @@ func (m *Machine) Find(receiver domain.Value, o *domain.Object, name string, dep
 			v = mayChange(v)
 		}
 		if m.suspicion != nil {
-			v = m.suspected(v, c, c.Kind == domain.VolatileCell || m.mutated[name] || m.solver.IsFilled(name))
+			v = m.suspectedIn(name, v, c, c.Kind == domain.VolatileCell || m.mutated[name])
 		}
 		return m.Compute(v, receiver), false
 	}

@@ -228,13 +228,16 @@ func (m *Machine) resumeLater(loop *ir.Loop) {
 
 // Functions gives the root's own function, and those that it is given or that are methods of the class it makes.
 func (r *Root) Functions() []*domain.Function {
-	functions := []*domain.Function{r.Function}
+	var functions []*domain.Function
 	add := func(v domain.Value) {
 		for _, a := range domain.Alts(v) {
 			if f := domain.ClosureOf(a.Value); f != nil {
-				functions = append(functions, f)
+				f.EachWrapped(func(f *domain.Function) { functions = append(functions, f) })
 			}
 		}
+	}
+	if add(r.Function); r.Deferred != nil {
+		add(r.Deferred.Callee)
 	}
 	if r.Function.Prototype != nil && r.Kind == ProbeRoot {
 		r.Function.Prototype.EachContent(add)

@@ -195,10 +195,13 @@ func (m *Machine) kindOf(v domain.Value) any {
 	type closure struct {
 		summary *domain.Summary
 		input   bool
+		wraps   int
 	}
 	switch v := domain.UnbindAll(v).(type) {
 	case *domain.Function:
-		return closure{v.Summary, domain.Tainted(v)}
+		kind := closure{summary: v.Summary, input: domain.Tainted(v)}
+		v.EachWrapped(func(f *domain.Function) { kind.wraps = 31*kind.wraps + f.Summary.ID })
+		return kind
 	case *domain.External:
 		if v.Exact || !v.IsInstance() {
 			return v.Symbol

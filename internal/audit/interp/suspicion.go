@@ -8,58 +8,128 @@ import (
 // Most calls that are clear owe nothing to shared state, or to calls that were skipped, and then neither needs to be
 // worked out in full. A suspicious run shows which do: it takes both to give a doubt, and leaves no trace.
 
+// suspects says what gives a doubt in a suspicious run.
+type suspects uint8
+
+const (
+	sharedState suspects = 1 << iota
+	callers
+)
+
+// vetting is what is known of the holders of shared state. A holder is a variable, or the name of a property.
+type vetting struct {
+	// Suspected lists those that a suspicious run has read. Of them, Trusted holds those that give no doubt,
+	// and Tainted those that a suspicious run has stored one in.
+	Suspected        []any
+	Trusted, Tainted map[any]bool
+	// suspicions counts the doubts that suspicious runs were given.
+	suspicions int
+}
+
+func newVetting() vetting { return vetting{Trusted: map[any]bool{}, Tainted: map[any]bool{}} }
+
 // Suspect runs a root suspiciously.
 func (m *Machine) Suspect(root *Root) {
+	m.runSuspiciously(root, sharedState, "shared state that it reads hadn't settled")
+}
+
+// SuspectCallers runs f on arguments, a receiver and a closure that may all be input.
+func (m *Machine) SuspectCallers(f *domain.Function) {
+	m.runSuspiciously(m.callOnDoubts(f), callers, "the callers of "+describe(f)+" weren't all followed")
+}
+
+// Vet runs f on those and on suspect shared state, to see what it may store.
+func (m *Machine) Vet(f *domain.Function) {
+	m.runSuspiciously(m.callOnDoubts(f), sharedState|callers, "")
+}
+
+func (m *Machine) runSuspiciously(root *Root, what suspects, reason string) {
 	suspicious := *root
 	suspicious.Tentative, suspicious.body = true, func() {
-		m.speculative = true
-		m.suspicion = &domain.Request{Doubt: &domain.Doubt{Reason: "shared state that it reads hadn't settled, which is a limit"}}
+		m.speculative, m.suspects = true, what
+		m.suspicion = &domain.Request{Doubt: &domain.Doubt{Reason: reason + ", which is a limit"}}
 		root.body()
 	}
 	m.RunRoot(&suspicious)
 }
 
-// SuspectCallers runs f suspiciously on arguments, a receiver and a closure that may all be input.
-func (m *Machine) SuspectCallers(f *domain.Function) {
-	m.Suspect(&Root{Kind: ProbeRoot, Site: siteOf(f), Function: f, body: func() {
-		m.suspectsCallers, m.suspicion.Doubt.Reason = true, "the callers of "+describe(f)+" weren't all followed, which is a limit"
-		doubt := func() domain.Value { return m.suspicion.NewDoubt(siteOf(f)) }
+func (m *Machine) callOnDoubts(f *domain.Function) *Root {
+	return &Root{Kind: ProbeRoot, Site: siteOf(f), Function: f, body: func() {
+		doubt := func() domain.Value { return m.suspect(-1) }
 		c := m.doubtfulArguments(len(f.Code.Params), doubt)
+		// A receiver's fields are shared state, where that is suspected.
 		if f.UsesReceiver() {
-			c.This = domain.Join(m.ReceiverFor(f), doubt())
+			if c.This = m.ReceiverFor(f); m.suspects == callers {
+				c.This = domain.Join(c.This, doubt())
+			}
 		}
 		m.runAndCount(f, c, true)
-	}})
+	}}
+}
+
+func (m *Machine) suspect(pos ir.Pos) domain.Value {
+	m.suspicions++
+	return m.suspicion.NewDoubt(m.Site(pos))
+}
+
+// enterSuspiciously makes a call without input, which to skip would be to doubt, unless its like needed no doubt.
+func (m *Machine) enterSuspiciously(f *domain.Function, c *domain.Call) domain.Value {
+	s, use, before := f.Summary, m.useOf(f, c), m.suspicions
+	if s.Trusted[use] && !s.ReachesSink && domain.Every(s.LastResult, domain.IsTextual) {
+		return domain.Unknown
+	}
+	result := m.runAndCount(f, c, false)
+	if m.suspicions == before && !domain.Tainted(result) {
+		isNew(&s.Trusted, use)
+	}
+	return result
 }
 
 // suspectedVariable gives the value of a variable in a suspicious run.
 func (m *Machine) suspectedVariable(v *ir.Var, frame *domain.Frame) domain.Value {
 	c := &frame.Cells[v.Slot]
-	if m.suspectsCallers {
-		isParameter := frame.Parent != nil && m.IsShared(c.Born) && m.solver.TakesArguments(frame.Scope)
-		if !isParameter || domain.Every(c.Value, domain.IsCode) {
-			return c.Value
-		}
-		return domain.Join(c.Value, m.suspicion.NewDoubt(m.Site(-1)))
+	isParameter := m.suspects&callers != 0 && frame.Parent != nil && m.IsShared(c.Born) && m.solver.TakesArguments(frame.Scope)
+	if isParameter && !domain.Every(c.Value, domain.IsCode) {
+		return domain.Join(c.Value, m.suspect(-1))
 	}
-	return m.suspected(c.Value, c, v.Volatile || m.solver.IsFilled(v))
+	return m.suspectedIn(v, c.Value, c, v.Volatile)
+}
+
+// suspectedIn is suspected for a cell of a holder, which is left alone if all that is ever assigned to it is clean.
+func (m *Machine) suspectedIn(holder any, v domain.Value, c *domain.Cell, assigned bool) domain.Value {
+	if m.suspects&sharedState == 0 || m.Trusted[holder] {
+		return v
+	}
+	before, filled := m.suspicions, m.solver.IsFilled(holder)
+	if v = m.suspected(v, c, assigned || filled); m.suspicions > before && assigned && !filled && m.isNew(holder, "suspected") {
+		m.Suspected = append(m.Suspected, holder)
+	}
+	return v
 }
 
 // suspected gives v, which is read from c, with a doubt if the run is suspicious and c may change.
 func (m *Machine) suspected(v domain.Value, c *domain.Cell, mayChange bool) domain.Value {
-	if m.suspicion == nil || m.suspectsCallers || !m.IsShared(c.Born) || !mayChange && !c.Written || v != nil && domain.Every(v, domain.IsCode) {
+	if m.suspects&sharedState == 0 || !m.IsShared(c.Born) || !mayChange && !c.Written || v != nil && domain.Every(v, domain.IsCode) {
 		return v
 	}
-	return domain.Join(v, m.suspicion.NewDoubt(m.Site(-1)))
+	return domain.Join(v, m.suspect(-1))
+}
+
+// noteAssigned is told of each assignment of input.
+func (m *Machine) noteAssigned(holder any) {
+	if m.suspects == sharedState|callers {
+		m.Tainted[holder] = true
+	}
 }
 
 // suspectCall stands in for a call that is skipped, which may give input or store it in its arguments.
 func (m *Machine) suspectCall(c *domain.Call) domain.Value {
-	if m.suspectsCallers && c.Holds()&domain.HoldsInput == 0 {
+	hasInput := c.Holds()&domain.HoldsInput != 0
+	if m.suspects == callers && !hasInput {
 		return nil
 	}
-	doubt := m.suspicion.NewDoubt(m.Site(c.Pos()))
-	if c.Holds()&domain.HoldsInput != 0 {
+	doubt := m.suspect(c.Pos())
+	if hasInput {
 		domain.EachElement(append([]domain.Value{c.This}, c.Args...), func(v domain.Value) { m.Absorb(domain.Filter(v, m.isWritable), doubt) })
 	}
 	return doubt

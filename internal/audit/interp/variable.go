@@ -68,6 +68,9 @@ func (m *Machine) assign(v *ir.Var, to domain.Value) {
 			f.Hold(to)
 		}
 		m.noteExternals(v, "", to)
+		if m.suspicion != nil && domain.Tainted(to) {
+			m.noteAssigned(v)
+		}
 	}
 	m.Put(&f.Cells[v.Slot], nil, to, false)
 }

@@ -23,6 +23,7 @@ type challenger struct {
 	suspecting          bool
 	// tracing is set while the callers are looked for that may unsettle one, and unsettled once a run has.
 	tracing, unsettled bool
+	vetting            bool
 	mentioned          map[any]interp.Relevance
 	// spent counts the steps of the deferred calls and probes.
 	spent int
@@ -52,16 +53,26 @@ func (s *solver) challenge() {
 	if slices.ContainsFunc(s.waiting(), s.mayUnsettle) {
 		s.giveUp(s.byCallers)
 	}
+	if s.suspectRoots(s.isOpen); len(s.suspects) > 0 && s.vet() {
+		suspects := s.suspects
+		s.suspects = map[ir.Site]*sink.Call{}
+		s.suspectRoots(func(at ir.Site) bool { return suspects[at] != nil })
+	}
+	if !s.settleThoroughly() {
+		s.giveUp(s.suspects)
+	}
+}
+
+// suspectRoots runs those that reach one of these calls suspiciously, until all are suspects.
+func (s *solver) suspectRoots(wanted func(ir.Site) bool) {
+	s.suspecting = true
 	for _, state := range s.ran {
-		if !state.setsUp() && slices.ContainsFunc(state.sinks, s.isOpen) && !s.program.Cancelled() {
-			s.running, s.suspecting = state, true
+		if !state.setsUp() && !s.program.Cancelled() && slices.ContainsFunc(state.sinks, func(at ir.Site) bool { return wanted(at) && s.suspects[at] == nil }) {
+			s.running = state
 			s.machine.Suspect(state.Root)
 		}
 	}
 	s.running, s.suspecting = nil, false
-	if !s.settleThoroughly() {
-		s.giveUp(s.suspects)
-	}
 }
 
 // settleThoroughly runs all that a suspect call may depend on, and reports whether that reached a fixpoint.
@@ -186,6 +197,9 @@ func (s *solver) mayUnsettle(root *interp.Root) bool {
 func (s *solver) Observe(run *sink.Call) {
 	root := s.running
 	peripheral := s.isPeripheral(run.Site) || root != nil && s.IsTest(root.Site.Module)
+	if s.vetting {
+		return
+	}
 	if s.suspecting {
 		if s.tracing {
 			if s.isOpen(run.Site) && s.program.Unsettles(run) {

@@ -66,10 +66,15 @@ func (x *indexer) visit(n ir.Node) {
 	case *ir.Export:
 		x.exportedAs[n.Var] = append(x.exportedAs[n.Var], n.Name)
 	case *ir.Assign:
+		if n.Var.Volatile {
+			x.noteAssigned(n.Var)
+		}
 		x.visitHeld(n.Var, n.Value)
 	case *ir.Set:
-		if constantText(n.Key) == "" {
+		if name := constantText(n.Key); name == "" {
 			x.noteFilled(n.Object)
+		} else {
+			x.noteAssigned(name)
 		}
 		x.visit(n.Object)
 		x.visitField(ir.Field{Key: n.Key, Value: n.Value})
@@ -98,6 +103,12 @@ func (x *indexer) visit(n ir.Node) {
 		}
 	default:
 		ir.EachChild(n, x.visit)
+	}
+}
+
+func (x *indexer) noteAssigned(holder any) {
+	if x.current.parent != nil && !x.current.inDependency {
+		note(x.assigners, holder, mention{by: x.current})
 	}
 }
 

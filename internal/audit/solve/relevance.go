@@ -46,6 +46,8 @@ type index struct {
 	handlerNames map[string]bool
 	// filled holds the variables and the names of the containers that some function adds to.
 	filled map[any]bool
+	// assigners holds the functions that assign to each shared variable, and to each name of a property.
+	assigners map[any][]mention
 	// byScope holds the functions that have parameters.
 	byScope map[*ir.Scope]*outline
 	// mayServe is set where something looks like a registration. Without one, only shapes can be found.
@@ -58,7 +60,7 @@ func newIndex(library *model.Library) index {
 	r := index{
 		outlines: map[*ir.Func]*outline{}, byVariable: map[*ir.Var][]mention{}, byName: map[string][]mention{},
 		exportedAs: map[*ir.Var][]string{}, passed: map[any]interp.Relevance{}, led: map[any]interp.Relevance{},
-		sinkPaths: sinkPathsOf(library), handlerNames: map[string]bool{}, filled: map[any]bool{}, byScope: map[*ir.Scope]*outline{},
+		sinkPaths: sinkPathsOf(library), handlerNames: map[string]bool{}, filled: map[any]bool{}, assigners: map[any][]mention{}, byScope: map[*ir.Scope]*outline{},
 	}
 	for path, row := range library.Functions {
 		if row.Handler != nil {
