@@ -137,7 +137,8 @@ func (p *protection) protectAll(ctx context.Context, all, chosen []*clients.Serv
 		fmt.Println("Nothing to change.")
 		return nil
 	}
-	fmt.Printf("Grants go in %s.\nEach server may also read the folder that its client starts it in, unless that is your home.\n",
+	fmt.Printf("Grants go in %s.\nEach server may also read the folder that its client starts it in, unless that is your home.\n"+
+		"Until you allow it, none may write, start a program or reach a host that isn't shown.\n",
 		report.Visible(p.Machine.Tilde(string(p.Policy))))
 	if agreed, err := p.agree(ctx, "Start "+quantity(len(changes), "server")+", bare and wrapped, and protect those that work the same?"); !agreed {
 		return err

@@ -114,7 +114,16 @@ func (l Launch) lookPath(program string, env map[string]string) string {
 }
 
 func (l Launch) runnersCode(runner string, install *Install, env map[string]string) (Code, error) {
+	var preloaded []string
 	for i := 0; i < len(l.Args); i++ {
+		if option, file, joined := strings.Cut(l.Args[i], "="); slices.Contains([]string{"-r", "--require", "--import"}, option) {
+			if !joined && i+1 < len(l.Args) {
+				file = l.Args[i+1]
+			}
+			if isFile(l.absolute(file)) {
+				preloaded = append(preloaded, realPath(l.absolute(file)))
+			}
+		}
 		switch arg := l.Args[i]; {
 		case arg == "-m" && i+1 < len(l.Args) && pythonRunner.MatchString(runner):
 			return l.moduleCode(l.Args[i+1], install, env)
@@ -123,7 +132,9 @@ func (l Launch) runnersCode(runner string, install *Install, env map[string]stri
 		case slices.Contains(runnerOptionsWithValue, arg):
 			i++
 		case !strings.HasPrefix(arg, "-") && !slices.Contains(runnerSubcommands, arg):
-			return scriptCode(l.absolute(sourceFile.ReplaceAllString(arg, "$1")))
+			code, err := scriptCode(l.absolute(sourceFile.ReplaceAllString(arg, "$1")))
+			code.Paths = append(code.Paths, preloaded...)
+			return code, err
 		}
 	}
 	return Code{}, errors.New("it names no script")

@@ -31,7 +31,7 @@ func grantsShown(s *clients.Server, launch packages.Launch) (grants []clients.Gr
 	}
 	code, _ := launch.Code(launch.InProject(), s.Env) // without it, a script is granted like any file
 	for _, arg := range launch.Args {
-		if path := pathIn(s, launch.Dir, arg); path != "" && !slices.Contains(code.Paths, clients.RealPath(path)) {
+		if path := pathIn(s, launch.Dir, arg); path != "" && slices.Index(code.Paths, clients.RealPath(path)) != 0 {
 			add("read", path)
 		}
 	}
