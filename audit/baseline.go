@@ -85,10 +85,16 @@ func (r *callRecord) holds(f Finding) bool {
 	return !slices.ContainsFunc(f.Flows, func(flow Flow) bool { return !r.holdsFlow(flowKey{flow.Kind, flow.Tool, flow.Param}) })
 }
 
-// holdsFlow takes the flow of a whole parameter to cover those of its properties.
+// holdsFlow takes the flow of a whole parameter to cover those of its properties, and one that already runs anything to
+// cover every other kind.
 func (r *callRecord) holdsFlow(flow flowKey) bool {
+	kinds := []string{flow.kind, "shell", "code", "program", "launch"}
+	if flow.kind == "remote" && r.findings[0].Verdict == "" {
+		kinds = append(kinds, "option") // all that a report without verdicts saw of it
+	}
+	stored := slices.ContainsFunc(kinds, func(kind string) bool { return r.flows[flowKey{kind, flow.tool, flow.param}] })
 	dot := strings.LastIndexByte(flow.param, '.')
-	return r.flows[flow] || dot > 0 && r.holdsFlow(flowKey{flow.kind, flow.tool, flow.param[:dot]})
+	return stored || dot > 0 && r.holdsFlow(flowKey{flow.kind, flow.tool, flow.param[:dot]})
 }
 
 func covers(old, now *callRecord) bool {

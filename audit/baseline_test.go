@@ -79,3 +79,26 @@ func TestUndecidedCalls(t *testing.T) {
 		t.Error("a call that was clear hides that it no longer is")
 	}
 }
+
+func TestBaselineHoldsAFlowThatChangedKind(t *testing.T) {
+	withFlow := func(kind string, verdict Verdict) Finding {
+		return Finding{ID: kind + "_injection", Severity: High, File: "a.js", Line: 1, Snippet: "exec(a)", Verdict: verdict, Flows: []Flow{{Kind: kind, Tool: "t", Param: "a"}}}
+	}
+	for _, c := range []struct {
+		stored Finding
+		now    string
+		held   bool
+	}{
+		{withFlow("shell", ""), "option", true},
+		{withFlow("shell", ""), "remote", true},
+		{withFlow("program", Reached), "code", true},
+		{withFlow("option", ""), "remote", true},
+		{withFlow("option", Reached), "remote", false},
+		{withFlow("option", ""), "shell", false},
+	} {
+		got := reportOf(Options{Baseline: reportOf(Options{}, c.stored)}, withFlow(c.now, Reached))
+		if held := len(got.Findings) == 0; held != c.held {
+			t.Errorf("%s under a stored %+v: held is %v", c.now, c.stored, held)
+		}
+	}
+}
