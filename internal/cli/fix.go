@@ -36,7 +36,11 @@ func (f *fixFlags) run(ctx context.Context, result *audit.Report, paths []string
 		return nil, errors.New("--fix and --diff are for source on disk, not for a package")
 	}
 	var limit int64
-	if !asked && format != report.SARIF {
+	switch {
+	case asked || format == report.SARIF:
+	case format == report.Concise || format == report.GitHub: // they show no edits
+		return result, nil
+	default:
 		limit = quickFixBytes
 	}
 	changes, err := audit.PlanFixes(ctx, result, paths, opts, limit)
