@@ -22,9 +22,10 @@ var gitTools = []program{
 		values: "-C --git-dir --work-tree --namespace --attr-source", loads: "--exec-path", attached: "--exec-path",
 		subcommands: []program{
 			{
-				names: "log show diff whatchanged rev-list reflog diff-tree diff-index diff-files range-diff", abuse: "--output",
+				names: "log show diff whatchanged rev-list diff-tree diff-index diff-files", abuse: "--output",
 				stop: endOfOptions, writes: "--output", values: gitRevisionValues + " -n --committer", attached: "-U -M -C -B",
 			},
+			{names: "reflog range-diff", abuse: "--output", stop: none, writes: "--output", values: gitRevisionValues + " -n --committer", attached: "-U -M -C -B"},
 			{names: "shortlog", abuse: "--output", stop: none, writes: "--output", values: gitRevisionValues, attached: "-w"},
 			{names: "blame annotate", abuse: "--output", stop: none, values: "--date --since", attached: "-C -M"},
 			{names: "format-patch", abuse: "--output", stop: none},

@@ -97,6 +97,7 @@ func TestStopAt(t *testing.T) {
 		{}: {
 			"frob {text}", "git log {text} --oneline", "du {text} -h", "git {text}", "git checkout {text}", "grep -e a {text} -r",
 			"git commit -m {text}", "node {text}", "find . -type f {text}", "ffmpeg -i a {text}",
+			"git config user.name {text}", "mv a {text}", "go test {text}", "git range-diff {text}",
 		},
 	} {
 		for _, line := range lines {

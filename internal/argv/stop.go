@@ -49,6 +49,10 @@ func stopAt(words []string, i int) Stop {
 		return Stop{}
 	case p.stop != "":
 		return Stop{Before: p.stop}
+	case uses[at].operand > 1 || p.inherits:
+		// After an operand, BSD's programs and git config take "--" for another. Some subcommands, as in
+		// go test and kubectl run, hand what follows it to another program.
+		return Stop{}
 	}
 	return Stop{Before: "--"}
 }

@@ -8,7 +8,7 @@ import (
 	"os"
 	"strings"
 
-	udiff "github.com/aymanbagabas/go-udiff"
+	"github.com/rogpeppe/go-internal/diff"
 	"github.com/spf13/cobra"
 
 	"github.com/mcp-shellguard/shellguard/audit"
@@ -99,12 +99,8 @@ func fixSummary(verb string, result *audit.Report, changes []audit.Change) strin
 // printPatch writes the patch to standard output, and what it leaves alone to standard error.
 func printPatch(result *audit.Report, changes []audit.Change) error {
 	for _, change := range changes {
-		before := string(change.Before)
-		patch, err := udiff.ToUnified(patchName("a/", change.File), patchName("b/", change.File), before,
-			udiff.Lines(before, string(change.After)), udiff.DefaultContextLines)
-		if err != nil {
-			return err
-		}
+		// The first line names the diff command.
+		_, patch, _ := strings.Cut(string(diff.Diff(patchName("a/", change.File), change.Before, patchName("b/", change.File), change.After)), "\n")
 		if takesEscapes(os.Stdout) {
 			var shown strings.Builder
 			for line := range strings.Lines(patch) {
