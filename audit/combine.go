@@ -193,7 +193,7 @@ func (c *combiner) document(path string) *document {
 		// Only JavaScript can import a file of any name.
 		language := cmp.Or(c.files.entries[path].Language, source.LanguageOf(path), source.JavaScript)
 		d := &document{path: path, name: c.nameOf(path), text: text, language: language, positions: source.NewText(text)}
-		if !c.files.opts.NoPragmas && strings.Contains(text, source.PragmaWord) && source.PragmaLike.MatchString(text) {
+		if !c.files.opts.NoPragmas && source.MayHavePragma(text) && source.PragmaLike.MatchString(text) {
 			d.pragmas = source.ParsePragmas(text, c.frontEnds[language].Comments(path, text), ruleIDs())
 		}
 		c.documents[path] = d

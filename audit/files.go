@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/source"
@@ -92,7 +91,7 @@ func (f *files) inProject(path string) bool {
 
 func (f *files) Read(path string) (string, error) {
 	text, err := f.Tree.Read(path)
-	if strings.Contains(text, source.PragmaWord) {
+	if source.MayHavePragma(text) {
 		f.withPragmas.Store(path, true)
 	}
 	return text, err

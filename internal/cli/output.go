@@ -62,6 +62,7 @@ func replaceFile(path, text string) error {
 	temporary := filepath.Join(filepath.Dir(path), ".shellguard-"+rand.Text())
 	err = writeFile(temporary, os.O_CREATE|os.O_EXCL|os.O_SYNC, mode, text)
 	if err == nil && exists {
+		keepOwner(temporary, existing)
 		err = os.Chmod(temporary, mode) // past the umask
 	}
 	if err == nil {

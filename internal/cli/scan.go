@@ -51,6 +51,8 @@ Exit codes:
   2  bad usage, or no findings in a scan that was incomplete or, with --flows-only, left calls undecided`,
 		Example: fmt.Sprintf(`  %[1]s scan
   %[1]s scan src --format concise
+  %[1]s scan --diff
+  %[1]s scan --fix
   %[1]s scan --severity-floor LOW
   %[1]s scan --format sarif --output shellguard.sarif
   %[1]s scan --format json --output baseline.json

@@ -7,11 +7,16 @@ import (
 	"strings"
 )
 
-// PragmaWord begins every pragma. A file without it needs no search for comments.
+// PragmaWord begins every pragma.
 const PragmaWord = "shellguard"
 
+// MayHavePragma is a quick test. A file that fails it needs no search for comments.
+func MayHavePragma(text string) bool {
+	return strings.Contains(text, "hellguard") || strings.Contains(text, "hellGuard")
+}
+
 // PragmaLike matches a pragma's name, and what was meant for one.
-var PragmaLike = regexp.MustCompile(PragmaWord + `(?::[a-zA-Z]+[-_]\w+|[: -]+(?i:ignore|disable)\w*)(?:-\w+)*`)
+var PragmaLike = regexp.MustCompile(`[sS]hell[gG]uard(?::[a-zA-Z]+[-_]\w+|[: -]+(?i:ignore|disable)\w*)(?:-\w+)*`)
 
 const (
 	nextLinePragma = PragmaWord + ":ignore-next-line"
@@ -58,7 +63,7 @@ func ParsePragmas(text string, comments []Span, ruleIDs []string) *Pragmas {
 		comment := strings.TrimRight(text[span.Start:span.End], "\r\n")
 		firstLine, _ := positions.Position(span.Start)
 		lastLine, _ := positions.Position(span.Start + len(comment))
-		for line := firstLine; line <= lastLine && strings.Contains(comment, PragmaWord); line++ {
+		for line := firstLine; line <= lastLine && MayHavePragma(comment); line++ {
 			start, end := positions.bounds(line)
 			if match := pragmaLine.FindStringSubmatch(text[max(start, span.Start):min(end, span.End)]); match != nil {
 				p := &pragma{name: match[1], line: line}

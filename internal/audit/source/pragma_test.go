@@ -33,6 +33,7 @@ func TestPragmas(t *testing.T) {
 		{"// shellguard:ignore-files", "", "shellguard:ignore-files is no pragma"},
 		{"// shellguard:ingore-next-line", "", "is no pragma"},
 		{"// shellguard: ignore-next-line", "", "is no pragma"},
+		{"// ShellGuard:ignore-next-line", "", "is no pragma"},
 		{"// shellguard-disable-next-line", "", "is no pragma"},
 		{"// never write shellguard:ignore-file in this one", "", ""},
 		{"// shellguard:ignore-file` is the pragma", "", ""},
