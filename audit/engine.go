@@ -53,7 +53,7 @@ func (job engineJob) resolveCode(from *ir.Module, specifier string) (*ir.Module,
 func runEngine(job engineJob, result *packResult) (reachesFurther bool) {
 	collector := rules.NewCollector(job.language)
 	outcome := solve.Analyse(&solve.Program{
-		Library: job.front.Library(), Modules: job.modules, Resolve: job.resolveCode, Budgets: budgets,
+		Library: lang.LibraryFor(job.front, job.modules, job.project), Modules: job.modules, Resolve: job.resolveCode, Budgets: budgets,
 		IsTest:  job.isTest,
 		Observe: collector.Observe, Unsettles: rules.Unsettles, Cancelled: job.cancelled,
 	})

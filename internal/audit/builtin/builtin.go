@@ -11,19 +11,22 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/interp"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
+	"github.com/mcp-shellguard/shellguard/internal/audit/regex"
 )
 
 // Machine is the interpreter with its built-ins.
 type Machine struct {
 	*interp.Machine
-	patterns  map[string]*pattern
+	patterns map[regex.Source]*regex.Pattern
+	// searches holds the latest that were made in input.
+	searches  []search
 	listeners map[channel]*domain.Cell
 	symbols   int
 }
 
 // New returns the built-ins of a machine.
 func New(m *interp.Machine) *Machine {
-	return &Machine{Machine: m, patterns: map[string]*pattern{}, listeners: map[channel]*domain.Cell{}}
+	return &Machine{Machine: m, patterns: map[regex.Source]*regex.Pattern{}, listeners: map[channel]*domain.Cell{}}
 }
 
 // builtin implements a model.Builtin. Its subject is c.this.
@@ -40,14 +43,24 @@ func init() {
 	}
 }
 
+// RunBuiltin runs the built-in of a row.
 func (m *Machine) RunBuiltin(row model.Model, outer *domain.Call) domain.Value {
+	if row.With != nil {
+		plain := row
+		plain.With = nil
+		return m.Branch(m.IsSet(outer, row.With.Option),
+			func() domain.Value { return m.RunBuiltin(row.With.Row, outer) },
+			func() domain.Value { return m.RunBuiltin(plain, outer) })
+	}
 	c := *outer
-	c.Text = row.Text
+	if c.Row = &row; row.Params != "" && c.Named != nil {
+		m.byPosition(&c)
+	}
 	if at := row.Subject - 1; at >= 0 {
-		c.This = m.Arg(outer, at)
+		c.This = m.Arg(&c, at)
 		if at < len(c.Args) && domain.AllPlain(c.Args[:at]) {
 			before := c.Args[:at]
-			if row.Builtin == model.CallWith {
+			if row.Builtin == model.Invoke {
 				before = nil
 			}
 			c.Args = slices.Concat(before, domain.DropFirst(c.Args[at:]))
@@ -67,11 +80,41 @@ func (m *Machine) RunBuiltin(row model.Model, outer *domain.Call) domain.Value {
 	return result
 }
 
+// byPosition moves the named arguments that the row has parameters for among the positional ones.
+func (m *Machine) byPosition(c *domain.Call) {
+	named := c.Named
+	c.Named, c.Args = m.NewObject(domain.MapObject), slices.Clip(c.Args)
+	m.Spread(c.Named, named)
+	for i, name := range strings.Fields(c.Row.Params) {
+		if v := named.OwnValue(name); v != nil && i >= len(c.Args) && domain.AllPlain(c.Args) {
+			for len(c.Args) < i {
+				c.Args = append(c.Args, domain.Undefined)
+			}
+			c.Args, c.Named.Own(name).Value = append(c.Args, v), nil
+		}
+	}
+}
+
+// IsSet tests an option of a call: a named argument, or a property of the last of several.
+func (m *Machine) IsSet(c *domain.Call, option string) domain.Condition {
+	options := c.Options()
+	if options == nil && len(c.Args) > 1 {
+		options = domain.Filter(m.Arg(c, -1), func(v domain.Value) bool { return !domain.IsNamed(v) })
+	}
+	if options == nil {
+		return domain.Decided(false)
+	}
+	if o, ok := options.(*domain.Object); ok && o == c.Named && o.Bases == nil && o.OwnValue(option) == nil {
+		return domain.Decided(false)
+	}
+	return m.Truth(m.Get(options, option))
+}
+
 // modify runs a built-in that stores its arguments in its subject, which may be of a kind that it doesn't know.
 func (m *Machine) modify(row model.Model, subject domain.Value, c domain.Call) domain.Value {
 	c.This = subject
 	_, isObject := subject.(*domain.Object)
-	if keyed := row.Builtin == model.SetKey; !keyed && !domain.IsList(subject) && (!isObject || row.Builtin != model.Merge) {
+	if keyed := row.Builtin == model.SetKey || row.Builtin == model.SetDefault; !keyed && !domain.IsList(subject) && (!isObject || row.Builtin != model.Merge) {
 		m.Absorb(subject, m.PassOn(c.All()...))
 	}
 	return builtins[row.Builtin](m, &c)
@@ -81,10 +124,11 @@ func gives(v domain.Value) builtin { return func(*Machine, *domain.Call) domain.
 
 func valueBuiltins() map[model.Builtin]builtin {
 	return map[model.Builtin]builtin{
-		model.Identity:     func(_ *Machine, c *domain.Call) domain.Value { return c.This },
-		model.GivesNumber:  gives(domain.AnyNumber),
-		model.ValidateJSON: (*Machine).ValidateJSON,
-		model.Length:       func(_ *Machine, c *domain.Call) domain.Value { return domain.Map(c.This, domain.LengthOf) },
+		model.Identity:    func(_ *Machine, c *domain.Call) domain.Value { return c.This },
+		model.GivesNumber: gives(domain.AnyNumber),
+		model.GivesInput:  func(m *Machine, c *domain.Call) domain.Value { return m.ReadInput(*c.Row.Input, c.Name, c) },
+		model.ReadRequest: func(m *Machine, c *domain.Call) domain.Value { return m.ReadRequest(c) },
+		model.Length:      func(_ *Machine, c *domain.Call) domain.Value { return domain.Map(c.This, domain.LengthOf) },
 		model.ToNumber: func(_ *Machine, c *domain.Call) domain.Value {
 			if !domain.Tainted(c.This) {
 				return domain.AnyNumber
@@ -92,7 +136,7 @@ func valueBuiltins() map[model.Builtin]builtin {
 			return domain.PassesIf(domain.Constrain(c.This, domain.Constraint{Only: domain.AnyNumber})).Choose(domain.AnyNumber, domain.NotANumber)
 		},
 		model.GivesBool: gives(domain.AnyBool),
-		model.GivesPath: func(m *Machine, c *domain.Call) domain.Value { return m.Global(c.Text) },
+		model.GivesPath: func(m *Machine, c *domain.Call) domain.Value { return m.Global(c.Row.Path) },
 		model.Truthy:    func(m *Machine, c *domain.Call) domain.Value { return m.Truth(c.This).Value() },
 		model.Opaque: func(m *Machine, c *domain.Call) domain.Value {
 			m.HandOver(c, nil)
@@ -108,28 +152,25 @@ func valueBuiltins() map[model.Builtin]builtin {
 		},
 		model.Require: (*Machine).require,
 		model.NewSymbol: func(m *Machine, c *domain.Call) domain.Value {
-			name, _ := domain.StringOf(c.This)
-			if c.Text == "" {
-				m.symbols++
-				name += strconv.Itoa(m.symbols)
-			}
-			return &domain.Const{Kind: ir.Symbol, Text: "\x00symbol " + name}
+			m.symbols++
+			return symbol(c.This, strconv.Itoa(m.symbols))
 		},
-		model.NewRegexp:   (*Machine).newRegexp,
-		model.Lookup:      (*Machine).lookUp,
-		model.Decode:      (*Machine).Decode,
-		model.BuildSchema: func(m *Machine, c *domain.Call) domain.Value { return m.BuildSchema(nil, c) },
+		model.SharedSymbol: func(_ *Machine, c *domain.Call) domain.Value { return symbol(c.This, "") },
+		model.NewRegexp:    (*Machine).newRegexp,
+		model.Lookup:       (*Machine).lookUp,
+		model.Decode:       (*Machine).Decode,
+		model.BuildSchema:  func(m *Machine, c *domain.Call) domain.Value { return m.BuildSchema(nil, c) },
 
 		model.Bind: func(m *Machine, c *domain.Call) domain.Value {
-			if c.Text == "plain" {
-				return &domain.Bound{Callee: c.This, Args: c.Args, Named: c.Named}
-			}
 			return &domain.Bound{Callee: domain.Map(c.This, domain.Unbind), This: m.Arg(c, 0), Args: domain.DropFirst(c.Args)}
 		},
+		model.Partial: func(_ *Machine, c *domain.Call) domain.Value {
+			return &domain.Bound{Callee: c.This, Args: c.Args, Named: c.Named}
+		},
+		model.Invoke: func(m *Machine, c *domain.Call) domain.Value {
+			return m.Call(c.This, &domain.Call{Node: c.Node, Args: c.Args, Named: c.Named})
+		},
 		model.CallWith: func(m *Machine, c *domain.Call) domain.Value {
-			if c.Text == "plain" {
-				return m.Call(c.This, &domain.Call{Node: c.Node, Args: c.Args, Named: c.Named})
-			}
 			return m.Call(domain.Map(c.This, domain.Unbind), &domain.Call{Node: c.Node, This: m.Arg(c, 0), Args: domain.DropFirst(c.Args)})
 		},
 		model.ApplyWith: func(m *Machine, c *domain.Call) domain.Value {
@@ -153,12 +194,19 @@ func valueBuiltins() map[model.Builtin]builtin {
 				return m.Arg(c, 0)
 			}}
 		},
-		model.Listen:   (*Machine).listen,
-		model.Emit:     (*Machine).emit,
-		model.Once:     (*Machine).once,
-		model.RunLast:  (*Machine).runLast,
-		model.Decorate: (*Machine).decorate,
+		model.Listen:     (*Machine).listen,
+		model.Emit:       (*Machine).emit,
+		model.Once:       (*Machine).once,
+		model.OnceModule: (*Machine).once,
+		model.RunSteps:   (*Machine).runLast,
+		model.RunLast:    (*Machine).runLast,
+		model.Decorate:   (*Machine).decorate,
 	}
+}
+
+func symbol(name domain.Value, suffix string) domain.Value {
+	text, _ := domain.StringOf(name)
+	return &domain.Const{Kind: ir.Symbol, Text: "\x00symbol " + text + suffix}
 }
 
 func (m *Machine) require(c *domain.Call) domain.Value {
@@ -182,7 +230,7 @@ func (m *Machine) newRegexp(c *domain.Call) domain.Value {
 	if named, ok := m.Arg(c, 0).(*domain.External); ok {
 		flags = map[string]string{"M": "m", "MULTILINE": "m", "X": "x", "VERBOSE": "x", "S": "s", "DOTALL": "s"}[named.LastName()]
 	}
-	return &domain.Const{Kind: ir.Regexp, Text: flags + c.Text + "/" + source.Text}
+	return &domain.Const{Kind: ir.Regexp, Text: flags + "/" + source.Text}
 }
 
 func (m *Machine) lookUp(c *domain.Call) domain.Value {
@@ -209,85 +257,17 @@ func (m *Machine) Decode(c *domain.Call) domain.Value {
 		if _, ok := v.(*domain.Message); ok {
 			return v
 		}
-		if input := m.PassOn(v); input != nil {
+		if input := m.PassOn(v); domain.Some(input, mayEscape) {
+			return m.recode(v, domain.Unconstrained, false)
+		} else if input != nil {
 			return input
 		}
 		return m.NewInstance(domain.Anonymous)
 	}))
 }
 
-func typeBuiltins() map[model.Builtin]builtin {
-	failure := &domain.Const{Kind: ir.Symbol, Text: "error"}
-	return map[model.Builtin]builtin{
-		model.NewError: gives(failure),
-		model.Validate: func(m *Machine, c *domain.Call) domain.Value {
-			// With Text "raw", only input that has no type yet is checked.
-			if c.Text == "raw" && !isUntyped(m.Arg(c, 0)) {
-				return m.Arg(c, 0)
-			}
-			return domain.OrUnknown(m.Enforce(c.This, m.Arg(c, 0)))
-		},
-		model.DecodeInto:   (*Machine).DecodeInto,
-		model.DescribeTool: (*Machine).DescribeTool,
-		model.IsInstance:   func(m *Machine, c *domain.Call) domain.Value { return m.IsInstance(c.This, m.Arg(c, 0)).Value() },
-		model.Either:       (*Machine).either,
-		model.EnforceSchemas: func(m *Machine, _ *domain.Call) domain.Value {
-			m.EnforceSchemas()
-			return domain.Unknown
-		},
-		model.Argument: func(m *Machine, c *domain.Call) domain.Value {
-			if e, ok := domain.First[*domain.Message](c.This); ok {
-				c.This = m.InputFor(e.Request, model.Input{Role: model.Arguments}, "")
-			}
-			if len(c.Args) == 0 {
-				return c.This
-			}
-			return m.getKey(c)
-		},
-		model.Enter: (*Machine).enterContext,
-	}
-}
-
-// isUntyped reports whether v is a request's data, or a map that it was decoded into.
-func isUntyped(v domain.Value) bool {
-	if o, ok := v.(*domain.Object); ok && o.Kind == domain.MapObject && len(o.Bases) > 0 {
-		v = o.Bases[0]
-	}
+// mayEscape reports whether v is input that can spell any character with a backslash.
+func mayEscape(v domain.Value) bool {
 	h, ok := v.(*domain.Taint)
-	return ok && h.Source.Named
-}
-
-// enterContext gives what a generator yields, or what the first of the methods in Text that the subject has does.
-func (m *Machine) enterContext(c *domain.Call) domain.Value {
-	if domain.Some(c.This, domain.IsList) {
-		return domain.OrUnknown(domain.AnyElement(m.ItemsOf(domain.Filter(c.This, domain.IsList))))
-	}
-	for name := range strings.FieldsSeq(c.Text) {
-		if method := domain.Filter(m.Get(domain.Filter(c.This, domain.IsRecord), name), domain.IsCode); method != nil {
-			// A call that isn't followed most likely gives the manager itself.
-			return domain.Map(m.Callback(method), func(v domain.Value) domain.Value {
-				if v == domain.Unknown {
-					return c.This
-				}
-				return v
-			})
-		}
-	}
-	return c.This
-}
-
-func (m *Machine) either(c *domain.Call) domain.Value {
-	right := m.Arg(c, 0)
-	switch {
-	case domain.Some(c.This, domain.IsRecord) || domain.Some(right, domain.IsRecord):
-		merged := m.NewObject(domain.MapObject)
-		m.Spread(merged, c.This)
-		m.Spread(merged, right)
-		return merged
-	case domain.Some(c.This, domain.IsList):
-		return m.NewList(slices.Concat(m.ItemsOf(c.This), m.ItemsOf(right)))
-	case domain.IsTextual(c.This) && domain.NotNull(c.This):
-		return domain.AnyNumber
-	}
-	return &domain.Schema{Op: model.SchemaUnion, Operand: m.NewList([]domain.Value{c.This, right})}
+	return ok && h.Chars.Has('\\')
 }

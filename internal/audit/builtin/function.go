@@ -1,6 +1,10 @@
 package builtin
 
-import "github.com/mcp-shellguard/shellguard/internal/audit/domain"
+import (
+	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
+)
 
 // newPromise gives what a promise is resolved with. It also stands for a value that comes later.
 func (m *Machine) newPromise(c *domain.Call) domain.Value {
@@ -33,7 +37,7 @@ func (m *Machine) once(c *domain.Call) domain.Value {
 		body = wrapper.Fields[0].Cell.Value
 	}
 	var record *domain.Object
-	isModule := c.Text == "module"
+	isModule := c.Row.Builtin == model.OnceModule
 	load := &domain.Native{Run: func(*domain.Call) domain.Value {
 		if record == nil && !m.InDeadCode {
 			record = m.NewModuleRecord()
@@ -42,7 +46,7 @@ func (m *Machine) once(c *domain.Call) domain.Value {
 		if record == nil || !isModule {
 			return domain.Unknown
 		}
-		return m.Recognise(record.OwnValue("exports"))
+		return m.Recognise(record.OwnValue(ir.ExportsKey))
 	}}
 	if f, ok := body.(*domain.Function); ok {
 		f.Summary.Load = load
@@ -53,7 +57,7 @@ func (m *Machine) once(c *domain.Call) domain.Value {
 func (m *Machine) runLast(c *domain.Call) domain.Value {
 	body := m.Arg(c, -1)
 	inner := &domain.Call{This: c.This, Args: m.ItemsOf(m.Arg(c, 0))}
-	if c.Text == "steps" {
+	if c.Row.Builtin == model.RunSteps {
 		// A state machine: each turn sees the variables that the turns before wrote.
 		inner.Args = []domain.Value{domain.Unknown}
 		var result domain.Value

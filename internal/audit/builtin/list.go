@@ -27,6 +27,7 @@ func listBuiltins() map[model.Builtin]builtin {
 			return slices.Concat(old, m.ItemsOf(m.Arg(c, 0)))
 		}),
 		model.Splice: changesList((*Machine).splice),
+		model.Insert: changesList((*Machine).splice),
 		model.Shift: func(m *Machine, c *domain.Call) domain.Value {
 			head := m.ElementAt(m.ItemsOf(c.This), 0)
 			if list, ok := c.This.(*domain.Object); ok && domain.IsList(list) {
@@ -34,10 +35,12 @@ func listBuiltins() map[model.Builtin]builtin {
 			}
 			return head
 		},
-		model.AnyItem: (*Machine).anyItem,
-		model.Append:  (*Machine).appendTo,
-		model.Slice:   (*Machine).slice,
-		model.Join:    (*Machine).joinList,
+		model.AnyItem:     (*Machine).anyItem,
+		model.Append:      (*Machine).appendTo,
+		model.AppendItems: (*Machine).appendTo,
+		model.JoinBy:      (*Machine).joinList,
+		model.Slice:       (*Machine).slice,
+		model.Join:        (*Machine).joinList,
 		model.Contains: func(m *Machine, c *domain.Call) domain.Value {
 			return m.Contains(c.This, m.Arg(c, 0)).Value()
 		},
@@ -65,10 +68,10 @@ func changesList(change func(m *Machine, c *domain.Call, old []domain.Value) []d
 	}
 }
 
-// splice inserts what follows a position and, without Text, a count of elements to remove.
+// splice inserts what follows a position and, for Splice, a count of elements to remove.
 func (m *Machine) splice(c *domain.Call, old []domain.Value) []domain.Value {
 	inserted, removed := domain.DropFirst(c.Args), 0
-	if c.Text == "" {
+	if c.Row.Builtin == model.Splice {
 		removed, _ = interp.NumberOf(m.Arg(c, 1))
 		inserted = domain.DropFirst(inserted)
 	}
@@ -96,9 +99,9 @@ func (m *Machine) anyItem(c *domain.Call) domain.Value {
 	return m.ElementAt(m.ItemsOf(c.This), -1)
 }
 
-// appendTo gives the subject and then the arguments. Without Text, lists among them are flattened.
+// appendTo gives the subject and then the arguments. For Append, lists among them are flattened.
 func (m *Machine) appendTo(c *domain.Call) domain.Value {
-	if c.Text != "" {
+	if c.Row.Builtin == model.AppendItems {
 		return m.NewList(slices.Concat(m.ItemsOf(c.This), m.MarkAll(c.Args, c.Pos(), "put in a list")))
 	}
 	if domain.Every(c.This, domain.IsTextual) && !slices.ContainsFunc(c.Args, func(v domain.Value) bool { return domain.Some(v, domain.IsList) }) {
@@ -159,10 +162,10 @@ func (m *Machine) slice(c *domain.Call) domain.Value {
 	})
 }
 
-// joinList joins the subject's elements, or with Text the argument's, by the other.
+// joinList joins the subject's elements, or for JoinBy the argument's, by the other.
 func (m *Machine) joinList(c *domain.Call) domain.Value {
 	list, separator := c.This, m.Arg(c, 0)
-	if c.Text != "" {
+	if c.Row.Builtin == model.JoinBy {
 		list, separator = separator, list
 	}
 	if domain.IsNull(separator) {

@@ -20,12 +20,12 @@ func objectBuiltins() map[model.Builtin]builtin {
 		},
 		model.Entries: func(m *Machine, c *domain.Call) domain.Value { return m.NewList(m.EntriesOf(c.This, m.Pair)) },
 		model.GetKey:  (*Machine).getKey,
+		model.SetDefault: func(m *Machine, c *domain.Call) domain.Value {
+			v := domain.Join(domain.Filter(m.Index(c.This, m.Arg(c, 0)), domain.NotNull), m.Arg(c, 1))
+			m.Set(domain.Filter(c.This, domain.IsRecord), m.Arg(c, 0), v)
+			return v
+		},
 		model.SetKey: func(m *Machine, c *domain.Call) domain.Value {
-			if c.Text != "" {
-				v := domain.Join(domain.Filter(m.Index(c.This, m.Arg(c, 0)), domain.NotNull), m.Arg(c, 1))
-				m.Set(domain.Filter(c.This, domain.IsRecord), m.Arg(c, 0), v)
-				return v
-			}
 			if h, ok := c.This.(*domain.Taint); !ok || h.Source.Named {
 				m.Set(c.This, m.Arg(c, 0), m.Arg(c, 1))
 			}
@@ -44,6 +44,9 @@ func objectBuiltins() map[model.Builtin]builtin {
 			copied := m.NewObject(o.Kind)
 			m.Spread(copied, o)
 			copied.Bases = slices.Clone(o.Bases)
+			if c.Named != nil && c.Row.Property != "" {
+				m.Spread(copied, c.Named.OwnValue(c.Row.Property))
+			}
 			return copied
 		},
 		model.Merge:          (*Machine).mergeInto,

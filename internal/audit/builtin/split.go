@@ -6,14 +6,18 @@ import (
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
 // maxSplitVariants caps the variants of a string that are split apart.
 const maxSplitVariants = 32
 
 func (m *Machine) split(c *domain.Call) domain.Value {
-	separator := m.Arg(c, 0)
-	text := m.ToText(c.This)
+	text, separator := c.This, m.Arg(c, 0)
+	if isRegexp(text) {
+		text, separator = separator, text
+	}
+	text = m.ToText(text)
 	if literal, ok := domain.StringOf(separator); ok && literal != "" {
 		return m.NewList(m.SplitWords(text, literal, false))
 	}
@@ -21,7 +25,7 @@ func (m *Machine) split(c *domain.Call) domain.Value {
 		h.Source.Text = true
 		return m.NewList(m.ItemsOf(h))
 	}
-	if p := m.patternOf(separator, ""); domain.IsNull(separator) || p != nil && p.lone.Has(' ') {
+	if p := m.patternOf(separator, model.Anywhere); domain.IsNull(separator) || p != nil && p.Lone.Has(' ') {
 		return m.NewList(m.SplitWords(text, domain.WhiteSpace, false))
 	}
 	return m.NewList([]domain.Value{&domain.Repeat{Value: domain.OrUnknown(m.Substring(text))}})

@@ -5,42 +5,71 @@ import (
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
-	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
 func textBuiltins() map[model.Builtin]builtin {
+	replaces := func(how replacement) builtin {
+		return func(m *Machine, c *domain.Call) domain.Value { return m.replace(c, how) }
+	}
+	changes := func(change func(string) string) builtin {
+		return func(m *Machine, c *domain.Call) domain.Value { return m.sameText(c.This, change) }
+	}
 	return map[model.Builtin]builtin{
-		model.ToText:    (*Machine).toTextOrEncoded,
-		model.SameText:  (*Machine).sameText,
-		model.Substring: func(m *Machine, c *domain.Call) domain.Value { return m.Substring(c.This) },
-		model.TrimStart: func(m *Machine, c *domain.Call) domain.Value {
-			rest := m.Substring(c.This)
-			if letters, _ := domain.StringOf(m.Arg(c, 0)); strings.Contains(letters, "-") && !strings.HasSuffix(strings.ToLower(c.Name), "prefix") {
-				return domain.Constrain(rest, domain.WithoutDash).Narrow(rest)
+		model.ToText: (*Machine).toTextOrEncoded,
+		model.BuiltText: func(m *Machine, c *domain.Call) domain.Value {
+			if domain.IsList(c.This) {
+				return m.JoinItems(m.ItemsOf(c.This), domain.EmptyText)
 			}
-			return rest
+			return m.ToText(c.This)
 		},
+		model.SameText: changes(nil),
+		model.Lower:    changes(strings.ToLower),
+		model.Upper:    changes(strings.ToUpper),
+		model.Pad: func(m *Machine, c *domain.Call) domain.Value {
+			filler := m.PassOn(c.Args...)
+			return domain.NewText([]domain.Value{filler, m.sameText(c.This, nil), filler})
+		},
+		model.Trim: func(m *Machine, c *domain.Call) domain.Value {
+			if len(c.Args) > 0 {
+				return m.trimStart(c)
+			}
+			return m.trim(c.This)
+		},
+		model.TrimEnd: func(m *Machine, c *domain.Call) domain.Value {
+			if len(c.Args) > 0 {
+				return m.sameText(c.This, nil)
+			}
+			return domain.Map(m.sameText(c.This, func(s string) string { return strings.TrimRight(s, " \t\r\n") }), withoutFinalNewline)
+		},
+		model.TrimStart: (*Machine).trimStart,
+		model.Substring: func(m *Machine, c *domain.Call) domain.Value { return m.Substring(c.This) },
 		model.Parse: func(m *Machine, c *domain.Call) domain.Value {
-			m.Assume(domain.Constrain(c.This, m.checkedConstraint(c.Text)))
+			if m.Assume(domain.Constrain(c.This, m.Admitted(c.Row.Pattern))); c.Row.Result != "" {
+				return m.recode(c.This, m.Admitted(c.Row.Result), false)
+			}
 			return m.Refresh(c.This)
 		},
-		model.Replace:    func(m *Machine, c *domain.Call) domain.Value { return m.replace(c, false) },
-		model.ReplaceAll: func(m *Machine, c *domain.Call) domain.Value { return m.replace(c, true) },
-		model.Split:      (*Machine).split,
+		model.Replace:       replaces(replacement{}),
+		model.ReplaceAll:    replaces(replacement{all: true}),
+		model.Substitute:    replaces(replacement{substitutes: true}),
+		model.SubstituteAll: replaces(replacement{substitutes: true, all: true}),
+		model.Split:         (*Machine).split,
 		model.ShellSplit: func(m *Machine, c *domain.Call) domain.Value {
 			return m.NewList(m.SplitWords(c.This, domain.WhiteSpace, true))
 		},
 		model.ShellQuote: func(m *Machine, c *domain.Call) domain.Value { return m.ShellQuote(c.This) },
-		model.Recode:     func(m *Machine, c *domain.Call) domain.Value { return m.recode(c.This, m.pattern("/"+c.Text).alphabet) },
-		model.Check: func(m *Machine, c *domain.Call) domain.Value {
-			return m.check(c).Value()
+		model.Recode:     (*Machine).encodeAsRow,
+		model.Unescape:   func(m *Machine, c *domain.Call) domain.Value { return m.recode(c.This, domain.Unconstrained, false) },
+		model.TempName:   (*Machine).tempName,
+		model.Check:      func(m *Machine, c *domain.Call) domain.Value { return m.check(c).Value() },
+		model.CheckNot:   func(m *Machine, c *domain.Call) domain.Value { return m.check(c).Not().Value() },
+		model.Test: func(m *Machine, c *domain.Call) domain.Value {
+			v, _ := m.search(c)
+			return v.Value()
 		},
-		model.CheckNot: func(m *Machine, c *domain.Call) domain.Value {
-			return m.check(c).Not().Value()
-		},
-		model.Test:        func(m *Machine, c *domain.Call) domain.Value { v, _, _ := m.search(c); return v.Value() },
 		model.Match:       (*Machine).match,
+		model.LastMatch:   (*Machine).lastMatch,
 		model.StartsWith:  func(m *Machine, c *domain.Call) domain.Value { return m.startsWith(c.This, m.Arg(c, 0)).Value() },
 		model.PathJoin:    func(m *Machine, c *domain.Call) domain.Value { return m.joinPath(c.Args) },
 		model.PathResolve: (*Machine).resolvePath,
@@ -57,16 +86,8 @@ func (m *Machine) check(c *domain.Call) domain.Condition {
 		if v == domain.NotANumber {
 			return domain.Decided(false)
 		}
-		return domain.PassesIf(domain.Constrain(v, m.checkedConstraint(c.Text)))
+		return domain.PassesIf(domain.Constrain(v, m.Admitted(c.Row.Pattern)))
 	})
-}
-
-// checkedConstraint gives the limits that a pattern in a table stands for; none stands for a number.
-func (m *Machine) checkedConstraint(pattern string) domain.Constraint {
-	if pattern == "" {
-		return domain.Constraint{Only: domain.AnyNumber}
-	}
-	return m.pattern("/" + pattern).matched
 }
 
 var encodings = map[string]charset.Set{
@@ -78,20 +99,17 @@ var encodings = map[string]charset.Set{
 func (m *Machine) toTextOrEncoded(c *domain.Call) domain.Value {
 	name, _ := domain.StringOf(m.Arg(c, 0))
 	if alphabet, ok := encodings[name]; ok {
-		return m.recode(c.This, alphabet)
-	}
-	if c.Text == "builder" && domain.IsList(c.This) {
-		return m.JoinItems(m.ItemsOf(c.This), domain.EmptyText)
+		return m.recode(c.This, domain.Constraint{Chars: alphabet}, false)
 	}
 	return m.ToText(c.This)
 }
 
-// recode gives v in an encoding with the given alphabet.
-func (m *Machine) recode(v domain.Value, alphabet charset.Set) domain.Value {
+// recode gives v in an encoding. With keepsStart, that begins with a dash only where v does.
+func (m *Machine) recode(v domain.Value, encoded domain.Constraint, keepsStart bool) domain.Value {
 	var u domain.UnionBuilder
 	for _, h := range m.TaintsIn(v) {
 		if h, ok := m.RefreshTaint(h).(*domain.Taint); ok {
-			u.Add(m.Derive(h, domain.Constraint{Chars: alphabet, NoDash: h.NoDash}), nil)
+			u.Add(m.Derive(h, domain.Constraint{Chars: encoded.Chars, NoDash: encoded.NoDash || keepsStart && h.NoDash}), nil)
 		}
 	}
 	if len(u.Alts) == 0 && !domain.Dynamic(v) {
@@ -100,25 +118,80 @@ func (m *Machine) recode(v domain.Value, alphabet charset.Set) domain.Value {
 	return domain.OrUnknown(u.Value())
 }
 
-func (m *Machine) sameText(c *domain.Call) domain.Value {
-	change := map[string]func(string) string{"lower": strings.ToLower, "upper": strings.ToUpper, "trim": strings.TrimSpace}[c.Text]
-	return domain.Map(c.This, func(v domain.Value) domain.Value {
+func (m *Machine) encodeAsRow(c *domain.Call) domain.Value {
+	encoded := m.Admitted(c.Row.Result)
+	if c.Row.Keeps > 0 {
+		for _, a := range domain.Alts(domain.Filter(m.Arg(c, c.Row.Keeps-1), domain.NotNull)) {
+			if kept, known := domain.StringOf(a.Value); known {
+				encoded.Chars = encoded.Chars.Union(charset.Of(kept))
+			} else {
+				encoded.Chars = charset.All
+			}
+		}
+	}
+	return m.recode(c.This, encoded, c.Row.KeepsStart)
+}
+
+func (m *Machine) tempName(c *domain.Call) domain.Value {
+	given := m.PassOn(c.All()...)
+	if given == nil {
+		return domain.Unknown
+	}
+	name := domain.NewText([]domain.Value{domain.Str("/"), m.Mark(given, c.Pos(), "made part of a temporary name")})
+	if c.Row.Property == "" {
+		return name
+	}
+	// The name is computed when it is read, so that the file's contents aren't input.
+	file, read := m.NewObject(domain.RecordObject), domain.Value(&domain.Native{Run: func(*domain.Call) domain.Value { return name }})
+	property, isMethod := strings.CutSuffix(c.Row.Property, "()")
+	if file.Escaped = true; !isMethod {
+		read = &domain.Getter{Function: read}
+	}
+	m.SetField(file, property, read, true)
+	return file
+}
+
+// sameText gives v after a change that matters only to a constant, and may be nil.
+func (m *Machine) sameText(v domain.Value, change func(string) string) domain.Value {
+	return domain.Map(v, func(v domain.Value) domain.Value {
 		if text, ok := domain.StringOf(v); ok && change != nil {
 			return domain.Str(change(text))
 		}
 		if !domain.IsTextual(v) {
 			return domain.OrUnknown(m.PassOn(v))
 		}
-		if h, ok := m.Refresh(v).(*domain.Taint); ok && c.Text == "trim" {
-			trimmed := *h
-			if h.DashAfterSpace && h.Chars.Has(' ') {
-				trimmed = *m.Derive(h, domain.Constraint{Chars: h.Chars})
-			}
-			trimmed.Trimmed = true
-			return &trimmed
-		}
-		return v
+		return m.Refresh(v)
 	})
+}
+
+func withoutFinalNewline(v domain.Value) domain.Value {
+	if h, ok := v.(*domain.Taint); ok && !h.Chars.Has('\n') {
+		return h.Within(domain.Constraint{Chars: h.Chars.Without(charset.FinalNewline)})
+	}
+	return v
+}
+
+func (m *Machine) trim(v domain.Value) domain.Value {
+	return domain.Map(m.sameText(v, strings.TrimSpace), func(v domain.Value) domain.Value {
+		h, ok := withoutFinalNewline(v).(*domain.Taint)
+		if !ok {
+			return v
+		}
+		trimmed := *h
+		if h.DashAfterSpace && h.Chars.Overlaps(charset.Space) {
+			trimmed = *m.Derive(h, domain.Constraint{Chars: h.Chars})
+		}
+		trimmed.Trimmed = true
+		return &trimmed
+	})
+}
+
+func (m *Machine) trimStart(c *domain.Call) domain.Value {
+	rest := m.Substring(c.This)
+	if letters, _ := domain.StringOf(m.Arg(c, 0)); strings.Contains(letters, "-") {
+		return domain.Constrain(rest, domain.WithoutDash).Narrow(rest)
+	}
+	return rest
 }
 
 // Substring gives some part of the string v.
@@ -164,62 +237,6 @@ func (m *Machine) quoteWord(v domain.Value) domain.Value {
 		}
 		return v
 	}))
-}
-
-// search applies the pattern among the subject and the argument to the other.
-func (m *Machine) search(c *domain.Call) (domain.Condition, *pattern, domain.Value) {
-	expression, text := c.This, m.Arg(c, 0)
-	if constant, ok := domain.First[*domain.Const](text); domain.Tainted(expression) || ok && constant.Kind == ir.Regexp {
-		expression, text = text, expression
-	}
-	p := m.patternOf(expression, c.Text)
-	if p == nil {
-		return domain.EitherWay, nil, text
-	}
-	if constant, ok := domain.StringOf(text); ok && p.compiled() != nil {
-		m.Steps += len(constant) / 16
-		return domain.Decided(p.compiled().MatchString(constant)), p, text
-	}
-	if h, ok := text.(*domain.Taint); ok && h.Source.IsLetter() {
-		return domain.Condition{true, true, domain.Constrain(text, domain.Constraint{Chars: p.alphabet}), domain.Constrain(text, p.unmatched)}, p, text
-	}
-	return domain.Condition{true, true, domain.Constrain(text, p.matched), domain.Constrain(text, p.unmatched)}, p, text
-}
-
-func (m *Machine) match(c *domain.Call) domain.Value {
-	v, p, text := m.search(c)
-	if _, isPattern := domain.First[*domain.Const](c.This); p == nil && !isPattern && !domain.Tainted(c.This) && c.Name == "exec" {
-		// Not a regular expression that we know of: as likely a database.
-		return m.CallUnknown(nil, c)
-	}
-	part := func(alphabet charset.Set) domain.Value {
-		piece := domain.OrUnknown(m.Substring(text))
-		return domain.Constrain(piece, domain.Constraint{Chars: alphabet}).Narrow(piece)
-	}
-	switch {
-	case p == nil || p.groups == nil:
-		return v.Choose(m.newMatch([]domain.Value{&domain.Repeat{Value: part(charset.All)}}), domain.Null)
-	case p.global && c.Name != "exec":
-		return v.Choose(m.newMatch([]domain.Value{&domain.Repeat{Value: part(p.alphabet)}}), domain.Null)
-	}
-	groups := make([]domain.Value, len(p.groups))
-	for i, alphabet := range p.groups {
-		groups[i] = domain.Join(part(alphabet), domain.Undefined)
-	}
-	found := m.newMatch(groups)
-	for i, name := range p.names {
-		if name != "" {
-			m.SetField(found, name, groups[i], true)
-			m.SetField(found, "groups", found, true)
-		}
-	}
-	return v.Choose(found, domain.Null)
-}
-
-func (m *Machine) newMatch(groups []domain.Value) *domain.Object {
-	found := m.NewList(groups)
-	found.Match = true
-	return found
 }
 
 func (m *Machine) startsWith(text, prefixes domain.Value) domain.Condition {

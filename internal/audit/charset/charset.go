@@ -11,6 +11,10 @@ const (
 	lastCurly  = '\u201e'
 )
 
+// FinalNewline stands for a line break that can only be the last character. A set that is
+// made with a line break has it too.
+var FinalNewline = Set{2: 1 << 63}
+
 // Common sets.
 var (
 	All    = Range(0, lastCurly)
@@ -32,6 +36,9 @@ func (s *Set) add(c rune) {
 	switch {
 	case c < 128:
 		s[c/64] |= 1 << (c % 64)
+		if c == '\n' {
+			*s = s.Union(FinalNewline)
+		}
 	case firstCurly <= c && c <= lastCurly:
 		s[2] |= 1 << (c - firstCurly)
 	}

@@ -21,6 +21,8 @@ type Hole struct {
 	Chars charset.Set
 	// NoDash is true where the text cannot begin with "-".
 	NoDash bool
+	// FinalNewline is true where it may end in a line break, though Chars has none.
+	FinalNewline bool
 	// Escaping is what the program did to the text.
 	Escaping Escaping
 }
@@ -62,6 +64,8 @@ type Invocation struct {
 	Remote bool
 	// Launch is true for the server that an MCP stdio client starts.
 	Launch bool
+	// Guarded is true where an allowlist admits the call, so that only a script that it leaves free counts.
+	Guarded bool
 }
 
 // Kind is what a piece of input can become.

@@ -26,6 +26,12 @@ func Judge(inv Invocation) []Injection {
 	if inv.Launch {
 		j.freeArguments(inv.Argv)
 	}
+	if inv.Guarded && len(inv.Argv) > 0 {
+		interprets := ReadsScript(Invocation{Argv: inv.Argv[:1]})
+		j.found = slices.DeleteFunc(j.found, func(in Injection) bool {
+			return in.Kind != Shell && in.Kind != Code && in.Kind != Remote && (!interprets || in.Abuse == "")
+		})
+	}
 	return j.results()
 }
 

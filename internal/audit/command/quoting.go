@@ -233,6 +233,8 @@ func (l *line) danger(r rune, s *slot, c *context, before rune) string {
 		return c.reason
 	case l.dialect == cmdExe && active.Has('%') && active.Has(':') && active.Overlaps(cmdExe.bare.special):
 		return "inside cmd.exe's quotes, which a variable such as %CMDCMDLINE:~-1% can end"
+	case s.FinalNewline && c.splits && !s.Escaping.Word && l.inputFollows(r):
+		return "unquoted, where the final line break that its check lets through makes the next input a command"
 	case c == unquoted && active.Overlaps(quotes) && l.freesLaterInput(r, false):
 		return "where a quote undoes the quoting of later input"
 	case takesEscapes && active.Has('\\') && l.freesLaterInput(r, true):
@@ -241,6 +243,13 @@ func (l *line) danger(r rune, s *slot, c *context, before rune) string {
 		return "where a final backtick undoes the quoting of later input"
 	}
 	return ""
+}
+
+// inputFollows reports whether the word after the mark r holds input.
+func (l *line) inputFollows(r rune) bool {
+	_, after, _ := strings.Cut(l.source, string(r))
+	after = strings.TrimLeft(after, " \t")
+	return l.hasInput(after[:strings.IndexAny(after+" ", " \t;&|<>\n")])
 }
 
 // freesLaterInput reports whether input that relies on quoting follows the mark r, if need be with a quote right after r.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
 // Call is the arguments of one call.
@@ -16,8 +17,8 @@ type Call struct {
 	Named *Object
 	// Name is the method's, or the last of the path's.
 	Name string
-	// Text is the parameter of the builtin that is running.
-	Text      string
+	// Row is that of the built-in that is running.
+	Row       *model.Model
 	Construct bool
 	// Blind is set where the real arguments aren't known; Getter for the read of a property.
 	Blind, Getter bool

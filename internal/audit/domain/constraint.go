@@ -2,7 +2,6 @@ package domain
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
 )
@@ -167,8 +166,7 @@ func constrainInput(v Value, l Constraint) Facts {
 		if origin := v.Source.Whole; origin != nil && l.Only == nil {
 			g = g.And(Constrain(origin.Whole, Constraint{Chars: l.Chars.Union(charset.Of(cmp.Or(origin.Separator, " \t\n")))}))
 		}
-		// A URL with a scheme begins with a letter.
-		if s := v.Source; l.Only != nil && strings.EqualFold(s.Key, "scheme") && Every(l.Only, IsWord) {
+		if s := v.Source; l.Only != nil && s.Leads && Every(l.Only, IsWord) {
 			g = append(g, Fact{&s.Parent.Checked, &WithoutDash})
 		}
 	case *Union:

@@ -16,6 +16,8 @@ type External struct {
 type Symbol struct {
 	Path  string
 	Depth int
+	// Root is the package that it comes from.
+	Root  string
 	Model model.Model
 	// Exact is set where the model is for this very path.
 	Exact bool
@@ -99,6 +101,8 @@ type Schema struct {
 	// Operand is the operation's argument: constants, a shape, a function or a list of schemas.
 	Operand    Value
 	Constraint Constraint
+	// Refuse is the method by which a function among its operands refuses input.
+	Refuse string
 }
 
 func IsSchema(v Value) bool {

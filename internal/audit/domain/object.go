@@ -37,6 +37,8 @@ type Object struct {
 	Bases []Value
 	// Class is set on a prototype.
 	Class *Function
+	// Watch, if set, is told of each change to a list.
+	Watch func()
 }
 
 type Field struct {
@@ -79,7 +81,9 @@ func (heap *Heap) SetItems(o *Object, parts []Value) {
 	items := NewItems(parts)
 	heap.Steps += items.Size / 4
 	o.Hold(items)
-	heap.Put(&o.Items, nil, items, true)
+	if heap.Put(&o.Items, nil, items, true); o.Watch != nil {
+		o.Watch()
+	}
 }
 
 func (o *Object) Parts() []Value { return o.Items.Value.(*Sequence).Parts }

@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
@@ -17,6 +18,8 @@ type Handler struct {
 	Site   ir.Site
 	// Use tells apart the closures of one function that may do different things.
 	Use uint64
+	// Listed is set where the framework enforces the schemas of the tools that the server lists.
+	Listed bool
 }
 
 // Request is one run of a handler, or else the origin of a doubt.
@@ -30,6 +33,8 @@ type Request struct {
 	// Name is the source of the tool's name, where the handler serves several.
 	Name    *Source
 	Sources map[string]Value
+	// Listed holds, by a tool's name, what the framework has checked of its arguments.
+	Listed map[string]Facts
 }
 
 // Message is a request or a message, of which only some properties are input.
@@ -47,6 +52,16 @@ func (r *Request) ChosenTool() Value {
 		return l.Only
 	}
 	return nil
+}
+
+// listedFor gives what has been checked of s for the tool that the current path serves.
+func (r *Request) listedFor(s *Source) Constraint {
+	var l *Constraint
+	for _, a := range Alts(r.ChosenTool()) {
+		name, _ := StringOf(a.Value)
+		l = l.Either(*cmp.Or(r.Listed[name].on(&s.Checked), &Unconstrained))
+	}
+	return *cmp.Or(l, &Unconstrained)
 }
 
 // forChosenTool drops the alternatives of u that belong to other tools. It gives nil if that is none or all.

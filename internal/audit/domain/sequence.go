@@ -199,6 +199,16 @@ func NewItems(parts []Value) *Sequence {
 	if s.Size <= MaxSequenceSize {
 		return s
 	}
+	// A long string gives way before the order of the elements does.
+	parts = MapElements(parts, func(v Value) Value {
+		if SizeOf(v) > MaxSequenceSize/16 && Every(v, IsTextual) {
+			return widenText(NewSequence(PartsOf(v)))
+		}
+		return v
+	})
+	if s = NewSequence(parts); s.Size <= MaxSequenceSize {
+		return s
+	}
 	// The first element is kept apart, since it may be a program.
 	head := 0
 	if IsPlain(parts[0]) {

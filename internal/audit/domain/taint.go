@@ -33,11 +33,13 @@ type Source struct {
 	// Text is set where a schema has made sure that it is a string.
 	// TextValues is set where it has made sure that all its properties are.
 	Text, TextValues bool
-	Checked          Cell
-	Parent           *Source
-	Key              string
-	Depth            int
-	Children         map[string]*Source
+	// Leads is set where its parent begins with it, as a URL does with its scheme.
+	Leads    bool
+	Checked  Cell
+	Parent   *Source
+	Key      string
+	Depth    int
+	Children map[string]*Source
 	// CopyOf is the source whose checks hold for this one too, but not the other way round.
 	CopyOf *Source
 	// Encodes is what it is the JSON of.
@@ -113,6 +115,9 @@ func (heap *Heap) RefreshTaint(h *Taint) Value {
 	l := Unconstrained
 	if checked, ok := s.Checked.Value.(*Constraint); ok {
 		l = *checked
+	}
+	if s.Request.Listed != nil {
+		l = l.and(s.Request.listedFor(cmp.Or(s.CopyOf, s)))
 	}
 	if s.CopyOf != nil {
 		if checked, ok := s.CopyOf.Checked.Value.(*Constraint); ok {

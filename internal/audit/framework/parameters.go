@@ -30,15 +30,16 @@ func (m *Machine) injected(declared domain.Value) (input model.Input, found bool
 	return input, found
 }
 
-func (m *Machine) supplyByName(r *domain.Request, f *domain.Function, c *domain.Call) {
+// maxProviders caps the chain of functions that provide one another's parameters.
+const maxProviders = 4
+
+// namedArguments gives each parameter of f the argument of its name, or what the framework injects.
+func (m *Machine) namedArguments(r *domain.Request, f *domain.Function, providers int) *domain.Object {
 	arguments := m.InputFor(r, model.Input{Role: model.Arguments}, "")
 	shown := cmp.Or(f.Wrapped, f)
-	c.Named = m.NewObject(domain.MapObject)
-	for i, param := range shown.Code.Params {
+	named := m.NewObject(domain.MapObject)
+	for _, param := range m.parametersOf(f) {
 		name := param.Var.Name
-		if i == 0 && (f.ReceiverFirst || name == "self") {
-			continue
-		}
 		declared := m.EvalAround(shown, shown.Code.Module, param.Type)
 		fallback := m.EvalAround(shown, shown.Code.Module, param.Default)
 		if converter, inPath := pathConverter(r.Handler, name); inPath {
@@ -50,21 +51,22 @@ func (m *Machine) supplyByName(r *domain.Request, f *domain.Function, c *domain.
 		}
 		var v domain.Value
 		if injected {
-			v = domain.Join(m.InputFor(r, input, name), m.provided(declared, fallback))
+			v = domain.Join(m.InputFor(r, input, name), m.provided(r, declared, fallback, providers))
 		} else if v = m.Enforce(declared, m.Get(arguments, name)); domain.IsSchema(fallback) {
 			v = domain.Join(m.Enforce(fallback, v), domain.Null)
 		} else {
 			v = domain.Join(v, fallback)
 		}
-		m.SetField(c.Named, name, domain.OrUnknown(v), true)
+		m.SetField(named, name, domain.OrUnknown(v), true)
 	}
 	if shown.Code.Keywords != nil {
-		c.Named.Inherit(arguments)
+		named.Inherit(arguments)
 	}
+	return named
 }
 
 // provided gives what the function that an injected parameter names does, or nil.
-func (m *Machine) provided(declared, fallback domain.Value) domain.Value {
+func (m *Machine) provided(r *domain.Request, declared, fallback domain.Value, providers int) domain.Value {
 	if s, ok := declared.(*domain.Schema); ok && s.Op == model.SchemaAll {
 		fallback = domain.AnyElement(domain.DropFirst(m.ItemsOf(s.Operand)))
 	}
@@ -73,8 +75,13 @@ func (m *Machine) provided(declared, fallback domain.Value) domain.Value {
 		return nil
 	}
 	return m.Maybe(func() domain.Value {
-		made := m.Call(provider, interp.UnknownArguments())
-		if f := domain.ClosureOf(provider); f != nil && f.Code.Generator {
+		f, c := domain.ClosureOf(provider), interp.UnknownArguments()
+		if f != nil && providers > 0 && r.Handler.Model.Noun == "route" {
+			// A route's provider takes parts of the request as the route itself does.
+			c = &domain.Call{This: domain.Unknown, Named: m.namedArguments(r, f, providers-1)}
+		}
+		made := m.Call(provider, c)
+		if f != nil && f.Code.Generator {
 			made = domain.AnyElement(m.ItemsOf(made))
 		}
 		return made
@@ -103,7 +110,28 @@ func (m *Machine) supplyByType(r *domain.Request, f *domain.Function, c *domain.
 			last, declared = i, t
 		}
 	}
-	if last >= 0 && r.Handler.Model.Noun != "route" {
+	if last >= 0 && !r.Handler.Model.TypesOnly {
 		c.Args[last] = domain.OrUnknown(m.Enforce(declared, m.InputFor(r, model.Input{Role: model.Arguments}, "")))
+	}
+}
+
+// supplyEach makes input of each parameter that no framework is known to fill.
+func (m *Machine) supplyEach(r *domain.Request, f *domain.Function, c *domain.Call) {
+	data := model.Input{Role: model.Data}
+	c.Named = m.NewObject(domain.MapObject)
+	for _, param := range m.parametersOf(f) {
+		input, injected := m.injected(m.EvalAround(f, f.Code.Module, param.Type))
+		if !injected {
+			input = data
+		}
+		if v := m.InputFor(r, input, cmp.Or(param.Var.Name, "input")); param.KeywordOnly {
+			m.SetField(c.Named, param.Var.Name, v, true)
+		} else {
+			c.Args = append(c.Args, v)
+		}
+	}
+	c.Args = append(c.Args, &domain.Repeat{Value: m.InputFor(r, data, "input")})
+	if f.Code.Keywords != nil {
+		c.Named.Inherit(m.InputFor(r, data, "input"))
 	}
 }

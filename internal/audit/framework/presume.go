@@ -43,7 +43,7 @@ func (m *Machine) PresumeTools(own func(*ir.Module) bool) {
 				return f != nil && !f.SawInput && f.Class == nil
 			})
 			names := m.Option(o, row.NameKeys, domain.IsNamed)
-			declared := m.schemaAmong(o, row.SchemaKeys)
+			declared := m.schemaAmong(o, row)
 			// The first key is MCP's own word. The others need more to go on.
 			if functions != nil && (o.Own(row.SchemaKeys[0]) != nil || declared != nil && names != nil || m.servesTools) {
 				names = cmp.Or(names, domain.Value(domain.Str(moduleName(candidate.module))))

@@ -72,7 +72,7 @@ func (m *Machine) Call(callee domain.Value, c *domain.Call) domain.Value {
 	case *domain.Union:
 		return m.callEach(f, c)
 	case *domain.Function:
-		if c.Construct || f.Class != nil && m.Library.Initializer != "" {
+		if c.Construct || f.Class != nil && m.Library.CallsConstruct {
 			return m.construct(f, c)
 		}
 		if f.Code == nil {

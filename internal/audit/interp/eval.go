@@ -20,7 +20,7 @@ func (m *Machine) Eval(n ir.Node) domain.Value {
 	case *ir.Get:
 		from := m.Eval(n.Object)
 		key := m.Eval(n.Key)
-		if generic, ok := from.(*domain.External); ok && n.Indexed && m.Library.Initializer != "" {
+		if generic, ok := from.(*domain.External); ok && n.Indexed && m.Library.IndexesTypes {
 			if s := m.GenericType(generic, key); s != nil {
 				return s
 			}

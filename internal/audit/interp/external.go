@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
@@ -15,7 +16,7 @@ func (m *Machine) Global(path string) *domain.External {
 	if e := m.externals[path]; e != nil {
 		return e
 	}
-	e := &domain.External{Symbol: &domain.Symbol{Path: path}, State: &domain.Opaque{Package: true}}
+	e := &domain.External{Symbol: &domain.Symbol{Path: path, Root: path}, State: &domain.Opaque{Package: true}}
 	if alias, ok := m.Library.Aliases[path]; ok {
 		e = m.Global(alias)
 	} else if dot := strings.LastIndexByte(path, '.'); dot > strings.LastIndexByte(path, '/') && dot > 0 {
@@ -52,10 +53,10 @@ func (m *Machine) Extend(parent *domain.External, suffix string) *domain.Externa
 		if parent.IsInstance() {
 			e = &domain.External{Symbol: parent.Symbol, State: &domain.Opaque{Package: true}}
 		}
-	case suffix == ".prototype" && !parent.IsResult():
+	case suffix == "."+ir.Prototype && !parent.IsResult():
 		e = m.Extend(parent, "()")
 	default:
-		e = &domain.External{Symbol: &domain.Symbol{Path: path, Depth: parent.Depth + 1}, State: parent.State}
+		e = &domain.External{Symbol: &domain.Symbol{Path: path, Root: parent.Root, Depth: parent.Depth + 1}, State: parent.State}
 		if parent.IsInstance() {
 			e.State = &domain.Opaque{Package: true}
 		}
@@ -76,7 +77,10 @@ func (m *Machine) describe(e *domain.External, inherited model.Model) {
 	if e.Below, ok = m.Library.Functions[e.Path+".*"]; !ok {
 		e.Below = inherited
 	}
-	if e.Model, e.Exact = m.Library.Functions[e.Path]; !e.Exact {
+	if e.Model, e.Exact = m.Library.Functions[e.Path]; !e.Exact && e.Depth > 0 && !strings.HasSuffix(e.Path, "()") {
+		e.Model, e.Exact = m.Library.Functions[e.Root+".."+e.LastName()]
+	}
+	if !e.Exact {
 		e.Model = inherited
 	}
 }
@@ -137,8 +141,8 @@ func (m *Machine) CallExternal(e *domain.External, outer *domain.Call) domain.Va
 	}
 	switch {
 	case e.Model.Sink != nil:
-		return m.observer.Run(e, &c)
-	case e.Model.Builtin == model.Opaque:
+		return m.RunSink(e, &c)
+	case e.Model.Builtin == model.Opaque || e.Model.Builtin == model.TempName && c.Holds()&domain.HoldsInput == 0:
 		m.HandOver(&c, nil)
 		m.Fallible = m.Fallible || c.Holds()&domain.HoldsInput != 0
 		return m.Extend(e, "()")
@@ -156,4 +160,12 @@ func (m *Machine) CallExternal(e *domain.External, outer *domain.Call) domain.Va
 func isIdle(v domain.Value) bool {
 	f := domain.ClosureOf(v)
 	return domain.IsCode(v) && (f == nil || f.Summary.Active == 0)
+}
+
+// presetMember gives a property of a sink that was given options, if that is a sink too, which then has them.
+func (m *Machine) presetMember(b *domain.Bound, name string) domain.Value {
+	if e, ok := b.Callee.(*domain.External); ok && e.Model.Sink != nil && m.Member(e, name).Exact {
+		return &domain.Bound{Callee: m.Member(e, name), Named: b.Named}
+	}
+	return nil
 }

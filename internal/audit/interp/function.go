@@ -26,7 +26,7 @@ func (m *Machine) propertiesOf(f *domain.Function) *domain.Object {
 }
 
 func (m *Machine) functionProperty(f *domain.Function, name string) domain.Value {
-	if name == "prototype" {
+	if name == ir.Prototype {
 		if f.Prototype == nil {
 			f.Prototype = domain.NewObjectAt(domain.RecordObject, f.Born())
 			f.Prototype.Class = f
@@ -50,7 +50,7 @@ func (m *Machine) functionProperty(f *domain.Function, name string) domain.Value
 	switch {
 	case name == m.Library.DefaultExport:
 		return f
-	case (name == "name" || name == "__name__") && f.Name() != "":
+	case name == m.Library.FunctionName && f.Name() != "":
 		return domain.Str(f.Name())
 	}
 	return domain.Unknown
@@ -65,13 +65,13 @@ func (m *Machine) evalClass(n *ir.Class) domain.Value {
 	}
 	class.Class, class.Properties, class.Prototype = n, m.NewObject(domain.RecordObject), m.NewObject(domain.RecordObject)
 	class.Prototype.Class, class.Module = class, m.Stack.Module
-	if m.Library.Initializer != "" {
+	if m.Library.ClassesShowMethods {
 		class.Properties.Inherit(class.Prototype)
 	}
 	for _, node := range n.Bases {
 		base := m.Eval(node)
 		class.Properties.Inherit(base)
-		class.Prototype.Inherit(m.Get(base, "prototype"))
+		class.Prototype.Inherit(m.Get(base, ir.Prototype))
 	}
 	m.Fill(class.Prototype, n.Methods)
 	return class
@@ -83,7 +83,7 @@ func (m *Machine) construct(f *domain.Function, c *domain.Call) domain.Value {
 		return m.EnforceClass(f, m.Arg(c, 0))
 	}
 	o := m.NewObject(domain.RecordObject)
-	o.Inherit(m.Get(f, "prototype"))
+	o.Inherit(m.Get(f, ir.Prototype))
 	NoteInstance(o, o, MaxInheritance)
 	f.Synthetic = false
 	inner := *c

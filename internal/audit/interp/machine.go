@@ -68,10 +68,9 @@ type Machine struct {
 	domain.Heap
 	Models
 	context
-	Library  *model.Library
-	budgets  Budgets
-	solver   Solver
-	observer *sink.Observer
+	Library *model.Library
+	budgets Budgets
+	solver  Solver
 
 	// Nesting and importDepth count recursion that has no activation.
 	Nesting, importDepth int
@@ -139,9 +138,6 @@ func New(library *model.Library, budgets Budgets, solver Solver) *Machine {
 		methods: map[string][]*domain.Function{}, valueMethods: map[string][]domain.Alt{},
 		deferred: map[*domain.Deferred]*Root{}, callbacks: map[callbackKey]bool{}, exposure: newExposure(), vetting: newVetting(),
 	}
-	// What a process gives back is not input.
-	output := &domain.Symbol{Path: "process()", Depth: maxExternalDepth, Model: model.Model{Builtin: model.Opaque}}
-	m.observer = &sink.Observer{Heap: &m.Heap, Evaluator: m, Observe: m.observe, Output: &domain.External{Symbol: output, State: &domain.Opaque{Package: true}}}
 	return m
 }
 
@@ -151,7 +147,11 @@ func (m *Machine) SettingUp() bool { return m.RootStart == settingUp }
 // Serving reports whether a handler is running.
 func (m *Machine) Serving() bool { return m.Request != nil && m.Request.Handler != nil }
 
-func (m *Machine) observe(run *sink.Call) {
+// MayServe reports whether anything in the program looks like a registration.
+func (m *Machine) MayServe() bool { return m.solver.MayServe() }
+
+// Observe tells the solver of a run of a sink.
+func (m *Machine) Observe(run *sink.Call) {
 	hasInput := run.Again || run.HasInput
 	if !run.Literal && (hasInput || !run.Sink.RunsCode()) {
 		m.sinks++

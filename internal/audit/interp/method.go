@@ -53,7 +53,7 @@ func (m *Machine) callMethodOfOne(receiver domain.Value, c *domain.Call) domain.
 	case *domain.External:
 		return m.callExternalMethod(r, row, c)
 	case *domain.Object:
-		if r.Kind != domain.RecordObject && row.Builtin != 0 {
+		if r.Kind != domain.RecordObject && row.Builtin != 0 || row.Builtin == model.GivesInput && m.IsServer(r) {
 			return m.RunBuiltin(row, c)
 		}
 		if row.Handler != nil && m.IsServer(r) {
@@ -62,13 +62,16 @@ func (m *Machine) callMethodOfOne(receiver domain.Value, c *domain.Call) domain.
 			}
 		}
 	case *domain.Message:
-		if row.Builtin == model.GetKey {
+		if input, known := r.Fields[c.Name]; !known && row.Builtin == model.GetKey {
 			return m.RunBuiltin(row, c)
-		}
-		if input, known := r.Fields[c.Name]; !known {
+		} else if !known {
 			return m.callMissingMethod(row, c)
 		} else if input.Role == model.NoInput {
 			return domain.Unknown
+		}
+	case *domain.Bound:
+		if m.presetMember(r, c.Name) == nil {
+			return m.callMissingMethod(row, c)
 		}
 	case *domain.Function:
 	default:
@@ -133,7 +136,7 @@ func (m *Machine) noteMethod(name string, v domain.Value, home *domain.Object) {
 		return
 	}
 	f.Home = home
-	f.ReceiverFirst = m.Library.ExplicitReceiver && home.Class != nil && f.Code.Binding != ir.StaticMethod
+	f.ReceiverFirst = m.Library.Receiver != "" && home.Class != nil && f.Code.Binding != ir.StaticMethod
 	if class := home.Class; class != nil && class.Class != nil && class.Class.Underlying != nil {
 		m.valueMethods[name] = append(m.valueMethods[name], domain.Alt{Value: f})
 	}

@@ -11,6 +11,7 @@ type Models struct {
 	Builtins
 	Schemas
 	Frameworks
+	Sinks
 }
 
 // Builtins is the standard library: text, lists, maps and functions.
@@ -23,8 +24,9 @@ type Builtins interface {
 	JoinItems(items []domain.Value, separator domain.Value) domain.Value
 	ShellQuote(v domain.Value) domain.Value
 	Decode(c *domain.Call) domain.Value
-	// Matched gives what holds of a string that a regular expression matches.
-	Matched(expression domain.Value) domain.Constraint
+	IsSet(c *domain.Call, option string) domain.Condition
+	Matched(expression domain.Value, strict bool) domain.Constraint
+	Admitted(pattern string) domain.Constraint
 }
 
 // Schemas is the validators, and the types that are enforced at run time.
@@ -39,7 +41,8 @@ type Schemas interface {
 	DecodeInto(c *domain.Call) domain.Value
 	DescribeTool(c *domain.Call) domain.Value
 	IsInstance(v, types domain.Value) domain.Condition
-	ValidateJSON(c *domain.Call) domain.Value
+	TryParse(validator, v domain.Value, property string) domain.Value
+	FactsOf(jsonSchema, v domain.Value) domain.Facts
 }
 
 // Frameworks is the code that registers handlers and gives them input.
@@ -50,5 +53,13 @@ type Frameworks interface {
 	InputFor(r *domain.Request, input model.Input, name string) domain.Value
 	MessageField(e *domain.Message, name string) domain.Value
 	StoreInMessage(e *domain.Message, key, v domain.Value)
+	ReadInput(input model.Input, name string, c *domain.Call) domain.Value
+	ReadRequest(c *domain.Call) domain.Value
 	EnforceSchemas()
+}
+
+// Sinks is the calls that start a process or run code.
+type Sinks interface {
+	RunSink(e *domain.External, c *domain.Call) domain.Value
+	DeclareEntry(c *domain.Call) domain.Value
 }

@@ -2,6 +2,8 @@ package interp
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
@@ -12,7 +14,7 @@ import (
 func (m *Machine) Import(specifier string) domain.Value {
 	switch module, external := m.Resolve(m.Stack.Module, specifier); {
 	case module != nil:
-		return m.exportsOf(module)
+		return m.withDeclared(m.exportsOf(module), m.Library.Declared[specifier])
 	case external != nil:
 		return external
 	}
@@ -73,7 +75,7 @@ func (m *Machine) exportsOf(module *ir.Module) domain.Value {
 		}
 		record = m.runModule(module)
 	}
-	return m.Recognise(record.OwnValue("exports"))
+	return m.Recognise(record.OwnValue(ir.ExportsKey))
 }
 
 func (m *Machine) runModule(module *ir.Module) *domain.Object {
@@ -108,13 +110,13 @@ func (m *Machine) setUp(at ir.Site, body func()) {
 
 func (m *Machine) NewModuleRecord() *domain.Object {
 	record := m.NewObject(domain.RecordObject)
-	m.SetField(record, "exports", m.NewObject(domain.RecordObject), true)
+	m.SetField(record, ir.ExportsKey, m.NewObject(domain.RecordObject), true)
 	return record
 }
 
 // export makes a variable and a property of the exports one cell.
 func (m *Machine) export(n *ir.Export) {
-	exports, ok := m.modules[m.Stack.Module].OwnValue("exports").(*domain.Object)
+	exports, ok := m.modules[m.Stack.Module].OwnValue(ir.ExportsKey).(*domain.Object)
 	if ok && exports.Own(n.Name) == nil {
 		if m.NoteToolObject(exports, n.Name, nil) {
 			m.registrations++
@@ -129,7 +131,20 @@ func (m *Machine) RunBundled(body domain.Value, record *domain.Object) {
 	if f := domain.ClosureOf(body); f != nil && m.importDepth < m.budgets.ImportDepth {
 		m.setUp(ir.Site{Module: f.Code.Module, Pos: f.Code.Pos}, func() {
 			f.Summary.Called = true
-			m.runAndCount(f, &domain.Call{This: domain.Unknown, Args: []domain.Value{record.OwnValue("exports"), record}}, false)
+			m.runAndCount(f, &domain.Call{This: domain.Unknown, Args: []domain.Value{record.OwnValue(ir.ExportsKey), record}}, false)
 		})
 	}
+}
+
+// withDeclared gives a module's exports, with rows in place of the functions that a project file describes.
+func (m *Machine) withDeclared(exports domain.Value, paths map[string]string) domain.Value {
+	if paths == nil {
+		return exports
+	}
+	declared := m.NewObject(domain.RecordObject)
+	declared.Inherit(exports)
+	for _, name := range slices.Sorted(maps.Keys(paths)) {
+		m.SetField(declared, name, m.Global(paths[name]), true)
+	}
+	return declared
 }

@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -117,10 +119,8 @@ func (m *Machine) Get(from domain.Value, name string) domain.Value {
 			return v
 		})
 	}
-	if e, ok := v.(*domain.External); ok && e.Ambient != nil && m.Serving() {
-		return m.InputFor(m.Request, *e.Ambient, name)
-	} else if ok && e.Ambient != nil && m.Request != nil {
-		return m.Doubt(domain.Doubt{Reason: "the current request is read outside any handler that was found"}, -1)
+	if e, ok := v.(*domain.External); ok && e.Ambient != nil {
+		return cmp.Or(m.ReadInput(*e.Ambient, name, nil), v)
 	}
 	return v
 }
@@ -146,6 +146,8 @@ func (m *Machine) property(from domain.Value, name string) (v domain.Value, inhe
 		return m.functionProperty(from, name), false
 	case *domain.External:
 		return m.externalProperty(from, name), false
+	case *domain.Bound:
+		return domain.OrUnknown(m.presetMember(from, name)), false
 	case *domain.Message:
 		return m.MessageField(from, name), false
 	case *domain.Schema:
@@ -163,14 +165,18 @@ func (m *Machine) property(from domain.Value, name string) (v domain.Value, inhe
 		if from.Source.Text && name > "9" && m.Library.Length != "" {
 			return domain.Undefined, false
 		}
-		return m.Child(from, name), false
+		child := m.Child(from, name)
+		if part, ok := child.(*domain.Taint); ok && part.Source.Parent == from.Source && slices.Contains(m.Library.Schemes, name) {
+			part.Source.Leads = true
+		}
+		return child, false
 	case *domain.Sequence, *domain.Const:
 		switch {
 		case domain.IsNull(from):
 			return domain.Undefined, false
 		case name == m.Library.Length:
 			return domain.AnyIndex, false
-		case name == "value" && m.Library.Enums != nil:
+		case name == m.Library.EnumValue && name != "":
 			return from, false
 		case m.Library.Properties[name].Builtin != 0:
 			return m.RunBuiltin(m.Library.Properties[name], &domain.Call{This: from}), false

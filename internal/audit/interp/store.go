@@ -188,7 +188,7 @@ func (m *Machine) entriesWithin(o *domain.Object, depth int, visit func(key, v d
 		visit(doubt, doubt, false)
 	}
 	for _, f := range o.Fields {
-		if m.Touch(f.Cell); f.Cell.Value != nil && f.Name != "__esModule" && f.Name != "__proto__" && !strings.HasPrefix(f.Name, ir.SetterPrefix) {
+		if m.Touch(f.Cell); f.Cell.Value != nil && !slices.Contains(m.Library.Hidden, f.Name) && !strings.HasPrefix(f.Name, ir.SetterPrefix) {
 			visit(domain.Str(f.Name), m.Refresh(m.Compute(f.Cell.Value, o)), true)
 		}
 	}

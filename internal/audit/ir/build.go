@@ -62,7 +62,7 @@ func OneOf(a, b Node) Node { return &If{Cond: &Unknown{}, Then: a, Else: b} }
 func Maybe(n Node) Node { return OneOf(n, nil) }
 
 // Exports gives what the running module exports.
-func Exports() Node { return &Get{Object: &Self{}, Key: Str("exports")} }
+func Exports() Node { return &Get{Object: &Self{}, Key: Str(ExportsKey)} }
 
 // Negate gives not n.
 func Negate(n Node) Node { return &Operator{Op: Not, X: n} }

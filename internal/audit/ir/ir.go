@@ -301,6 +301,12 @@ type Member struct {
 	Embedded bool
 }
 
+// The properties that hold what a module exports, and the methods of a class.
+const (
+	ExportsKey = "exports"
+	Prototype  = "prototype"
+)
+
 // SetterOf gives the key under which the setter of a property is stored.
 func SetterOf(name string) string { return SetterPrefix + name }
 

@@ -27,7 +27,7 @@ func Governs(files Files, manifest string, language source.Language) bool {
 // KnownPackages gives the set of packages that a library has rows for. Those say more than their code would.
 func KnownPackages(library *model.Library) map[string]bool {
 	known := map[string]bool{}
-	note := func(path string) { known[path[:strings.IndexAny(path+".", ".(")]] = true }
+	note := func(path string) { known[PackageOf(path)] = true }
 	for path := range library.Functions {
 		note(path)
 	}
@@ -35,4 +35,10 @@ func KnownPackages(library *model.Library) map[string]bool {
 		note(path)
 	}
 	return known
+}
+
+// PackageOf gives the first name of a path. A package's may hold dots before a slash.
+func PackageOf(path string) string {
+	slash := strings.LastIndexByte(path, '/') + 1
+	return path[:slash+strings.IndexAny(path[slash:]+".", ".(")]
 }

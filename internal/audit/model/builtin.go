@@ -10,12 +10,16 @@ const (
 	Identity Builtin = iota + 1
 	// Opaque gives something that is not input, such as what is read from a file or the network.
 	Opaque
+	// GivesInput gives what Input describes.
+	GivesInput
+	// ReadRequest gives the body of the subject, a request, as its result and to its callbacks.
+	ReadRequest
 	GivesNumber
 	GivesBool
 	// ToNumber gives a number, which is NaN unless the whole subject is one.
 	ToNumber
 	Length
-	// GivesPath gives the external value that Text names.
+	// GivesPath gives the external value that Path names.
 	GivesPath
 	// Truthy tests the subject as a condition does.
 	Truthy
@@ -24,26 +28,34 @@ const (
 	Assert
 	// Require imports the module that the subject names.
 	Require
-	// NewSymbol gives a unique token; with any Text, the same one for the same name.
+	// NewSymbol gives a unique token, and SharedSymbol the same one for the same name.
 	NewSymbol
-	// NewRegexp has the flags in Text as well as those of its argument.
+	SharedSymbol
 	NewRegexp
 	// Lookup asks a dependency container for an instance.
 	Lookup
-	// Decode and Encode are JSON's.
+	// Decode and Encode are JSON's. Repr is Encode with single quotes.
 	Decode
 	Encode
-	// BuildSchema applies the entry of Library.Schemas for the path's last name. With Text "each" it
-	// takes its options as separate arguments; with "named", its pattern as a named one.
+	Repr
+	// BuildSchema applies the entry of Library.Schemas for the path's last name.
 	BuildSchema
 
 	// EnforceSchemas turns on the validation that is off by default.
 	EnforceSchemas
-	// Validate enforces the subject, a class, on the argument.
+	// Validate enforces the subject, a class or a schema, on the argument. Conform does so only for input that has no type yet.
 	Validate
-	// ValidateJSON tests the argument against the subject, a JSON Schema. With Text "raise" it returns only on
-	// a match, and with "compile" it gives the test as a function.
-	ValidateJSON
+	Conform
+	// TestSchema tests the argument against the subject, a schema. TryParse gives {success} and what passed.
+	TestSchema
+	TryParse
+	// TestJSON tests the argument against the subject, a JSON Schema. AssertJSON returns only on a match,
+	// and CompileJSON gives the test as a function.
+	TestJSON
+	AssertJSON
+	CompileJSON
+	// DeclareEntry adds the subject, or each of its elements, to the entries of Library.Guard, and gives Path.
+	DeclareEntry
 	// DecodeInto fills the argument, by its type, from the subject, and gives its new value.
 	DecodeInto
 	// DescribeTool gives an object with the subject as its "Name", and the shapes that follow as its "Schema".
@@ -56,16 +68,18 @@ const (
 	IsInstance
 	// Either is the | operator, of numbers, maps or types.
 	Either
-	// Enter gives what a context manager yields.
+	// Enter gives what a context manager yields, by one of Library.Enterers.
 	Enter
 
 	// Functions.
 
 	// Wraps gives a decorator that lends its function the subject's name and parameters.
 	Wraps
-	// Bind and CallWith take a receiver, then arguments; with Text "plain", only arguments.
+	// Bind and CallWith take a receiver, then arguments. Partial and Invoke take only arguments.
 	Bind
 	CallWith
+	Partial
+	Invoke
 	ApplyWith
 	NewPromise
 	Then
@@ -73,12 +87,14 @@ const (
 	// Listen takes the name of an event and a function, which Emit calls with what follows the name.
 	Listen
 	Emit
-	// Once gives a function that runs the subject on its first call. With Text "module" it passes
+	// Once gives a function that runs the subject on its first call. OnceModule passes it
 	// CommonJS's exports and module, and gives what was exported.
 	Once
+	OnceModule
 	// RunLast calls its last argument on the subject, as the helpers for async functions do.
-	// With Text "steps" that is a state machine.
+	// For RunSteps that is a state machine.
 	RunLast
+	RunSteps
 	// Decorate takes a list of decorators, a class or prototype, and optionally a method's name.
 	Decorate
 
@@ -86,37 +102,53 @@ const (
 
 	// ToText gives the subject as a string, or encoded where an argument names base64 or hex.
 	ToText
-	// SameText changes nothing that matters, as trimming and case folding do.
+	// BuiltText is ToText, but gives a list of pieces as they were written.
+	BuiltText
+	// SameText changes nothing that matters. Pad also adds the characters of its arguments.
 	SameText
+	Pad
+	Lower
+	Upper
+	// Trim removes white space from both ends, or else is TrimStart. TrimEnd leaves the beginning.
+	Trim
+	TrimEnd
 	Substring
-	// TrimStart removes its argument from the beginning.
+	// TrimStart removes the characters of its argument from the beginning.
 	TrimStart
 	// Replace replaces once, unless given a global pattern.
 	Replace
 	ReplaceAll
+	// Substitute and SubstituteAll take a string to find for a regular expression, and write a group as \1.
+	Substitute
+	SubstituteAll
 	// Split splits at its argument, or at white space. ShellSplit honours quotes.
 	Split
 	ShellSplit
 	// ShellQuote quotes a string, or each element of a list, as a POSIX word.
 	ShellQuote
-	// Recode gives text of the characters that the pattern in Text matches.
+	// Recode gives text that Result matches. Unescape gives any text, whatever was checked of the subject.
 	Recode
-	// Check is true only where the subject matches the pattern in Text; CheckNot is false only there.
+	Unescape
+	// TempName gives an absolute path that holds its arguments, or an object with that as its Property.
+	TempName
+	// Check is true only where the subject matches Pattern; CheckNot is false only there.
 	Check
 	CheckNot
-	// Parse returns only where the subject matches the pattern in Text.
+	// Parse returns only where the subject matches Pattern. It gives the subject, or with Result what Recode would.
 	Parse
 	// Test and Match apply the subject, a pattern, to the argument, or the argument to the subject.
-	// Text is "^" or "^$" where the call anchors the pattern.
 	Test
 	Match
+	// LastMatch gives any group of what the running function has matched.
+	LastMatch
 	StartsWith
 	PathJoin
 	PathResolve
 	// ParseURL returns only where the subject is an absolute URL.
 	ParseURL
-	// Printf fills the % verbs of the subject. With Text "tuple" one list may hold the operands.
+	// Printf fills the % verbs of the subject. For PrintfTuple one list may hold the operands.
 	Printf
+	PrintfTuple
 	// WriteFormatted adds to the subject, a list of pieces, what Printf gives for the arguments.
 	WriteFormatted
 	// FillBraces fills the {} fields of the subject.
@@ -133,12 +165,18 @@ const (
 	Push
 	Unshift
 	Extend
+	// Splice takes a position, a count to remove and elements. Insert takes no count.
 	Splice
+	Insert
 	Shift
 	AnyItem
+	// Append flattens the lists among its arguments, and AppendItems doesn't.
 	Append
+	AppendItems
 	Slice
+	// Join takes a separator. JoinBy has that as its subject, and takes the list.
 	Join
+	JoinBy
 	Contains
 	IndexOf
 	ForEach
@@ -153,15 +191,16 @@ const (
 	// Objects and maps.
 
 	NewMap
-	// Copy gives a shallow copy of a list or an object.
+	// Copy gives a shallow copy of a list or an object, with the entries of the option that Property names.
 	Copy
 	Keys
 	Values
 	Entries
 	FromEntries
-	// GetKey takes a key and an optional default; SetKey a key and a value, which with Text is only a default.
+	// GetKey takes a key and an optional default; SetKey a key and a value, which for SetDefault is only a default.
 	GetKey
 	SetKey
+	SetDefault
 	// Merge copies its arguments' properties to the subject.
 	Merge
 	DefineProperty
@@ -179,7 +218,7 @@ const (
 // Modifies reports whether the call stores its arguments in its subject.
 func (m Model) Modifies() bool {
 	switch m.Builtin {
-	case Push, Unshift, Extend, Splice, SetKey, Merge, WriteFormatted:
+	case Push, Unshift, Extend, Splice, Insert, SetKey, SetDefault, Merge, WriteFormatted:
 		return true
 	default:
 		return false
@@ -189,7 +228,7 @@ func (m Model) Modifies() bool {
 // TakesNamed reports whether the call's named arguments are accounted for. Those of others may end up in the result.
 func (m Model) TakesNamed() bool {
 	switch m.Builtin {
-	case FillBraces, NewMap, Merge, Copy, CallWith, Bind, BuildSchema, Opaque, GivesNumber, GivesBool, Exit, Assert, DescribeTool, ValidateJSON:
+	case FillBraces, NewMap, Merge, Copy, CallWith, Bind, Partial, Invoke, FromEntries, GivesInput, TempName, DeclareEntry, BuildSchema, Opaque, GivesNumber, GivesBool, Exit, Assert, DescribeTool, TestJSON, AssertJSON:
 		return true
 	default:
 		return false

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -45,7 +44,10 @@ func ParseProject(text string, checks Checks) (*Project, error) {
 	}
 	for _, entry := range top.get("handler").tables() {
 		entry.allow("call")
-		p.addRow(entry, Model{Handler: &Handler{Noun: "tool"}})
+		p.addRow(entry, Registers(&Handler{
+			Noun: "tool", EachParameter: true, Decorator: true,
+			NameKeys: []string{"name", "Name", "id"}, FunctionKeys: []string{"*"},
+		}))
 	}
 	for _, entry := range top.get("sink").tables() {
 		entry.allow("call", "kind", "argument")
@@ -124,16 +126,13 @@ func sinkRow(entry node) Model {
 	sink := Sink{First: argumentOf(entry), Shell: kind.value == "shell" || kind.value == "remote", Remote: kind.value == "remote"}
 	if kind.value == "code" {
 		sink.Form = Source
+	} else if kind.value == "program" {
+		sink.Form = Variadic
 	}
-	return SinkModel(sink)
+	return Runs(sink)
 }
 
 func validatorRow(entry node) Model {
 	pattern := entry.get("pattern").text()
-	if _, err := regexp.Compile(pattern); err != nil {
-		entry.get("pattern").failOn(fmt.Errorf("pattern isn't in RE2's syntax: %w", err))
-	}
-	return Model{Builtin: Parse, Subject: argumentOf(entry) + 1, Text: "^(?:" + pattern + ")$"}
+	return Model{Builtin: Parse, Subject: argumentOf(entry) + 1, Pattern: pattern}
 }
-
-func (m Model) check() error { return nil }

@@ -53,10 +53,45 @@ func WithHandlers(methods map[string]Model, handlers map[string]*Handler) map[st
 // On gives a built-in whose subject is its first argument.
 func On(builtin Builtin) Model { return Model{Builtin: builtin, Subject: 1} }
 
-// OnWith is On with a parameter.
-func OnWith(builtin Builtin, text string) Model {
-	return Model{Builtin: builtin, Subject: 1, Text: text}
+// Named gives the row with the names of its parameters.
+func (m Model) Named(params string) Model {
+	m.Params = params
+	return m
 }
 
-// SinkModel gives the model of a sink.
-func SinkModel(sink Sink) Model { return Model{Sink: &sink} }
+// Unless gives the row with another for the calls that set an option.
+func (m Model) Unless(option string, row Model) Model {
+	m.With = &Variant{option, row}
+	return m
+}
+
+// Tests gives the row of a function that is true only where its first argument matches pattern.
+func Tests(pattern string) Model { return Model{Builtin: Check, Subject: 1, Pattern: pattern} }
+
+// Parses gives the row of a function that returns only where its first argument matches pattern.
+func Parses(pattern string) Model { return Model{Builtin: Parse, Subject: 1, Pattern: pattern} }
+
+// Encodes gives the row of a function that turns its first argument into what result matches.
+func Encodes(result string) Model { return Model{Builtin: Recode, Subject: 1, Result: result} }
+
+// Escapes is Encodes for a function that leaves harmless characters where they are.
+func Escapes(result string) Model {
+	return Model{Builtin: Recode, Subject: 1, Result: result, KeepsStart: true}
+}
+
+// Gives gives the row of a function that reads input.
+func Gives(input Input) Model { return Model{Builtin: GivesInput, Input: &input} }
+
+// Registers gives the row of a function that takes a handler.
+func Registers(handler *Handler) Model { return Model{Handler: handler} }
+
+// Runs gives the row of a sink.
+func Runs(sink Sink) Model { return Model{Sink: &sink} }
+
+// Format gives the rule for the strings that pattern matches.
+func Format(pattern string) SchemaRule { return SchemaRule{Op: SchemaText, Pattern: pattern} }
+
+// ContextOf gives a context with the given fields, whose keys are spelled out.
+func ContextOf(fields ...map[string]Input) Input {
+	return Input{Role: Context, Fields: Expand(fields...)}
+}

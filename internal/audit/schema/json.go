@@ -1,52 +1,74 @@
 package schema
 
 import (
+	"cmp"
+
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
-	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
-// ValidateJSON implements model.ValidateJSON. Only a validator that is run makes a JSON Schema count.
-func (m *Machine) ValidateJSON(c *domain.Call) domain.Value {
-	check := func(v domain.Value) domain.Value {
-		return m.Branch(domain.EitherWay, func() domain.Value {
-			m.Enforce(m.fromJSONSchema(c.This, domain.MaxPathDepth), v)
-			return domain.True
-		}, func() domain.Value { return domain.False })
-	}
-	switch c.Text {
-	case "compile":
-		return &domain.Native{Run: func(c *domain.Call) domain.Value { return check(m.Arg(c, 0)) }}
-	case "raise":
-		m.Enforce(m.fromJSONSchema(c.This, domain.MaxPathDepth), m.Arg(c, 0))
-		return domain.Unknown
-	}
-	return check(m.Arg(c, 0))
+// FactsOf gives what holds of v where it passes a JSON Schema. Only a validator that is run makes one count.
+func (m *Machine) FactsOf(description, v domain.Value) domain.Facts {
+	return m.factsWithin(description, v, true, domain.MaxPathDepth)
 }
 
-func (m *Machine) fromJSONSchema(description domain.Value, depth int) domain.Value {
+func (m *Machine) factsWithin(description, v domain.Value, required bool, depth int) (facts domain.Facts) {
 	o, ok := domain.Filter(description, domain.NotNull).(*domain.Object)
+	if !ok || depth == 0 || !domain.Tainted(v) {
+		return nil
+	}
+	scalar := m.scalarOf(o, depth)
+	if scalar.Only != nil && !required {
+		scalar.Only = domain.Join(scalar.Only, domain.Undefined)
+	}
+	facts = domain.Constrain(v, scalar)
+	domain.EachElement(m.ItemsOf(o.OwnValue("allOf")), func(each domain.Value) { facts = facts.And(m.factsWithin(each, v, required, depth-1)) })
+	if kind, _ := domain.StringOf(o.OwnValue("type")); kind == "array" && o.OwnValue("prefixItems") == nil {
+		return facts.And(m.factsWithin(o.OwnValue("items"), domain.AnyElement(m.ItemsOf(v)), true, depth-1))
+	}
+	properties, _ := o.OwnValue("properties").(*domain.Object)
+	if properties == nil {
+		return facts
+	}
+	needed := domain.AnyElement(m.ItemsOf(o.OwnValue("required")))
+	m.EachEntry(properties, func(key, property domain.Value, certain bool) {
+		if name, ok := domain.StringOf(key); ok && certain {
+			isNeeded := domain.Some(needed, func(v domain.Value) bool { return domain.Same(v, key) })
+			facts = facts.And(m.factsWithin(property, m.Get(v, name), isNeeded, depth-1))
+		}
+	})
+	return facts
+}
+
+// scalarOf gives what a JSON Schema says of a value that has no parts.
+func (m *Machine) scalarOf(description domain.Value, depth int) domain.Constraint {
+	o, ok := description.(*domain.Object)
 	if !ok || depth == 0 {
-		return &domain.Schema{Op: model.SchemaAny}
+		return domain.Unconstrained
 	}
-	if allowed := o.OwnValue("enum"); allowed != nil {
-		return &domain.Schema{Op: model.SchemaOneOf, Operand: m.allowedValues(allowed)}
+	if allowed := cmp.Or(o.OwnValue("enum"), o.OwnValue("const")); allowed != nil {
+		return domain.Constraint{Only: m.allowedValues(allowed)}
 	}
-	switch kind, _ := domain.StringOf(o.OwnValue("type")); kind {
-	case "number", "integer":
-		return &domain.Schema{Op: model.SchemaNumber}
-	case "boolean":
-		return &domain.Schema{Op: model.SchemaBool}
-	case "string":
-		return &domain.Schema{Op: model.SchemaText, Constraint: m.Matched(o.OwnValue("pattern"))}
-	case "array":
-		return &domain.Schema{Op: model.SchemaList, Inner: m.fromJSONSchema(o.OwnValue("items"), depth-1)}
-	case "object":
-		shape := m.NewObject(domain.RecordObject)
-		m.EntriesOf(o.OwnValue("properties"), func(name, property domain.Value) domain.Value {
-			m.Set(shape, name, m.fromJSONSchema(property, depth-1))
-			return name
+	var either *domain.Constraint
+	if kinds := o.OwnValue("type"); kinds != nil {
+		domain.EachElement(m.Flatten([]domain.Value{kinds}), func(kind domain.Value) { either = either.Either(m.ofType(kind, o)) })
+	} else {
+		domain.EachElement(m.ItemsOf(cmp.Or(o.OwnValue("anyOf"), o.OwnValue("oneOf"))), func(option domain.Value) {
+			either = either.Either(m.scalarOf(option, depth-1))
 		})
-		return &domain.Schema{Op: model.SchemaObject, Operand: shape}
 	}
-	return &domain.Schema{Op: model.SchemaAny}
+	return *cmp.Or(either, &domain.Unconstrained)
+}
+
+func (m *Machine) ofType(kind domain.Value, description *domain.Object) domain.Constraint {
+	switch name, _ := domain.StringOf(kind); name {
+	case "number", "integer":
+		return domain.Constraint{Only: domain.AnyNumber}
+	case "boolean":
+		return domain.Constraint{Only: domain.AnyBool}
+	case "null":
+		return domain.Constraint{Only: domain.Null}
+	case "string":
+		return m.Matched(description.OwnValue("pattern"), false)
+	}
+	return domain.Unconstrained
 }

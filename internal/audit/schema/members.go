@@ -53,8 +53,20 @@ func (m *Machine) EnforceClass(class *domain.Function, v domain.Value) domain.Va
 	if len(o.Fields) == 0 {
 		return v
 	}
+	if m.isOpen(class) {
+		o.Inherit(v)
+	}
 	m.finish(o)
 	return o
+}
+
+// isOpen reports whether a validating class keeps the members that it doesn't declare.
+func (m *Machine) isOpen(class *domain.Function) bool {
+	return m.Option(class, m.Library.OpenModels, func(v domain.Value) bool {
+		name, _ := domain.StringOf(v)
+		e, isExternal := v.(*domain.External)
+		return name == "allow" || isExternal && e.LastName() == "allow"
+	}) != nil
 }
 
 // unwired is the Wire of a member that decoding leaves alone.
@@ -128,6 +140,9 @@ func (m *Machine) Initialise(class *domain.Function, o *domain.Object, c *domain
 	if len(o.Fields) == 0 {
 		o.Escaped = true
 	}
+	if c.Named != nil && m.isOpen(class) {
+		o.Inherit(c.Named)
+	}
 	m.finish(o)
 }
 
@@ -192,6 +207,7 @@ func (m *Machine) DecodeInto(c *domain.Call) domain.Value {
 	if o, ok := domain.First[*domain.Object](c.This); ok && domain.IsRecord(o) {
 		decoded = o
 	}
+	decoded = m.onTheWire(decoded, domain.MaxSearchDepth)
 	target, ok := domain.First[*domain.Object](m.Arg(c, 0))
 	if !ok || !domain.IsRecord(target) {
 		return domain.OrUnknown(m.Enforce(m.Arg(c, 1), decoded))
@@ -202,4 +218,22 @@ func (m *Machine) DecodeInto(c *domain.Call) domain.Value {
 	}
 	m.Spread(target, decoded)
 	return domain.OrUnknown(m.Enforce(m.Arg(c, 1), decoded))
+}
+
+// onTheWire gives v as it is once encoded: each instance in it is a map, with its members under their wire names too.
+func (m *Machine) onTheWire(v domain.Value, depth int) domain.Value {
+	return domain.Map(v, func(v domain.Value) domain.Value {
+		o, ok := v.(*domain.Object)
+		if !ok || domain.ClassOf(o) == nil || depth == 0 || !domain.Tainted(o) {
+			return v
+		}
+		encoded := m.NewObject(domain.MapObject)
+		m.Spread(encoded, o)
+		eachMember(domain.ClassOf(o), func(_ *domain.Function, member ir.Member) {
+			if own := o.OwnValue(member.Name); own != nil && member.Wire != unwired {
+				m.SetField(encoded, cmp.Or(member.Wire, member.Name), m.onTheWire(m.Refresh(own), depth-1), true)
+			}
+		})
+		return encoded
+	})
 }

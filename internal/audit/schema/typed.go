@@ -20,7 +20,7 @@ func (m *Machine) GenericType(e *domain.External, parameters domain.Value) domai
 	if _, known := m.Library.Schemas[e.LastName()]; !known || e.Depth > 2 || e.IsResult() {
 		return nil
 	}
-	return m.BuildSchema(nil, &domain.Call{Name: e.LastName(), Args: m.Flatten([]domain.Value{parameters}), Text: "each"})
+	return m.BuildSchema(nil, &domain.Call{Name: e.LastName(), Args: m.Flatten([]domain.Value{parameters})})
 }
 
 func (m *Machine) DescribeTool(c *domain.Call) domain.Value {

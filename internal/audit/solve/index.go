@@ -159,7 +159,8 @@ func (s *solver) relevanceOf(e *domain.External, key string) interp.Relevance {
 		e = s.machine.Member(e, key)
 	}
 	switch sink := e.Model.Sink; {
-	case sink == nil && !s.sinkPaths[e.Path]:
+	// A path that ends in a dot is the beginning of "package..name".
+	case sink == nil && !s.sinkPaths[e.Path] && !s.sinkPaths[e.Root+"."]:
 		return interp.Irrelevant
 	case e.Path == "" || sink != nil && (sink.Family == model.Eval || sink.Family == model.FunctionConstructor):
 		return interp.NearSink

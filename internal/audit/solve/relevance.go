@@ -169,7 +169,7 @@ func (s *solver) NoteStored(variable *ir.Var, name string, e *domain.External) {
 			s.raise(by.by, s.relevanceOf(e, by.key))
 		}
 		for _, name := range s.exportedAs[variable] {
-			if e.Model.Sink != nil || s.program.Library.Initializer == "" {
+			if e.Model.Sink != nil || !s.program.Library.ExportsImports {
 				s.NoteStored(nil, name, e)
 			}
 		}

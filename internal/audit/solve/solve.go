@@ -13,6 +13,7 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/interp"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
+	"github.com/mcp-shellguard/shellguard/internal/audit/process"
 	"github.com/mcp-shellguard/shellguard/internal/audit/schema"
 	"github.com/mcp-shellguard/shellguard/internal/audit/sink"
 )
@@ -73,7 +74,7 @@ func Analyse(program *Program) Result {
 	}
 	s.machine = interp.New(program.Library, program.Budgets, s)
 	s.frameworks = framework.New(s.machine)
-	s.machine.Models = interp.Models{Builtins: builtin.New(s.machine), Schemas: schema.New(s.machine), Frameworks: s.frameworks}
+	s.machine.Models = interp.Models{Builtins: builtin.New(s.machine), Schemas: schema.New(s.machine), Frameworks: s.frameworks, Sinks: process.New(s.machine)}
 	for _, module := range program.Modules {
 		s.own[module] = true
 		s.machine.Declare(module)

@@ -3,7 +3,6 @@ package golang
 import (
 	"go/ast"
 	"go/token"
-	"regexp"
 	"slices"
 	"strconv"
 
@@ -147,9 +146,6 @@ func (l *lowerer) unary(e *ast.UnaryExpr) ir.Node {
 	return &ir.Operator{Op: ir.Arithmetic, X: operand}
 }
 
-// decoder matches the names of the functions that fill their last argument from JSON or the like.
-var decoder = regexp.MustCompile(`^(Unmarshal|Decode|WeakDecode|Bind|BindJSON|BindArguments|ShouldBind\w*|BodyParser)$`)
-
 func (l *lowerer) call(e *ast.CallExpr) ir.Node {
 	callee := ast.Unparen(e.Fun)
 	var typeArguments []ast.Expr
@@ -166,8 +162,8 @@ func (l *lowerer) call(e *ast.CallExpr) ir.Node {
 			return l.zero(e.Args[0])
 		}
 	case *ast.SelectorExpr:
-		if len(e.Args) > 0 && decoder.MatchString(f.Sel.Name) && (len(e.Args) == 1 || l.qualifiedName(f) != "") {
-			return l.decode(e, f)
+		if from := l.decoded(e, f); from != nil {
+			return l.decode(e, from)
 		}
 	}
 	call := &ir.Call{Callee: l.expression(callee), Args: l.arguments(e), Pos: ir.Pos(e.Pos())}
@@ -236,18 +232,7 @@ func (l *lowerer) addressed(e ast.Expr) (*ast.Ident, *binding) {
 	return nil, nil
 }
 
-func (l *lowerer) decode(e *ast.CallExpr, f *ast.SelectorExpr) ir.Node {
-	var from ir.Node
-	switch {
-	case len(e.Args) > 1:
-		from = l.expression(e.Args[0])
-	case f.Sel.Name == "Decode":
-		from = l.expression(f.X)
-	case f.Sel.Name == "BindArguments":
-		from = l.expression(f)
-	default:
-		from = &ir.Get{Object: l.expression(f.X), Key: ir.Str("Body")}
-	}
+func (l *lowerer) decode(e *ast.CallExpr, from ir.Node) ir.Node {
 	target := e.Args[len(e.Args)-1]
 	var declared ir.Node
 	if _, b := l.addressed(target); b != nil && b.declared != nil {

@@ -14,18 +14,24 @@ func results(items ...ir.Node) ir.Node { return &ir.List{Items: items, Results: 
 
 // adapt gives what stands for e, which is lowered as call.
 func (l *lowerer) adapt(e *ast.CallExpr, call *ir.Call) ir.Node {
-	if method, ok := call.Callee.(*ir.Get); ok && ir.IsString(method.Key, "StdinPipe") {
-		return &ir.Set{Object: method.Object, Key: ir.Str("Stdin"), Value: &ir.List{}}
+	if read := l.readingInput(e, call); read != nil {
+		return read
 	}
 	if len(call.Args) == 0 || e.Ellipsis.IsValid() && len(call.Args) == 1 {
 		return call
 	}
 	args, last := call.Args, len(call.Args)-1
-	switch path := l.qualifiedName(e.Fun); path {
-	case "strconv.Atoi", "strconv.ParseInt", "strconv.ParseUint", "strconv.ParseFloat", "strconv.ParseBool", "time.ParseDuration":
-		return parsing(numberHelper, args[0])
-	case "net/netip.ParseAddr", "net/netip.ParsePrefix", "github.com/google/uuid.Parse":
-		return parsing("net.ParseIP", args[0])
+	path := l.qualifiedName(e.Fun)
+	if _, parses := parsers[path]; parses {
+		return l.parsing(path, args[0])
+	}
+	switch path {
+	case "github.com/creack/pty.Start", "github.com/creack/pty.StartWithSize":
+		held := l.temporary()
+		method := func(name string) ir.Node {
+			return &ir.Call{Callee: &ir.Get{Object: held, Key: ir.Str(name)}, Pos: call.Pos}
+		}
+		return ir.Sequence(&ir.Assign{Var: held, Value: args[0]}, method("Start"), method(processes.Pipe))
 	case "strings.Cut", "bytes.Cut", "path.Split", "path/filepath.Split", "net.SplitHostPort":
 		whole := l.temporary()
 		return results(ir.Intrinsic(sliceHelper, &ir.Assign{Var: whole, Value: args[0]}, nil), ir.Intrinsic("path.Base", whole), &ir.Unknown{})
@@ -61,12 +67,6 @@ func (l *lowerer) adapt(e *ast.CallExpr, call *ir.Call) ir.Node {
 		return l.adaptByName(e, call)
 	}
 	return call
-}
-
-// parsing gives a value of no concern and an error, which is nil only where text passes the check.
-func parsing(check string, text ir.Node) ir.Node {
-	parsed := &ir.Operator{Op: ir.Arithmetic}
-	return &ir.If{Cond: ir.Intrinsic(check, text), Then: results(parsed, ir.Nil), Else: results(parsed, ir.Intrinsic("errors.New"))}
 }
 
 const mcpGo = "github.com/mark3labs/mcp-go/mcp."

@@ -7,12 +7,17 @@ import (
 )
 
 var library = sync.OnceValue(func() *model.Library {
-	return &model.Library{
-		Functions: model.Expand(standardFunctions, sinks, handlerFunctions),
-		Methods:   model.WithHandlers(model.Expand(standardMethods), handlerMethods),
-		Aliases:   model.Expand(aliases), Schemas: model.Expand(types), Injected: model.Expand(injected),
-		Tool: tool, Dispatcher: dispatcher, EmptyIsFalse: true, Stringer: "String",
-	}
+	return model.Load(model.Library{
+		Rows: model.Rows{
+			Functions: model.Expand(standardFunctions, validators, parserRows(), encoders, sinks, remoteSinks, codeSinks, handlerFunctions),
+			Methods:   model.WithHandlers(model.Expand(standardMethods, inputMethods), handlerMethods),
+			Schemas:   model.Expand(types),
+		},
+		Semantics: model.Semantics{EmptyIsFalse: true, NamesTypes: true, Stringer: "String"},
+		Aliases:   model.Expand(aliases), Injected: model.Expand(injected), Schemes: []string{"Scheme"},
+		Ambient: map[string]model.Input{"os.Stdin": {Role: model.Stdin}},
+		Tool:    tool, Dispatcher: dispatcher, Processes: processes, Guard: guard,
+	})
 })
 
 // The lowering calls these for syntax that has no node of its own.
@@ -28,7 +33,6 @@ const (
 	fillHelper        = "<fill>"
 	insertHelper      = "<insert>"
 	mapHelper         = "<each>"
-	numberHelper      = "<number>"
 	replaceSomeHelper = "<replaceSome>"
 	objectType        = "<object>"
 	allTypes          = "<all>"
@@ -43,15 +47,18 @@ var snippetNames = map[string]string{"exec": "os/exec", "os": "os", "fmt": "fmt"
 // The keys of these tables are spelled out by model.Expand. "go" holds the predeclared names.
 
 var aliases = map[string]string{
-	"github.com/modelcontextprotocol/go-sdk/mcp github.com/mark3labs/mcp-go/{mcp,server,client,client/transport}": "mcp",
-	"golang.org/x/sys/execabs": "os/exec",
-	"golang.org/x/sys/unix":    "syscall",
-	"golang.org/x/exp/slices":  "slices",
-	"github.com/pkg/errors":    "errors",
-	"path/filepath":            "path",
-	"bytes":                    "strings",
-	"github.com/gin-gonic/gin": "gin",
-	"github.com/labstack/echo": "echo",
+	"github.com/modelcontextprotocol/go-sdk/mcp github.com/mark3labs/mcp-go/{mcp,server,client,client/transport} github.com/ThinkInAIXYZ/go-mcp/{protocol,server}": "mcp",
+	"golang.org/x/sys/execabs":                       "os/exec",
+	"golang.org/x/sys/unix":                          "syscall",
+	"golang.org/x/exp/slices":                        "slices",
+	"github.com/pkg/errors":                          "errors",
+	"path/filepath":                                  "path",
+	"bytes":                                          "strings",
+	"github.com/gin-gonic/gin":                       "gin",
+	"github.com/gofiber/fiber":                       "fiber",
+	"github.com/mcp-shellguard/shellguard/guard":     "guard",
+	"github.com/coder/websocket nhooyr.io/websocket": "websocket",
+	"github.com/labstack/echo":                       "echo",
 	"github.com/alessio/shellescape al.essio.dev/pkg/shellescape": "shellescape",
 	"github.com/kballard/go-shellquote":                           "shellquote",
 	"github.com/google/shlex github.com/mattn/go-shellwords":      "shlex",
@@ -71,16 +78,20 @@ var standardFunctions = map[string]model.Model{
 	// What these give was read or made elsewhere, and is not input.
 	"{os,net,net/http,log,log/slog,time,context,database/sql,crypto/sha256,crypto/rand}.* path.Glob fmt.{Print,Printf,Println} go.{delete,close,recover}": {Builtin: model.Opaque},
 
+	"os.MkdirTemp io/ioutil.TempDir":   {Builtin: model.TempName},
+	"os.CreateTemp io/ioutil.TempFile": {Builtin: model.TempName, Property: "Name()"},
+
 	"fmt.Sprintf":                                        model.On(model.Printf),
 	"fmt.Fprintf":                                        model.On(model.WriteFormatted),
 	"fmt.{Fprint,Fprintln} io.WriteString":               model.On(model.Push),
 	"fmt.{Sprint,Sprintln} net.JoinHostPort":             model.On(model.Append),
 	"strings.{Builder,Buffer,NewBuffer,NewBufferString}": {Builtin: model.ListOf},
-	"strings.TrimSpace":                                  model.OnWith(model.SameText, "trim"),
-	"strings.ToLower":                                    model.OnWith(model.SameText, "lower"),
-	"strings.ToUpper":                                    model.OnWith(model.SameText, "upper"),
+	"strings.TrimSpace":                                  model.On(model.Trim),
+	"strings.ToLower":                                    model.On(model.Lower),
+	"strings.ToUpper":                                    model.On(model.Upper),
 	"strings.{TrimSuffix,TrimRight,CutSuffix} path.{Clean,Dir,ToSlash,FromSlash,EvalSymlinks}": model.On(model.SameText),
-	"strings.{TrimLeft,TrimPrefix,CutPrefix,Trim}":                                             model.On(model.TrimStart),
+	"strings.{TrimPrefix,CutPrefix}":                   model.On(model.Substring),
+	"strings.{TrimLeft,Trim}":                          model.On(model.TrimStart),
 	"path.{Base,Ext}":                                  model.On(model.Substring),
 	"strings.{Replace,ReplaceAll}":                     model.On(model.ReplaceAll),
 	"strings.{Split,SplitN,SplitSeq,Fields,FieldsSeq}": model.On(model.Split),
@@ -89,20 +100,13 @@ var standardFunctions = map[string]model.Model{
 	"{strings,slices}.Contains strings.ContainsRune":   model.On(model.Contains),
 	"strings.ContainsAny":                              model.On(model.ContainsAny),
 	"{strings,slices}.{Index,IndexFunc} strings.{IndexByte,IndexRune}": model.On(model.IndexOf),
-	"unicode.{IsLetter,IsDigit,IsNumber,IsLower,IsUpper}":              model.OnWith(model.Check, `^[A-Za-z0-9]$`),
-	"path.IsAbs":                       model.OnWith(model.Check, "^/"),
-	"net.ParseIP":                      model.OnWith(model.Check, `^[0-9a-fA-F:.]+$`),
-	"regexp.{MustCompile,Compile}":     model.On(model.NewRegexp),
-	"regexp.MatchString":               model.On(model.Test),
-	"path.Join":                        {Builtin: model.PathJoin},
-	"path.Abs":                         {Builtin: model.PathResolve},
-	"net/url.{QueryEscape,PathEscape}": model.OnWith(model.Recode, `[\w.~%+-]`),
-	"encoding/hex.EncodeToString":      model.OnWith(model.Recode, `[0-9a-f]`),
-	"encoding/base64.{StdEncoding,URLEncoding,RawStdEncoding,RawURLEncoding}.EncodeToString": model.OnWith(model.Recode, `[\w+/=-]`),
-	"shellescape.{Quote,QuoteCommand} shellquote.Join":                                       model.On(model.ShellQuote),
-	"shlex.{Split,Parse} shellquote.Split":                                                   model.On(model.ShellSplit),
+	"regexp.{MustCompile,Compile}":                                     model.On(model.NewRegexp),
+	"regexp.MatchString":                                               model.On(model.Test),
+	"path.Join":                                                        {Builtin: model.PathJoin},
+	"path.Abs":                                                         {Builtin: model.PathResolve},
+	"shlex.{Split,Parse} shellquote.Split":                             model.On(model.ShellSplit),
 
-	"go.append":     model.OnWith(model.Append, "items"),
+	"go.append":     model.On(model.AppendItems),
 	"slices.Concat": model.On(model.Append),
 	"go.copy":       model.On(model.Extend),
 	"slices.{Clone,Sorted,Collect,Values,Compact}": model.On(model.NewList),
@@ -113,36 +117,21 @@ var standardFunctions = map[string]model.Model{
 
 	decodeHelper: model.On(model.DecodeInto), mergeHelper + " maps.Copy": model.On(model.Merge), rangeHelper: model.On(model.Entries),
 	receiveHelper: model.On(model.AnyItem), sendHelper: model.On(model.Push), sliceHelper: model.On(model.Slice),
-	conformHelper: model.OnWith(model.Validate, "raw"), insertHelper: model.OnWith(model.Splice, "insert"), mapHelper: model.On(model.Map),
-	fillHelper: model.On(model.Substring), numberHelper: model.On(model.Check), replaceSomeHelper: model.On(model.Replace),
+	conformHelper: model.On(model.Conform), insertHelper: model.On(model.Insert), mapHelper: model.On(model.Map),
+	fillHelper: model.On(model.Substring), replaceSomeHelper: model.On(model.Replace),
 	"<{list,map,object,optional,all}>": {Builtin: model.BuildSchema},
 }
 
 var standardMethods = map[string]model.Model{
-	"MatchString":                           {Builtin: model.Test},
-	"FindStringSubmatch":                    {Builtin: model.Match},
-	"ReplaceAllString":                      {Builtin: model.ReplaceAll},
-	"Write WriteString WriteRune WriteByte": {Builtin: model.Push},
-	"String Bytes":                          {Builtin: model.ToText, Text: "builder"},
-	"Get Load Value":                        {Builtin: model.GetKey},
-	"Store":                                 {Builtin: model.SetKey},
-	"Do Go":                                 model.OnWith(model.CallWith, "plain"),
+	"MatchString":        {Builtin: model.Test},
+	"FindStringSubmatch": {Builtin: model.Match},
+	"ReplaceAllString ReplaceAllStringFunc ReplaceAllLiteralString": {Builtin: model.ReplaceAll},
+	"Write WriteString WriteRune WriteByte":                         {Builtin: model.Push},
+	"String Bytes":                                                  {Builtin: model.BuiltText},
+	"Get Load Value":                                                {Builtin: model.GetKey},
+	"Store":                                                         {Builtin: model.SetKey},
+	"Do Go":                                                         model.On(model.Invoke),
 	"GetArguments GetRawArguments {Get,Require}String{,Slice}": {Builtin: model.Argument},
 	"{Get,Require}{Int,Float}{,Slice}":                         {Builtin: model.GivesNumber},
 	"RequireBool GetBool":                                      {Builtin: model.GivesBool},
-}
-
-// types holds what decoding enforces, and the parts of mcp-go's schemas that narrow input.
-var types = map[string]model.SchemaRule{
-	"string": {Op: model.SchemaText},
-	"int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 float32 float64 Duration": {Op: model.SchemaNumber},
-	"bool":                 {Op: model.SchemaBool},
-	objectType:             {Op: model.SchemaOpen},
-	allTypes:               {Op: model.SchemaAll},
-	optionalType:           {Op: model.SchemaOptional},
-	listType:               {Op: model.SchemaList},
-	mapType:                {Op: model.SchemaRecord},
-	"WithString WithArray": {Op: model.SchemaProperty},
-	"Enum":                 {Op: model.SchemaOneOf},
-	"Pattern":              {Op: model.SchemaPattern},
 }

@@ -237,7 +237,7 @@ func (l *lowerer) template(e *ast.TemplateLiteral) ir.Node {
 	}
 	switch {
 	case e.Tag != nil && !raw:
-		return &ir.Call{Callee: tag, Args: append([]ir.Node{&ir.List{Items: literals}}, values...), Pos: l.pos(e.Tag), Tagged: true}
+		return &ir.Call{Callee: globalTag(tag), Args: append([]ir.Node{&ir.List{Items: literals}}, values...), Pos: l.pos(e.Tag), Tagged: true}
 	case len(parts) == 1:
 		return parts[0]
 	}

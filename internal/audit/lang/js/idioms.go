@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
@@ -90,6 +91,10 @@ func (l *lowerer) plainCall(call *ir.Call) ir.Node {
 		}
 	case "on":
 		return l.dataListener(call, receiver)
+	case "readFileSync":
+		if isText(args[0], "0", "/dev/stdin") {
+			return &ir.Get{Object: &ir.Global{Path: "process"}, Key: ir.Str("stdin")}
+		}
 	case "from":
 		if isGlobal(receiver, "Buffer") && len(args) == 2 && isText(args[1], "base64", "base64url", "hex") {
 			return &ir.Call{Callee: &ir.Global{Path: "atob"}, Args: args[:1], Pos: call.Pos}
@@ -112,9 +117,11 @@ func (l *lowerer) plainCall(call *ir.Call) ir.Node {
 	return call
 }
 
-var toolDecorator = regexp.MustCompile(`(?i)^(mcp|register|define)?tool$`)
+var toolDecorator = regexp.MustCompile(`(?i)^(?:mcp|register|define)?(tool|prompt|resource)(?:template)?$`)
 
-// applyDecorators takes any method under @Tool(...) for one, whichever library or file that comes from.
+var decoratorHelpers = map[string]string{"tool": toolHelper, "prompt": promptHelper, "resource": resourceHelper}
+
+// applyDecorators takes any method under @Tool(...), @Prompt(...) or @Resource(...) for one, whichever library or file that comes from.
 // Other decorators are called, for what they may register.
 func (l *lowerer) applyDecorators(decorators, target, method ir.Node) {
 	list, ok := decorators.(*ir.List)
@@ -130,12 +137,12 @@ func (l *lowerer) applyDecorators(decorators, target, method ir.Node) {
 		if v, ok := call.Callee.(*ir.Var); ok {
 			name = v.Name
 		}
-		if toolDecorator.MatchString(name) {
+		if noun := toolDecorator.FindStringSubmatch(name); noun != nil {
 			args := call.Args
 			if len(args) == 0 || !isConstant(args[0]) {
 				args = append([]ir.Node{method}, args...)
 			}
-			list.Items[i] = &ir.Call{Callee: &ir.Global{Path: toolHelper}, Args: args, Pos: call.Pos}
+			list.Items[i] = &ir.Call{Callee: &ir.Global{Path: decoratorHelpers[strings.ToLower(noun[1])]}, Args: args, Pos: call.Pos}
 		} else if ir.Format(target) != "" && isConstant(method) {
 			made := l.temporary()
 			descriptor := &ir.Object{Fields: []ir.Field{{Key: ir.Str("value"), Value: &ir.Get{Object: target, Key: method}}}}
@@ -162,6 +169,8 @@ func plainConstruction(call *ir.Call) ir.Node {
 	return call
 }
 
+var lastMatchNames = []string{"input", "lastMatch", "lastParen", "leftContext", "rightContext"}
+
 // plainRead gives get, or what it amounts to.
 func (l *lowerer) plainRead(get *ir.Get) ir.Node {
 	object, name := propertyOf(get)
@@ -187,6 +196,12 @@ func (l *lowerer) plainRead(get *ir.Get) ir.Node {
 	case "body", "query", "params":
 		l.noteRequest(object)
 	}
+	if isGlobal(object, "RegExp") && (strings.HasPrefix(name, "$") || slices.Contains(lastMatchNames, name)) {
+		if group, err := strconv.Atoi(name[1:]); err == nil {
+			return ir.Intrinsic(lastMatchHelper, ir.Int(group))
+		}
+		return ir.Intrinsic(lastMatchHelper)
+	}
 	return get
 }
 
@@ -210,7 +225,7 @@ func plainComparison(x, y ir.Node) ir.Node {
 func (l *lowerer) boundRegistration(call *ir.Call, function ir.Node) ir.Node {
 	object, name := propertyOf(function)
 	handler := library().Methods[name].Handler
-	if handler == nil || handler == route || len(call.Args) != 1 || !samePlace(object, call.Args[0]) {
+	if handler == nil || handler.NamePrefix != "" || len(call.Args) != 1 || !samePlace(object, call.Args[0]) {
 		return call
 	}
 	server := l.hidden()
@@ -257,4 +272,18 @@ func (l *lowerer) computedImport(call *ir.Call) ir.Node {
 		}
 	}
 	return &ir.Operator{Op: ir.Coalesce, X: &ir.Get{Object: table, Key: specifier.Parts[1], Indexed: true}, Y: call}
+}
+
+// globalTag gives the tag of a template. Where that is a $ which the file doesn't declare, zx/globals has.
+func globalTag(tag ir.Node) ir.Node {
+	switch n := tag.(type) {
+	case *ir.Call:
+		n.Callee = globalTag(n.Callee)
+	case *ir.Get:
+		n.Object = globalTag(n.Object)
+	}
+	if isGlobal(tag, "$") {
+		return &ir.Global{Path: "zx.$"}
+	}
+	return tag
 }

@@ -3,8 +3,6 @@ package js
 import (
 	"cmp"
 	"maps"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -56,7 +54,7 @@ func (l *lowerer) topLevel(t *tree) ir.Node {
 			l.markExported(export.Var)
 		}
 	}
-	return ir.Sequence(append(nodes, fileRoutes(l.module.Path)...)...)
+	return ir.Sequence(slices.Concat(nodes, fileRoutes(l.module.Path), fileTool(l.module.Path, links))...)
 }
 
 // declarationIn gives what an export statement declares, or any other statement itself.
@@ -190,26 +188,4 @@ func (l *lowerer) markExported(n ir.Node) {
 			l.markExported(field.Value)
 		}
 	}
-}
-
-var (
-	// Outside an app folder, only the file's own folder says anything of its route.
-	appRoute   = regexp.MustCompile(`(?:^.*/app(/.*)|(/[^/]*))/route\.[cm]?[jt]sx?$`)
-	pagesRoute = regexp.MustCompile(`/pages(/api/.*?)(?:/index)?\.[cm]?[jt]sx?$`)
-)
-
-// fileRoutes registers the handlers that Next.js finds by a file's place.
-func fileRoutes(path string) (nodes []ir.Node) {
-	route := func(path, export string) {
-		nodes = append(nodes, ir.Intrinsic(routeHelper, ir.Str(path), &ir.Get{Object: ir.Exports(), Key: ir.Str(export)}))
-	}
-	if match := pagesRoute.FindStringSubmatch(filepath.ToSlash(path)); match != nil {
-		route(match[1], "default")
-	}
-	if match := appRoute.FindStringSubmatch(filepath.ToSlash(path)); match != nil {
-		for _, method := range []string{"GET", "POST", "PUT", "PATCH", "DELETE"} {
-			route(match[1]+match[2], method)
-		}
-	}
-	return nodes
 }

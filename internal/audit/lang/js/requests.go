@@ -1,17 +1,19 @@
 package js
 
 import (
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
 
-// This file finds the HTTP input that no registration with a path gives away.
+// This file finds the input that no registration gives away.
 
-// dataListener hands a request's body to `request.on("data", listener)`.
+// dataListener hands a request's body to `request.on("data", listener)`, or a WebSocket route's message.
 func (l *lowerer) dataListener(call *ir.Call, stream ir.Node) ir.Node {
-	if _, ok := stream.(*ir.Var); !ok || len(call.Args) != 2 || !ir.IsString(call.Args[0], "data") {
+	if _, ok := stream.(*ir.Var); !ok || len(call.Args) != 2 || !isText(call.Args[0], "data", "message") {
 		return call
 	}
 	listener := l.temporary()
@@ -75,4 +77,45 @@ func (l *lowerer) noteMounted(args []ir.Node) {
 			f.Presumed = route
 		}
 	}
+}
+
+var (
+	// Outside an app folder, only the file's own folder says anything of its route.
+	appRoute   = regexp.MustCompile(`(?:^.*/app(/.*)|(/[^/]*))/route\.[cm]?[jt]sx?$`)
+	pagesRoute = regexp.MustCompile(`/pages(/api/.*?)(?:/index)?\.[cm]?[jt]sx?$`)
+)
+
+// fileRoutes registers the handlers that Next.js finds by a file's place.
+func fileRoutes(path string) (nodes []ir.Node) {
+	route := func(path, export string) {
+		nodes = append(nodes, ir.Intrinsic(routeHelper, ir.Str(path), &ir.Get{Object: ir.Exports(), Key: ir.Str(export)}))
+	}
+	if match := pagesRoute.FindStringSubmatch(filepath.ToSlash(path)); match != nil {
+		route(match[1], "default")
+	}
+	if match := appRoute.FindStringSubmatch(filepath.ToSlash(path)); match != nil {
+		for _, method := range []string{"GET", "POST", "PUT", "PATCH", "DELETE"} {
+			route(match[1]+match[2], method)
+		}
+	}
+	return nodes
+}
+
+var toolFile = regexp.MustCompile(`/(?:tools|prompts|resources)/(?:.*/)?([^/.]+)\.[cm]?[jt]sx?$`)
+
+// fileTool registers the default export of a file in which xmcp finds a tool, a prompt or a resource.
+func fileTool(path string, exports []ir.Node) []ir.Node {
+	match := toolFile.FindStringSubmatch(filepath.ToSlash(path))
+	if match == nil || !slices.ContainsFunc(exports, func(n ir.Node) bool {
+		export, ok := n.(*ir.Export)
+		return ok && export.Name == "schema"
+	}) {
+		return nil
+	}
+	exported := func(name string) ir.Node { return &ir.Get{Object: ir.Exports(), Key: ir.Str(name)} }
+	options := &ir.Object{Fields: []ir.Field{
+		{Key: ir.Str("name"), Value: &ir.Get{Object: exported("metadata"), Key: ir.Str("name")}},
+		{Key: ir.Str("schema"), Value: exported("schema")},
+	}}
+	return []ir.Node{ir.Intrinsic(fileToolHelper, ir.Str(match[1]), options, exported("default"))}
 }

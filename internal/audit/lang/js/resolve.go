@@ -18,7 +18,7 @@ var (
 
 	knownPackages = sync.OnceValue(func() map[string]bool { return lang.KnownPackages(library()) })
 	// frameworks are known by their methods' names, and so have no rows of their own.
-	frameworks = regexp.MustCompile(`^(@modelcontextprotocol/(sdk|core|server|client|node|express|hono)|fastmcp|express|fastify|koa|hono)$`)
+	frameworks = regexp.MustCompile(`^(@modelcontextprotocol/(sdk|core|server|client|node|express|hono)|fastmcp|express|fastify|koa|hono|ws|socket\.io)$`)
 )
 
 func (f *frontEnd) Resolve(from, specifier string) (module, external string) {

@@ -1,6 +1,7 @@
 package python
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -19,6 +20,9 @@ type class struct {
 	validators map[string][]string
 	// modelValidators run on the whole instance.
 	modelValidators []string
+	bases           []syntax.Expr
+	// replacing holds the validators that run in place of the type's check.
+	replacing map[string]bool
 }
 
 // within lowers the inside of a function.
@@ -72,6 +76,9 @@ func (l *lowerer) functionDef(s *syntax.FunctionDef) ir.Node {
 		l.declareBody(s.Body)
 		return ir.FunctionBody(l.statements(s.Body))
 	})
+	if l.names.class != nil {
+		code.Presumed = cmp.Or(l.subclassHandler(l.names.class.bases, name), code.Presumed)
+	}
 	var decorators []syntax.Expr
 	for _, decorator := range s.Decorators {
 		if l.names.class == nil || !l.names.class.absorb(decorator, code) {
@@ -116,6 +123,7 @@ func (c *class) absorb(decorator syntax.Expr, code *ir.Func) bool {
 		c.getters[code.Name] = true
 	case "field_validator", "validator":
 		code.Binding = ir.ClassMethod
+		c.replacing[code.Name] = call != nil && (isText(argument(call, -1, "mode"), "plain") || isText(argument(call, -1, "mode"), "wrap"))
 		for i := 0; call != nil && i < len(call.Args); i++ {
 			if member, ok := call.Args[i].(*syntax.Constant); ok {
 				c.validators[member.Value] = append(c.validators[member.Value], code.Name)
@@ -133,7 +141,7 @@ func (c *class) absorb(decorator syntax.Expr, code *ir.Func) bool {
 
 func (l *lowerer) classDef(s *syntax.ClassDef) ir.Node {
 	hidden := func() *binding { return &binding{variable: l.temporary(), owner: l.names.code} }
-	c := &class{&ir.Class{Name: identifier(s.Name)}, hidden(), hidden(), map[string]bool{}, map[string][]string{}, nil}
+	c := &class{&ir.Class{Name: identifier(s.Name)}, hidden(), hidden(), map[string]bool{}, map[string][]string{}, nil, s.Bases, map[string]bool{}}
 	c.self.variable.Captured = true
 	var nodes []ir.Node
 	for i, base := range s.Bases {
@@ -147,6 +155,11 @@ func (l *lowerer) classDef(s *syntax.ClassDef) ir.Node {
 		c.node.Bases = append(c.node.Bases, node)
 	}
 	for _, keyword := range s.Keywords {
+		if keyword.Name == "extra" {
+			config := &ir.Object{Fields: []ir.Field{{Key: ir.Str("extra"), Value: l.expression(keyword.Value)}}}
+			c.node.Methods = append(c.node.Methods, ir.Field{Key: ir.Str("model_config"), Value: config})
+			continue
+		}
 		nodes = append(nodes, l.expression(keyword.Value))
 	}
 	outer := l.names
@@ -168,7 +181,11 @@ func (l *lowerer) classDef(s *syntax.ClassDef) ir.Node {
 	for i := range c.node.Members {
 		member := &c.node.Members[i]
 		for _, method := range slices.Concat(c.validators[member.Name], c.validators["*"]) {
-			check := ir.Intrinsic("pydantic.AfterValidator", &ir.Get{Object: c.self.variable, Key: ir.Str(method)})
+			kind := "pydantic.AfterValidator"
+			if c.replacing[method] {
+				kind = "pydantic.WrapValidator"
+			}
+			check := ir.Intrinsic(kind, &ir.Get{Object: c.self.variable, Key: ir.Str(method)})
 			member.Type = ir.Intrinsic("typing.Annotated", member.Type, check)
 		}
 	}
