@@ -1,64 +1,12 @@
 package guard
 
 import (
-	"bytes"
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
-	"maps"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
-	"golang.org/x/text/unicode/norm"
 )
-
-// Hash gives the call's canonical hash, which covers Command, Args, Cwd and Env. Calls that differ only by Unicode
-// compatibility forms or invisible characters have the same hash. A call with Params is recorded as the arguments and
-// the input that they come to, whose hash [Guard.Check] gives.
-func (c Call) Hash() string { return c.hash(nil) }
-
-func (c Call) hash(stdin *string) string {
-	canonical := struct {
-		Executable string      `json:"executable"`
-		Args       []string    `json:"args"`
-		Cwd        *string     `json:"cwd"`
-		Env        [][2]string `json:"env"`
-		Stdin      *string     `json:"stdin,omitempty"`
-	}{Executable: normalize(c.Command), Args: []string{}, Env: [][2]string{}}
-	for _, arg := range c.Args {
-		canonical.Args = append(canonical.Args, normalize(arg))
-	}
-	if c.Cwd != "" {
-		canonical.Cwd = new(normalize(c.Cwd))
-	}
-	if stdin != nil {
-		canonical.Stdin = new(normalize(*stdin))
-	}
-	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
-		canonical.Env = append(canonical.Env, [2]string{normalize(name), normalize(c.Env[name])})
-	}
-	// Without HTML escapes and with U+2028 and U+2029 stripped, this is how JSON.stringify spells it.
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(canonical) // strings always encode
-	sum := sha256.Sum256(bytes.TrimSuffix(text.Bytes(), []byte("\n")))
-	return hex.EncodeToString(sum[:])
-}
-
-func normalize(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case 0x200B <= r && r <= 0x200D, 0x2028 <= r && r <= 0x202E, 0x2061 <= r && r <= 0x2064, 0x2066 <= r && r <= 0x2069, r == 0xFEFF:
-			return -1
-		}
-		return r
-	}, norm.NFKC.String(text))
-}
 
 // A ReplayWindow remembers the hashes of recent calls. The zero value has the default size and lifetime.
 type ReplayWindow struct {
