@@ -170,8 +170,12 @@ func (m Machine) Configs() (configs []Config) {
 	return configs
 }
 
+func (m Machine) claudeFolder() string {
+	return cmp.Or(m.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(m.Home, ".claude"))
+}
+
 func (m Machine) plugins() (folders []string) {
-	cache := filepath.Join(cmp.Or(m.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(m.Home, ".claude")), "plugins", "cache")
+	cache := filepath.Join(m.claudeFolder(), "plugins", "cache")
 	_ = filepath.WalkDir(cache, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:

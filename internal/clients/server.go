@@ -113,7 +113,7 @@ func (r *reader) read() {
 	}
 	off := slices.Concat(root.Get("mcp", "excluded").Strings(), root.Get("excludeMCPServers").Strings())
 	if r.config.Client == ClaudeCode {
-		off = r.refused[r.config.Project]
+		off = r.refusedInProject()
 	}
 	for _, keys := range serverTables {
 		r.readTable(keys, r.config.Project, off)
@@ -123,6 +123,20 @@ func (r *reader) read() {
 		r.refused[filepath.Clean(project.Key)] = slices.Concat(off, project.Get("disabledMcpjsonServers").Strings())
 		r.readTable([]string{"projects", project.Key, "mcpServers"}, project.Key, off)
 	}
+}
+
+// refusedInProject gives the servers of a project's .mcp.json that the user has turned down in Claude Code.
+func (r *reader) refusedInProject() []string {
+	if r.config.Project == "" {
+		return nil
+	}
+	refused := r.refused[r.config.Project]
+	for _, path := range []string{filepath.Join(r.claudeFolder(), "settings.json"), filepath.Join(r.config.Project, ".claude", "settings.local.json")} {
+		if settings, err := document.Read(path); err == nil {
+			refused = slices.Concat(refused, settings.Root.Get("disabledMcpjsonServers").Strings())
+		}
+	}
+	return refused
 }
 
 func (r *reader) readTable(keys []string, scope string, off []string) {

@@ -105,7 +105,8 @@ func TestEachClientsOwnWays(t *testing.T) {
 			"/other": {"mcpServers": {"local": {"command": "x"}, "off": {"command": "x"}}, "disabledMcpServers": ["off"]},
 			"$ROOT/home/project": {"disabledMcpjsonServers": ["refused"]}}}`,
 		"home/.claude/plugins/cache/m/p/1/.mcp.json": `{"bare": {"command": "${CLAUDE_PLUGIN_ROOT}/x"}}`,
-		"home/project/.mcp.json":                     `{"mcpServers": {"refused": {"command": "x"}}}`,
+		"home/project/.mcp.json":                     `{"mcpServers": {"refused": {"command": "x"}, "declined": {"command": "x"}}}`,
+		"home/project/.claude/settings.local.json":   `{"disabledMcpjsonServers": ["declined"]}`,
 		"home/.cursor/mcp.json": `{"mcpServers": {"line": {"command": "npx -y a \"${userHome}/b c\"", "args": ["${env:TOKEN}"]},
 			"twice": {"command": "first"}, "twice": {"command": "last", "disabled": true}}}`,
 		"home/.config/Code/User/settings.json": `{"mcp": {"servers": {"old": {"command": "x"}}}}`,
@@ -133,6 +134,7 @@ func TestEachClientsOwnWays(t *testing.T) {
 		`gemini far []`,
 		`claude-code bare ["/home/.claude/plugins/cache/m/p/1/x"]`,
 		`claude-code refused ["x"] off`,
+		`claude-code declined ["x"] off`,
 		`vscode code ["x" "/home/project"] map[A:x y ASKED:${input:key} B:z N:1] in /home/project/sub`,
 	}, describe(m, servers)); diff != "" || len(failures) > 0 {
 		t.Error(failures, diff)
