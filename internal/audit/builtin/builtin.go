@@ -55,6 +55,9 @@ func (m *Machine) RunBuiltin(row model.Model, outer *domain.Call) domain.Value {
 	c := *outer
 	if c.Row = &row; row.Params != "" && c.Named != nil {
 		m.byPosition(&c)
+	} else if row.Subject == 1 && len(c.Args) == 0 && c.Named != nil && len(c.Named.Fields) == 1 && !row.TakesNamed() {
+		// The only argument is the subject, whatever its name.
+		c.Args, c.Named = []domain.Value{c.Named.Fields[0].Cell.Value}, nil
 	}
 	if at := row.Subject - 1; at >= 0 {
 		c.This = m.Arg(&c, at)

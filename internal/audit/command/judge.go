@@ -27,9 +27,9 @@ func Judge(inv Invocation) []Injection {
 		j.freeArguments(inv.Argv)
 	}
 	if inv.Guarded && len(inv.Argv) > 0 {
-		interprets := ReadsScript(Invocation{Argv: inv.Argv[:1]})
+		interprets, name := ReadsScript(Invocation{Argv: inv.Argv[:1]}), argv.Name(words[0])
 		j.found = slices.DeleteFunc(j.found, func(in Injection) bool {
-			return in.Kind != Shell && in.Kind != Code && in.Kind != Remote && (!interprets || in.Abuse == "")
+			return in.Kind != Shell && in.Kind != Code && in.Kind != Remote && (!interprets || in.Program != name)
 		})
 	}
 	return j.results()

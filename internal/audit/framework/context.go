@@ -19,6 +19,11 @@ func (m *Machine) newContext(r *domain.Request, fields map[string]model.Input) d
 	context.Escaped = true
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		read := &domain.Native{Run: func(*domain.Call) domain.Value { return m.InputFor(r, fields[name], name) }}
+		if fields[name].Role == model.NoInput {
+			// A method that keeps nothing of what it is given.
+			m.SetField(context, name, &domain.Native{Run: func(*domain.Call) domain.Value { return domain.Unknown }}, true)
+			continue
+		}
 		if m.SetField(context, name, &domain.Getter{Function: read}, true); fields[name].Role == model.Listener {
 			m.SetField(context, ir.SetterOf(name), read.Run(nil), true)
 		}
@@ -36,7 +41,10 @@ func (m *Machine) answer(r *domain.Request, input model.Input, name string, c *d
 	if input.Checked == "" {
 		return answer
 	}
-	asked := cmp.Or(m.Option(c.Options(), input.SchemaKeys, domain.NotNull), m.Option(domain.Filter(m.Arg(c, 0), domain.IsRecord), input.SchemaKeys, domain.NotNull), m.Arg(c, 1))
+	asked := m.Arg(c, 1)
+	if options := cmp.Or(domain.Filter(m.Arg(c, 0), domain.IsRecord), c.Options()); options != nil && (len(c.Args) < 2 || options != c.Options()) {
+		asked = m.Option(options, input.SchemaKeys, domain.NotNull)
+	}
 	if domain.IsRecord(asked) {
 		asked = &domain.Schema{Op: model.SchemaJSON, Operand: asked}
 	}
@@ -57,8 +65,8 @@ func (m *Machine) ReadInput(input model.Input, name string, c *domain.Call) doma
 	case input.Role == model.Socket || input.Role == model.Peers:
 		reason = "it is read from a socket that no known handler serves"
 	case input.Role == model.Stdin:
-		// A server's own transport reads it where there are handlers.
-		if reason = "it is read from standard input, and no handler was found"; m.MayServe() {
+		if reason = "it is read from standard input, and no handler was found"; !m.DoubtsStdin {
+			m.TrustedStdin = true
 			return unlessGlobal(c)
 		}
 	case m.Serving() && c != nil && input.Role == model.Answer:

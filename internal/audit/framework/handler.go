@@ -17,6 +17,10 @@ import (
 // Machine is the interpreter with its frameworks.
 type Machine struct {
 	*interp.Machine
+	// DoubtsStdin says that the program has no handler, so that what it reads from standard input may be input.
+	// Otherwise that is the transport's, and TrustedStdin is set once it is read.
+	DoubtsStdin, TrustedStdin bool
+
 	toolObjects []toolObject
 	// listings holds the functions that give the server's tools.
 	listings  domain.Value
@@ -217,7 +221,7 @@ func (m *Machine) addHandlers(h domain.Handler, names, functions domain.Value) {
 			h.Name, _ = domain.StringOf(named[i].Value)
 		case len(named) == 1:
 			h.Name, _ = domain.StringOf(named[0].Value)
-		case inner != nil && h.Model.ByName:
+		case inner != nil && (h.Model.ByName || h.Model.EachParameter):
 			h.Name = inner.Name()
 		}
 		if len(code) > 1 {

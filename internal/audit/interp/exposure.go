@@ -66,7 +66,7 @@ func (m *Machine) exposeResultOf(f *domain.Function) {
 // ExposeExports notes that code which isn't read may import a module.
 func (m *Machine) ExposeExports(module *ir.Module) {
 	if record := m.modules[module]; record != nil {
-		m.pending = append(m.pending, exposed{value: record.OwnValue("exports"), why: "is exported, and never seen called"})
+		m.pending = append(m.pending, exposed{value: record.OwnValue(ir.ExportsKey), why: "is exported, and never seen called"})
 	}
 }
 

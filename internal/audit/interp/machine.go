@@ -147,9 +147,6 @@ func (m *Machine) SettingUp() bool { return m.RootStart == settingUp }
 // Serving reports whether a handler is running.
 func (m *Machine) Serving() bool { return m.Request != nil && m.Request.Handler != nil }
 
-// MayServe reports whether anything in the program looks like a registration.
-func (m *Machine) MayServe() bool { return m.solver.MayServe() }
-
 // Observe tells the solver of a run of a sink.
 func (m *Machine) Observe(run *sink.Call) {
 	hasInput := run.Again || run.HasInput

@@ -68,6 +68,8 @@ func (m *Machine) callMethodOfOne(receiver domain.Value, c *domain.Call) domain.
 			return m.callMissingMethod(row, c)
 		} else if input.Role == model.NoInput {
 			return domain.Unknown
+		} else if input.Role == model.Envelope {
+			return m.InputFor(r.Request, input, c.Name)
 		}
 	case *domain.Bound:
 		if m.presetMember(r, c.Name) == nil {

@@ -328,14 +328,14 @@ func (m *Machine) variableOf(g *domain.Getter) domain.Value {
 	return nil
 }
 
-// Option gives what passes of the first of these properties of which something does.
-func (m *Machine) Option(options domain.Value, keys []string, pass func(domain.Value) bool) domain.Value {
+// Option gives what passes of the first of these properties of which something does. One that isn't known counts last.
+func (m *Machine) Option(options domain.Value, keys []string, pass func(domain.Value) bool) (found domain.Value) {
 	for _, key := range keys {
-		if v := domain.Filter(m.GetPath(options, key), pass); v != nil {
-			return v
+		if found = cmp.Or(domain.Filter(m.GetPath(options, key), pass), found); found != nil && found != domain.Unknown {
+			break
 		}
 	}
-	return nil
+	return found
 }
 
 func (m *Machine) GetPath(v domain.Value, path string) domain.Value {

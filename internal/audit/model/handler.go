@@ -76,7 +76,7 @@ const (
 	ToolName
 	// Envelope is a request. Its other properties may be input too.
 	Envelope
-	// Context is an object of the framework. Its other properties are not input.
+	// Context is an object of the framework. Its other properties are not input, and those with NoInput are methods.
 	Context
 	// Answer is a function that gives new input at each call. A Listener gives it to a function,
 	// which it is called with or assigned.

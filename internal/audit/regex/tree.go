@@ -114,7 +114,7 @@ func loneChars(re *syntax.Regexp, atStart bool) (set charset.Set) {
 		var needed []*syntax.Regexp
 		for _, sub := range re.Sub {
 			optional := sub.Op == syntax.OpStar || sub.Op == syntax.OpQuest || sub.Op == syntax.OpRepeat && sub.Min == 0
-			if !optional && (!atStart || sub.Op != syntax.OpBeginText && sub.Op != syntax.OpBeginLine) {
+			if !optional && (!atStart || needed != nil || sub.Op != syntax.OpBeginText && sub.Op != syntax.OpBeginLine) {
 				needed = append(needed, sub)
 			}
 		}

@@ -67,7 +67,10 @@ type solver struct {
 }
 
 // Analyse runs the program.
-func Analyse(program *Program) Result {
+func Analyse(program *Program) Result { return analyse(program, false) }
+
+// analyse runs the program, of which unserved says that it is known to have no handler.
+func analyse(program *Program, unserved bool) Result {
 	s := &solver{
 		program: program, own: map[*ir.Module]bool{}, tests: map[*ir.Module]bool{},
 		index: newIndex(program.Library), registry: newRegistry(), worklist: newWorklist(), challenger: newChallenger(),
@@ -80,6 +83,7 @@ func Analyse(program *Program) Result {
 		s.machine.Declare(module)
 	}
 	s.indexProgram()
+	s.frameworks.DoubtsStdin = unserved || !s.mayServe
 	for _, module := range program.Modules {
 		if !program.Cancelled() {
 			s.machine.Load(module)
@@ -90,6 +94,9 @@ func Analyse(program *Program) Result {
 	s.sweepAgain()
 	s.settle()
 	s.challenge()
+	if s.frameworks.TrustedStdin && s.handlers == 0 && len(s.open) > 0 {
+		return analyse(program, true)
+	}
 	s.result.Handlers = len(s.counted)
 	s.result.ReachesFurther = s.result.ReachesFurther || s.frameworks.ServesTools() || s.handlers > 0
 	return s.result

@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
@@ -234,6 +235,9 @@ func (l *lowerer) addressed(e ast.Expr) (*ast.Ident, *binding) {
 
 func (l *lowerer) decode(e *ast.CallExpr, from ir.Node) ir.Node {
 	target := e.Args[len(e.Args)-1]
+	if strings.HasSuffix(typeName(e.Fun), "With") {
+		target = e.Args[0]
+	}
 	var declared ir.Node
 	if _, b := l.addressed(target); b != nil && b.declared != nil {
 		declared = l.typeValue(b.declared)

@@ -62,7 +62,7 @@ func (l *lowerer) readingInput(e *ast.CallExpr, call *ir.Call) ir.Node {
 		return nil
 	}
 	// A WebSocket's Read takes a context, and any other a buffer.
-	if strings.HasPrefix(name, "Read") && count == 1 && !strings.Contains(strings.ToLower(ir.Format(call.Args[0])), "ctx") {
+	if strings.HasPrefix(name, "Read") && count == 1 && !isContext(e.Args[0]) {
 		return nil
 	}
 	first := l.temporary()
@@ -97,7 +97,7 @@ func (l *lowerer) decoded(e *ast.CallExpr, f *ast.SelectorExpr) ir.Node {
 		return l.expression(f.X)
 	case len(e.Args) == 1 && name == "BindArguments":
 		return l.expression(f)
-	case len(e.Args) == 1 && (name == "Unmarshal" || decodedPart.MatchString(name)):
+	case isMethod && strings.HasSuffix(name, "With") && strings.Contains(name, "Bind"), len(e.Args) == 1 && (name == "Unmarshal" || decodedPart.MatchString(name)):
 		return part(f.X, "Body")
 	}
 	return nil
@@ -138,4 +138,13 @@ func (l *lowerer) dispatching(value ir.Node, pos ir.Pos) ir.Node {
 	register := &ir.Call{Callee: &ir.Global{Path: dispatchHelper}, Pos: pos}
 	register.Args = []ir.Node{held}
 	return ir.Sequence(&ir.Assign{Var: held, Value: value}, register, held)
+}
+
+// isContext goes by the names that a context usually has.
+func isContext(e ast.Expr) bool {
+	if call, ok := e.(*ast.CallExpr); ok {
+		e = call.Fun
+	}
+	name := typeName(e)
+	return strings.HasSuffix(strings.ToLower(name), "ctx") || name == "Context" || name == "Background"
 }

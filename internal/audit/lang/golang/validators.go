@@ -70,7 +70,7 @@ var encoders = map[string]model.Model{
 	"net/url.{QueryUnescape,PathUnescape,ParseQuery} strconv.Unquote html.UnescapeString": model.On(model.Unescape),
 	"encoding/{hex,base64,base32}..DecodeString":                                          model.On(model.Unescape),
 
-	"shellescape.{Quote,QuoteCommand} shellquote.Join mvdan.cc/sh/v3/syntax.Quote": model.On(model.ShellQuote),
+	"shellescape.{Quote,QuoteCommand} shellquote.Join": model.On(model.ShellQuote),
 }
 
 // types holds what decoding enforces, and the parts of mcp-go's schemas that narrow input.

@@ -28,7 +28,7 @@ var (
 
 	// context is a handler's second parameter, in both generations of the SDK and in FastMCP.
 	context = model.ContextOf(map[string]model.Input{
-		"_meta requestId": data, "sendRequest": answer, "elicit": elicitation,
+		"_meta requestId": data, "sendRequest": answer, "elicit": elicitation, "sendNotification reportProgress streamContent": noInput,
 		"requestInfo": model.ContextOf(map[string]model.Input{"headers url": data}),
 		"http":        model.ContextOf(map[string]model.Input{"req": httpRequest}),
 		"mcpReq": model.ContextOf(map[string]model.Input{
@@ -38,7 +38,7 @@ var (
 
 	// socket is a WebSocket, or one of Socket.IO's.
 	socket = model.ContextOf(map[string]model.Input{
-		"on once onAny addListener addEventListener onmessage": {Role: model.Listener, Name: "message"}, "handshake": data,
+		"on once onAny addListener addEventListener onmessage": {Role: model.Listener, Name: "message"}, "handshake": data, "send emit": noInput,
 	})
 )
 

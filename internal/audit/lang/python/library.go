@@ -102,12 +102,12 @@ var standardFunctions = map[string]model.Model{
 	"{requests,httpx,aiohttp,urllib.request,logging,tempfile,glob,hashlib,uuid,secrets,datetime,socket,sqlite3,platform}.* open print type os.{listdir,walk,scandir,stat,getcwd} git.{Repo,Git}": {Builtin: model.Opaque},
 	"{boto3,botocore,kubernetes,docker,paramiko,asyncssh,redis,pymongo,psycopg,psycopg2,psutil,openai,anthropic,litellm}.* subprocess.CompletedProcess":                                          {Builtin: model.Opaque},
 
-	"tempfile.{mkdtemp,mktemp}":                        {Builtin: model.TempName},
-	"tempfile.{NamedTemporaryFile,TemporaryDirectory}": {Builtin: model.TempName, Property: "name"},
-	"tempfile.mkstemp":                                 {Builtin: model.TempName, Property: "1"},
-	"glob.escape":                                      model.On(model.SameText),
-	"mcp.{Tool,ListToolsResult}":                       model.On(model.FromEntries),
-	"pydantic.ConfigDict":                              model.On(model.NewMap),
+	"tempfile.{mkdtemp,mktemp,TemporaryDirectory}": {Builtin: model.TempName},
+	"tempfile.NamedTemporaryFile":                  {Builtin: model.TempName, Property: "name"},
+	"tempfile.mkstemp":                             {Builtin: model.TempName, Property: "1"},
+	"glob.escape":                                  model.On(model.SameText),
+	"mcp.{Tool,ListToolsResult}":                   model.On(model.FromEntries),
+	"pydantic.ConfigDict":                          model.On(model.NewMap),
 
 	"re.compile":          model.On(model.NewRegexp).Named("pattern"),
 	"re.{search,findall}": model.On(model.Match).Named("pattern string"),

@@ -15,7 +15,7 @@ var validators = map[string]model.Model{
 	"ipaddress.{IPv4Address,IPv4Network,IPv4Interface}":                                    model.Parses(ipv4).Named("address"),
 	"ipaddress.{ip_address,ip_network,ip_interface,IPv6Address,IPv6Network,IPv6Interface}": model.Parses(anyAddress).Named("address"),
 	"socket.inet_pton":    {Builtin: model.Parse, Subject: 2, Pattern: `[\w:.]+`},
-	"uuid.UUID":           {Builtin: model.Parse, Subject: 1, Params: "hex", Pattern: `[\w{][\w{}:+-]*\n?`, Result: `\w[\w-]*`},
+	"uuid.UUID":           {Builtin: model.Parse, Subject: 1, Params: "hex", Pattern: `[\w{}:+-]+\n?`, Result: `\w[\w-]*`},
 	"jsonschema.validate": {Builtin: model.AssertJSON, Subject: 2, Params: "instance schema"},
 
 	"pydantic.{Field,constr,StringConstraints} fastapi.{Query,Path,Body,Form,Header,Cookie}":             {Builtin: model.BuildSchema},
