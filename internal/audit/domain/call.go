@@ -22,8 +22,8 @@ type Call struct {
 	Construct bool
 	// Blind is set where the real arguments aren't known; Getter for the read of a property.
 	Blind, Getter bool
-	// Guessed is set where the callee was chosen for its name alone.
-	Guessed bool
+	// Guessed is set where the callee was chosen for its name alone, and Tried where that was done for another receiver.
+	Guessed, Tried bool
 	// Discarded is set where nothing uses the result.
 	Discarded bool
 }

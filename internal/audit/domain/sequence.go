@@ -8,6 +8,8 @@ import (
 const (
 	// MaxSequenceSize caps the parts of one string or list, counted through its choices.
 	MaxSequenceSize = 1024
+	// maxOrderedRecords caps a list of records whose optional elements keep their places.
+	maxOrderedRecords = 16
 	// maxFoldedText caps a computed constant, which a loop could double for ever.
 	maxFoldedText = 1 << 16
 )
@@ -196,6 +198,9 @@ func widenText(s *Sequence) Value {
 // NewItems gives the contents of a list.
 func NewItems(parts []Value) *Sequence {
 	s := NewSequence(parts)
+	if at := slices.IndexFunc(parts, isChoice); at >= 0 && s.Size > maxOrderedRecords && s.holds&(holdsMutable|HoldsCode) == holdsMutable && holdsRecords(parts[at:]) {
+		return NewSequence(append(slices.Clip(parts[:at]), &Repeat{AnyElement(parts[at:])}))
+	}
 	if s.Size <= MaxSequenceSize {
 		return s
 	}
@@ -215,6 +220,18 @@ func NewItems(parts []Value) *Sequence {
 		head = 1
 	}
 	return NewSequence(append(slices.Clip(parts[:head]), &Repeat{AnyElement(parts[head:])}))
+}
+
+func isChoice(part Value) bool {
+	_, ok := part.(*Choice)
+	return ok
+}
+
+// holdsRecords reports whether an element may be a record, so that the list is no command.
+func holdsRecords(parts []Value) bool {
+	some, lists := false, false
+	EachElement(parts, func(v Value) { some, lists = some || Some(v, IsRecord), lists || Some(v, IsList) })
+	return some && !lists
 }
 
 // mayBeEmpty reports whether parts may stand for no element.

@@ -30,6 +30,8 @@ type Summary struct {
 type Effort struct {
 	Runs, LastCost int
 	LastResult     Value
+	// FirstRoot is the first handler that ran it, which does so again when shared state grows.
+	FirstRoot *Function
 	// Started is when the outermost of its active runs did. Recursions holds the signatures of the inner ones.
 	Active, Started int
 	Recursions      map[uint64]bool

@@ -78,9 +78,13 @@ func (h *Taint) Within(l Constraint) Value {
 
 // alike reports whether h and other would give the same findings.
 func (h *Taint) alike(other *Taint) bool {
+	return h.Source.Param == other.Source.Param && h.hasOriginOf(other) && h.Constraint == other.Constraint && h.Escaping == other.Escaping
+}
+
+// hasOriginOf reports whether both came from one tool, or are doubts of one weight.
+func (h *Taint) hasOriginOf(other *Taint) bool {
 	a, b := h.Source.Request, other.Source.Request
-	return a.Handler == b.Handler && h.Constraint == other.Constraint && h.Escaping == other.Escaping &&
-		(a.Doubt != nil && a.Doubt.Limit == b.Doubt.Limit || a.Doubt == nil && h.Source.Param == other.Source.Param && Same(h.Tool, other.Tool))
+	return a.Handler == b.Handler && (a.Doubt != nil && a.Doubt.Limit == b.Doubt.Limit || a.Doubt == nil && Same(h.Tool, other.Tool))
 }
 
 // Refresh writes into the holes of v what the current path has checked, so that it still
@@ -215,9 +219,12 @@ func (heap *Heap) child(h *Taint, key string) *Taint {
 
 // Derive gives new input that was computed from h. A check of one says nothing of the other.
 func (heap *Heap) Derive(h *Taint, l Constraint) *Taint {
-	s := &Source{Request: h.Source.Request, Param: h.Source.Param, Depth: h.Source.Depth}
-	s.Checked = Cell{Born: heap.Clock, Kind: ConstraintCell}
-	return &Taint{Source: s, Constraint: l, Tool: h.Tool, Trace: h.Trace}
+	both := &struct {
+		taint  Taint
+		source Source
+	}{source: Source{Request: h.Source.Request, Param: h.Source.Param, Depth: h.Source.Depth, Checked: Cell{Born: heap.Clock, Kind: ConstraintCell}}}
+	both.taint = Taint{Source: &both.source, Constraint: l, Tool: h.Tool, Trace: h.Trace}
+	return &both.taint
 }
 
 // keepApart gives the input in a union an identity of its own, where a check of the union needn't be
@@ -256,7 +263,7 @@ func (heap *Heap) PassOn(from ...Value) Value {
 	for _, v := range from {
 		for _, h := range heap.TaintsIn(v) {
 			if h, ok := heap.RefreshTaint(h).(*Taint); ok {
-				u.Add(heap.Derive(h, Constraint{Chars: h.Chars}), nil)
+				u.admitTaint(heap.Derive(h, Constraint{Chars: h.Chars}), nil)
 			}
 		}
 	}

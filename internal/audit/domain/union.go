@@ -1,12 +1,16 @@
 package domain
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Caps on a union. The entries of a table that input picks from are guarded, and get the most room.
 const (
 	maxConstants    = 32
 	MaxAlternatives = 12
 	maxTaints       = 48
+	maxParams       = 16
 	maxFunctions    = 48
 	maxDoubts       = 6
 	maxTableEntries = 4096
@@ -49,7 +53,8 @@ func Join(a, b Value) Value {
 // covers reports whether joining v to u would change nothing.
 func (u *Union) covers(v Value) bool {
 	return Every(v, func(v Value) bool {
-		return slices.ContainsFunc(u.Alts, func(a Alt) bool { return a.Facts == nil && Same(a.Value, v) })
+		i := indexOf(u.Alts, v)
+		return i >= 0 && u.Alts[i].Facts == nil
 	})
 }
 
@@ -93,13 +98,40 @@ func (u *UnionBuilder) Add(v Value, g Facts) {
 func (u *UnionBuilder) addOne(a Alt) { u.addUnlessAmong(len(u.Alts), a) }
 
 func (u *UnionBuilder) addUnlessAmong(count int, a Alt) {
-	for i := range count {
-		if old := &u.Alts[i]; Same(old.Value, a.Value) {
-			old.Facts = old.Facts.or(a.Facts)
-			return
-		}
+	if i := indexOf(u.Alts[:count], a.Value); i >= 0 {
+		u.Alts[i].Facts = u.Alts[i].Facts.or(a.Facts)
+		return
 	}
 	u.admit(a)
+}
+
+// indexOf finds the alternative that is the Same as v. The commonest kinds have loops of their own, since this is the hottest.
+func indexOf(alts []Alt, v Value) int {
+	switch v := v.(type) {
+	case *Taint:
+		return indexOfKind(alts, func(old *Taint) bool { return old.Source == v.Source && Same(old, v) })
+	case *Const:
+		return indexOfKind(alts, func(old *Const) bool { return old.Text == v.Text && old.Kind == v.Kind })
+	case *Function:
+		return indexOfKind(alts, func(old *Function) bool { return old == v })
+	case *Object:
+		return indexOfKind(alts, func(old *Object) bool { return old == v || v.Results && Same(old, v) })
+	}
+	for i := range alts {
+		if Same(alts[i].Value, v) {
+			return i
+		}
+	}
+	return -1
+}
+
+func indexOfKind[T Value](alts []Alt, matches func(T) bool) int {
+	for i := range alts {
+		if old, ok := alts[i].Value.(T); ok && matches(old) {
+			return i
+		}
+	}
+	return -1
 }
 
 func (u *UnionBuilder) admit(a Alt) {
@@ -146,10 +178,13 @@ func (u *UnionBuilder) admitTaint(t *Taint, facts Facts) {
 		count, room, apart = &u.doubts, maxDoubts, 1
 	}
 	if *count >= apart {
-		if *count >= room && !slices.ContainsFunc(u.Alts, t.isLike) {
-			t, facts = lost(t), nil
+		i := indexOfKind(u.Alts, t.isLike)
+		if i < 0 {
+			if wider := u.widenTaint(t, *count >= room); wider != t {
+				t, facts, i = wider, nil, indexOfKind(u.Alts, wider.isLike)
+			}
 		}
-		if i := slices.IndexFunc(u.Alts, t.isLike); i >= 0 {
+		if i >= 0 {
 			u.Alts[i] = Alt{merged(u.Alts[i].Value.(*Taint)), u.Alts[i].Facts.or(facts)}
 			return
 		}
@@ -161,9 +196,30 @@ func (u *UnionBuilder) admitTaint(t *Taint, facts Facts) {
 	u.Alts = append(u.Alts, Alt{t, facts})
 }
 
-func (t *Taint) isLike(a Alt) bool {
-	other, ok := a.Value.(*Taint)
-	return ok && other.alike(t) && other.Source.Written == t.Source.Written
+// widenTaint gives what stands for t in a crowded union: the parameter that it is a part of, all of its tool's arguments, or a doubt.
+func (u *UnionBuilder) widenTaint(t *Taint, full bool) *Taint {
+	kin := 0
+	for _, a := range u.Alts {
+		if other, ok := a.Value.(*Taint); ok && other.hasOriginOf(t) {
+			kin++
+		}
+	}
+	param, _, _ := strings.Cut(t.Source.Param, ".")
+	switch {
+	case full:
+		return lost(t)
+	case kin < MaxAlternatives/2 || kin < maxParams && param == t.Source.Param || t.Source == t.Source.Request.Name:
+		return t
+	case kin >= maxParams:
+		param = ""
+	}
+	whole := *t
+	whole.Source = &Source{Request: t.Source.Request, Param: param, Written: t.Source.Written, Checked: Cell{Born: t.Source.Checked.Born, Kind: ConstraintCell}, merged: true}
+	return &whole
+}
+
+func (t *Taint) isLike(other *Taint) bool {
+	return other.alike(t) && other.Source.Written == t.Source.Written
 }
 
 // merged gives a taint that stands for t and its like, so that a check of t alone vouches for none of them.
@@ -346,6 +402,6 @@ func HasLike(v, input Value) bool {
 	known := Alts(v)
 	return Every(input, func(v Value) bool {
 		t, ok := v.(*Taint)
-		return ok && slices.ContainsFunc(known, t.isLike)
+		return ok && indexOfKind(known, t.isLike) >= 0
 	})
 }

@@ -31,7 +31,7 @@ type Budgets struct {
 
 	// Past these, a call that depends on shared state is undecided.
 
-	// RerunSteps is for running one root again, beyond what its first run took.
+	// RerunSteps is for running one root again, which it may always do once.
 	RerunSteps int
 	// ThoroughSteps is for all the roots that only such a call makes worth running.
 	ThoroughSteps int

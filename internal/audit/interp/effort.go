@@ -32,7 +32,12 @@ func (m *Machine) summaryOf(n ir.Node) *domain.Summary {
 func (m *Machine) Exhausted() bool { return m.Steps > m.lastStep }
 
 func (m *Machine) pastDeadline() bool {
-	return m.deadline != 0 && m.Steps > m.deadline || m.dependencyDeadline != 0 && m.Steps > m.dependencyDeadline
+	return m.deadline != 0 && m.Steps > m.deadline || m.detourEnd != 0 && m.Steps > m.detourEnd
+}
+
+// isDetour reports whether a request's call of f can only matter for what it gives back or stores.
+func (m *Machine) isDetour(f *domain.Function) bool {
+	return m.Request != nil && f != m.root.Function && (m.solver.InDependency(f.Code) || !m.leadsToSink(f))
 }
 
 // enter calls f, if that is worth the effort.
@@ -48,7 +53,7 @@ func (m *Machine) enter(f *domain.Function, c *domain.Call) domain.Value {
 	if s.Turn != now {
 		s.Turn, s.TurnRuns, s.TurnSpent, s.Results, s.Shapes = now, 0, 0, nil, nil
 	}
-	if m.turn != now {
+	if m.turn != now && (now.Tool != nil || m.turn.Root != now.Root) {
 		m.turn, m.turnStart = now, m.Steps
 	}
 	switch {
@@ -125,8 +130,10 @@ func isNew(seen *map[uint64]bool, key uint64) bool {
 // cannotWait reports whether a call is followed even past the deadline.
 func (m *Machine) cannotWait(f *domain.Function, c *domain.Call, hasInput bool) bool {
 	s := f.Summary
-	if !m.solver.InDependency(f.Code) && (m.deadline == 0 || m.Steps <= m.deadline) {
-		return true
+	if m.deadline == 0 || m.Steps <= m.deadline {
+		// A long detour still sees each function once, and all that check or store.
+		return !m.isDetour(f) || !m.solver.InDependency(f.Code) && (s.InputRuns == 0 && hasInput || (s.Checks || s.Stores) && s.LastCost < costlyRun) ||
+			c.Getter || s.ReachesSink || slices.ContainsFunc(c.Args, m.leadsToSink)
 	}
 	return c.Getter || s.Runs == 0 && m.solver.Relevance(f.Code) >= UsesSink || s.ReachesSink && (hasInput || s.LastCost <= costlyRun)
 }
@@ -157,8 +164,8 @@ func (m *Machine) enterWithInput(f *domain.Function, c *domain.Call) domain.Valu
 	if (costly && !s.FeedsSink || inert && !s.ReachesSink) && !isNew(&s.Uses, m.useOf(f, c)) {
 		return m.skip(f, c)
 	}
-	affordable := s.TurnSpent+m.running(s) <= m.inputBudget()
-	if s.TurnRuns == 0 || s.Active == 0 && s.LastCost < cheapRun || affordable && (s.Checks || s.Stores) {
+	affordable := s.TurnSpent+m.running(s) < m.inputBudget()
+	if s.TurnRuns == 0 && (m.Serving() || s.InputRuns == 0 || affordable && m.pressure() < 4) || s.Active == 0 && s.LastCost < cheapRun>>(m.pressure()/4) || affordable && s.TurnRuns > 0 && (s.Checks || s.Stores) {
 		return m.runAndCount(f, c, true)
 	}
 	use := m.useOf(f, c)
@@ -182,10 +189,17 @@ func (m *Machine) enterWithInput(f *domain.Function, c *domain.Call) domain.Valu
 	return result.Value
 }
 
-// inputBudget gives each function's steps for the running tool. They shrink as the tool takes longer.
-func (m *Machine) inputBudget() int {
-	return m.budgets.InputSteps >> min(2*(m.Steps-m.turnStart)/(m.budgets.ToolSteps+1), 8)
+// pressure is how often the budgets of the running tool have been halved. They shrink as it takes longer,
+// and sooner in a root that serves no request.
+func (m *Machine) pressure() int {
+	steps := m.budgets.ToolSteps
+	if !m.Serving() {
+		steps /= 8
+	}
+	return min(2*(m.Steps-m.turnStart)/(steps+1), 16)
 }
+
+func (m *Machine) inputBudget() int { return m.budgets.InputSteps >> m.pressure() }
 
 // isIntact reports whether an earlier result can stand for another: its caller may have changed it.
 func (m *Machine) isIntact(result domain.Result) bool {
@@ -200,7 +214,7 @@ func (m *Machine) isNewShape(f *domain.Function, c *domain.Call, use uint64) boo
 		room *= 8
 	}
 	signature, _ := m.Signature(false, operandsOf(f, c)...)
-	return len(s.Shapes) < room && isNew(&s.Shapes, signature+use)
+	return len(s.Shapes) < room>>(m.pressure()/2) && isNew(&s.Shapes, signature+use)
 }
 
 // running gives the steps of a function's runs that haven't ended.
@@ -255,7 +269,7 @@ func (m *Machine) worthRunning(s *domain.Summary, c *domain.Call) bool {
 	}
 	// What gives input from shared state, or reaches a sink, does so for each root. It may see what this one stored.
 	return m.Request != nil && s.TurnRuns == 0 && (s.ReachesSink || s.Deferred != nil && s.Deferred.Leaks.Value != nil) &&
-		(s.LastCost < costlyRun || m.Run.Stores > 0 || s.Runs < inertRuns)
+		(s.LastCost < costlyRun || s.Runs < inertRuns || s.FirstRoot == m.root.Function || m.Run.Stores > 0 && s.Spent < m.budgets.ToolSteps)
 }
 
 // meetsNewClass reports whether an argument is the first instance of its class that the function is given, as each tool is to a registry.
@@ -282,6 +296,9 @@ func (m *Machine) runAndCount(f *domain.Function, c *domain.Call, hasInput bool)
 	steps, sinks, inputSinks, registrations := m.Steps, m.sinks, m.inputSinks, m.registrations
 	clock, trail, oldestWrite := m.Clock, len(m.Trail), m.OldestWrite
 	s.Runs++
+	if s.FirstRoot == nil && m.Serving() {
+		s.FirstRoot = m.root.Function
+	}
 	s.TurnRuns++
 	if s.Active++; s.Active == 1 {
 		s.Started, s.Recursions = steps, nil
@@ -289,14 +306,16 @@ func (m *Machine) runAndCount(f *domain.Function, c *domain.Call, hasInput bool)
 	if m.OldestWrite = settingUp; hasInput && m.Serving() && m.suspicion == nil {
 		f.SawInput, s.SawInput = true, true
 	}
-	dependencyDeadline := m.dependencyDeadline
-	if !m.solver.InDependency(f.Code) {
-		m.dependencyDeadline = 0
-	} else if dependencyDeadline == 0 && m.Request != nil {
-		m.dependencyDeadline = m.Steps + m.budgets.IrrelevantSteps + 1
+	detourEnd := m.detourEnd
+	if !m.isDetour(f) {
+		m.detourEnd = 0
+	} else if detourEnd == 0 && m.solver.InDependency(f.Code) {
+		m.detourEnd = m.Steps + m.budgets.IrrelevantSteps + 1
+	} else if detourEnd == 0 {
+		m.detourEnd = m.Steps + max(m.inputBudget()/2, m.budgets.IrrelevantSteps) + 1
 	}
 	result := m.run(f, c)
-	m.dependencyDeadline = dependencyDeadline
+	m.detourEnd = detourEnd
 	s.Active--
 	s.LastCost, s.LastResult = m.Steps-steps, result
 	s.TurnSpent += s.LastCost

@@ -109,8 +109,8 @@ type context struct {
 	lastFind int
 	// deadline, if set, is the step at which a guess, or a call without input, stops following calls.
 	deadline int
-	// dependencyDeadline is the same while a bundled dependency runs. The program's callbacks are free of it.
-	dependencyDeadline int
+	// detourEnd is the same for a call that leads to no sink. Callbacks that do are free of it.
+	detourEnd int
 	// speculative is set while the path's checks may not be those of the code that runs.
 	speculative bool
 	// suspicion is the origin of the doubts of a suspicious run.

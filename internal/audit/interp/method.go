@@ -38,7 +38,12 @@ func (m *Machine) callMethod(receiver domain.Value, name string, c *domain.Call)
 	if text := texts.Value(); text != nil && (text != domain.Unknown || !slices.ContainsFunc(options, hasMethod)) {
 		options = append(options, domain.Alt{Value: text})
 	}
-	return m.Fork(options, func(receiver domain.Value) domain.Value { return m.callMethodOfOne(receiver, c) })
+	each := *c
+	return m.Fork(options, func(receiver domain.Value) domain.Value {
+		result := m.callMethodOfOne(receiver, &each)
+		each.Tried = each.Tried || domain.IsUnknown(receiver)
+		return result
+	})
 }
 
 func (m *Machine) callMethodOfOne(receiver domain.Value, c *domain.Call) domain.Value {
@@ -116,7 +121,7 @@ func (m *Machine) callMissingMethod(row model.Model, c *domain.Call) domain.Valu
 	})
 	onFunction := row.Builtin == model.CallWith || row.Builtin == model.ApplyWith || row.Builtin == model.Bind
 	var guessed domain.Value
-	if mayBeOwn && !onFunction && !m.InDeadCode {
+	if mayBeOwn && !onFunction && !m.InDeadCode && !c.Tried {
 		if guessed = m.callByName(c, unlikeBuiltin); guessed != nil && c.Holds()&domain.HoldsInput != 0 {
 			if !domain.Tainted(guessed) && !c.Discarded {
 				// The receiver may be none of the program's.

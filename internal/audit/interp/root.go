@@ -191,7 +191,7 @@ func (m *Machine) postpone(callback domain.Value) {
 		signature, _ := m.Signature(false, callback)
 		m.postponed = append(m.postponed, postponed{callback, signature})
 	}
-	if !m.callbacks[key] && !domain.Tainted(callback) {
+	if !m.callbacks[key] && !domain.Tainted(callback) && !m.solver.IsTest(f.Code.Module) {
 		m.callbacks[key] = true
 		m.solver.Schedule(&Root{Kind: BackgroundRoot, Site: siteOf(f), Function: f, body: func() { m.Call(callback, UnknownArguments()) }})
 	}

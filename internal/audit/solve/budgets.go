@@ -8,6 +8,6 @@ var DefaultBudgets = interp.Budgets{
 	InputSteps: 20_000, ToolSteps: 100_000, Signatures: 16,
 	PlainSteps: 600, CodeSteps: 20_000, UsefulRuns: 2_048, IrrelevantSteps: 3_000, SearchSteps: 300_000,
 	Recursion: 8, Candidates: 12, GuessSteps: 30_000,
-	RerunSteps: 10_000, ThoroughSteps: 1_000_000,
+	RerunSteps: 30_000, ThoroughSteps: 1_000_000,
 	LoopTurns: 64, LoopSteps: 20_000,
 }

@@ -94,7 +94,7 @@ func (s *solver) run(root *interp.Root) {
 	root.Tentative = root.Kind >= interp.DeferredRoot && s.thoroughUntil == 0
 	run := s.machine.RunRoot(root)
 	if state.cost = s.machine.Steps - start + 1; isFirst {
-		s.ran, state.credit = append(s.ran, state), state.cost+s.program.Budgets.RerunSteps
+		s.ran, state.credit = append(s.ran, state), s.program.Budgets.RerunSteps
 	} else {
 		state.credit -= state.cost
 	}
