@@ -128,6 +128,15 @@ linters:
             - github.com/mcp-shellguard/shellguard/internal/audit/charset
             - github.com/mcp-shellguard/shellguard/internal/audit/model
             - github.com/mcp-shellguard/shellguard/internal/audit/command
+        on-domain:
+          list-mode: lax
+          files: ["**/internal/audit/{compare,symbols,trace,variant}/*.go", "!$test"]
+          deny: *own
+          allow:
+            - github.com/mcp-shellguard/shellguard/internal/audit/ir
+            - github.com/mcp-shellguard/shellguard/internal/audit/charset
+            - github.com/mcp-shellguard/shellguard/internal/audit/model
+            - github.com/mcp-shellguard/shellguard/internal/audit/domain
         sink:
           list-mode: lax
           files: ["**/internal/audit/sink/*.go", "!$test"]
@@ -138,6 +147,8 @@ linters:
             - github.com/mcp-shellguard/shellguard/internal/audit/model
             - github.com/mcp-shellguard/shellguard/internal/audit/command
             - github.com/mcp-shellguard/shellguard/internal/audit/domain
+            - github.com/mcp-shellguard/shellguard/internal/audit/trace
+            - github.com/mcp-shellguard/shellguard/internal/audit/variant
         interp:
           list-mode: lax
           files: ["**/internal/audit/interp/*.go", "!$test"]
@@ -149,6 +160,8 @@ linters:
             - github.com/mcp-shellguard/shellguard/internal/audit/command
             - github.com/mcp-shellguard/shellguard/internal/audit/domain
             - github.com/mcp-shellguard/shellguard/internal/audit/sink
+            - github.com/mcp-shellguard/shellguard/internal/audit/compare
+            - github.com/mcp-shellguard/shellguard/internal/audit/symbols
         models:
           list-mode: lax
           files: ["**/internal/audit/{builtin,schema,framework,process}/*.go", "!$test"]
@@ -164,6 +177,8 @@ linters:
             - github.com/mcp-shellguard/shellguard/internal/audit/sink
             - github.com/mcp-shellguard/shellguard/internal/audit/interp
             - github.com/mcp-shellguard/shellguard/internal/audit/schema
+            - github.com/mcp-shellguard/shellguard/internal/audit/compare
+            - github.com/mcp-shellguard/shellguard/internal/audit/variant
         solve:
           list-mode: lax
           files: ["**/internal/audit/{solve,flow}/*.go", "!$test"]
@@ -180,6 +195,7 @@ linters:
             - github.com/mcp-shellguard/shellguard/internal/audit/schema
             - github.com/mcp-shellguard/shellguard/internal/audit/framework
             - github.com/mcp-shellguard/shellguard/internal/audit/process
+            - github.com/mcp-shellguard/shellguard/internal/audit/trace
         rules:
           list-mode: lax
           files: ["**/internal/audit/rules/*.go", "!$test"]
@@ -195,6 +211,7 @@ linters:
             - github.com/mcp-shellguard/shellguard/internal/audit/flow
             - github.com/mcp-shellguard/shellguard/internal/audit/fix
             - github.com/mcp-shellguard/shellguard/internal/audit/domain
+            - github.com/mcp-shellguard/shellguard/internal/audit/trace
         fix:
           list-mode: lax
           files: ["**/internal/audit/fix/*.go", "!$test"]

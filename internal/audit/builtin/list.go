@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
+	"github.com/mcp-shellguard/shellguard/internal/audit/compare"
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
 	"github.com/mcp-shellguard/shellguard/internal/audit/interp"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
@@ -72,10 +73,10 @@ func changesList(change func(m *Machine, c *domain.Call, old []domain.Value) []d
 func (m *Machine) splice(c *domain.Call, old []domain.Value) []domain.Value {
 	inserted, removed := domain.DropFirst(c.Args), 0
 	if c.Row.Builtin == model.Splice {
-		removed, _ = interp.NumberOf(m.Arg(c, 1))
+		removed, _ = compare.NumberOf(m.Arg(c, 1))
 		inserted = domain.DropFirst(inserted)
 	}
-	at, known := interp.NumberOf(m.Arg(c, 0))
+	at, known := compare.NumberOf(m.Arg(c, 0))
 	if !known || at < 0 || at > len(old) {
 		return slices.Concat(old, inserted)
 	}
@@ -93,7 +94,7 @@ func (m *Machine) anyItem(c *domain.Call) domain.Value {
 	if c.Name != "pop" && len(c.Args) == 0 {
 		return domain.OrUnknown(m.Refresh(domain.AnyElement(m.ItemsOf(c.This))))
 	}
-	if position, ok := interp.NumberOf(m.Arg(c, 0)); ok {
+	if position, ok := compare.NumberOf(m.Arg(c, 0)); ok {
 		return m.ElementAt(m.ItemsOf(c.This), position)
 	}
 	return m.ElementAt(m.ItemsOf(c.This), -1)
@@ -138,7 +139,7 @@ func (m *Machine) Flatten(items []domain.Value) []domain.Value {
 }
 
 func (m *Machine) slice(c *domain.Call) domain.Value {
-	start, known := interp.NumberOf(m.Arg(c, 0))
+	start, known := compare.NumberOf(m.Arg(c, 0))
 	known = known || domain.IsNull(m.Arg(c, 0))
 	return domain.Map(c.This, func(v domain.Value) domain.Value {
 		if !domain.IsList(v) {
@@ -152,7 +153,7 @@ func (m *Machine) slice(c *domain.Call) domain.Value {
 		if !known || start < 0 {
 			return m.NewList([]domain.Value{&domain.Repeat{Value: domain.OrUnknown(domain.AnyElement(items))}})
 		}
-		if end, ok := interp.NumberOf(m.Arg(c, 1)); ok && end >= 0 && end < len(items) && domain.AllPlain(items[:end]) {
+		if end, ok := compare.NumberOf(m.Arg(c, 1)); ok && end >= 0 && end < len(items) && domain.AllPlain(items[:end]) {
 			items = items[:end]
 		}
 		for range min(start, interp.MaxUnrolled) {

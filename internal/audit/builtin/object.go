@@ -3,8 +3,8 @@ package builtin
 import (
 	"slices"
 
+	"github.com/mcp-shellguard/shellguard/internal/audit/compare"
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
-	"github.com/mcp-shellguard/shellguard/internal/audit/interp"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
@@ -92,7 +92,7 @@ func (m *Machine) getKey(c *domain.Call) domain.Value {
 			v = domain.Join(domain.Unknown, v)
 		}
 	}
-	if fallback := m.Arg(c, 1); domain.NotNull(fallback) && interp.Nullness(v, false).CanPass && !domain.IsCode(fallback) {
+	if fallback := m.Arg(c, 1); domain.NotNull(fallback) && compare.Nullness(v, false).CanPass && !domain.IsCode(fallback) {
 		return domain.Join(domain.Filter(v, domain.NotNull), fallback)
 	}
 	return v

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
+	"github.com/mcp-shellguard/shellguard/internal/audit/compare"
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
-	"github.com/mcp-shellguard/shellguard/internal/audit/interp"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 	"github.com/mcp-shellguard/shellguard/internal/audit/regex"
@@ -157,7 +157,7 @@ func (m *Machine) lastMatch(c *domain.Call) domain.Value {
 	var found domain.Value
 	for i, s := range m.searches {
 		if s.stack == m.Stack || i == len(m.searches)-1 && s.stack.Caller == m.Stack {
-			if group, known := interp.NumberOf(c.This); known {
+			if group, known := compare.NumberOf(c.This); known {
 				found = domain.Join(found, m.ElementAt(m.groups(s), group))
 			} else {
 				found = domain.Join(found, m.Substring(s.text))

@@ -7,6 +7,7 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
+	"github.com/mcp-shellguard/shellguard/internal/audit/variant"
 )
 
 // maxSplitVariants caps the variants of a string that are split apart.
@@ -33,14 +34,14 @@ func (m *Machine) split(c *domain.Call) domain.Value {
 
 // SplitWords gives the elements that a string falls into. With quotes, it splits as a shell would.
 func (m *Machine) SplitWords(text domain.Value, separator string, quotes bool) []domain.Value {
-	count := domain.Width(text)
+	count := variant.Count(text)
 	if count > maxSplitVariants {
 		return []domain.Value{&domain.Repeat{Value: domain.OrUnknown(m.Substring(text))}}
 	}
 	options := make([][]domain.Value, count)
 	for k := range count {
 		s := splitter{Machine: m, separator: separator, quotes: quotes}
-		for _, leaf := range domain.TextVariant(nil, text, k) {
+		for _, leaf := range variant.Text(nil, text, k) {
 			s.add(m.Refresh(leaf))
 		}
 		s.endWord()

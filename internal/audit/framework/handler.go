@@ -12,6 +12,7 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/interp"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 	"github.com/mcp-shellguard/shellguard/internal/audit/schema"
+	"github.com/mcp-shellguard/shellguard/internal/audit/variant"
 )
 
 // Machine is the interpreter with its frameworks.
@@ -160,7 +161,7 @@ func (m *Machine) addEach(h domain.Handler, name, v domain.Value, depth int) {
 
 // mayBeginWith reports whether some literal part of the string v does.
 func mayBeginWith(v domain.Value, prefix string) bool {
-	return slices.ContainsFunc(domain.TextVariant(nil, v, 0), func(leaf domain.Value) bool {
+	return slices.ContainsFunc(variant.Text(nil, v, 0), func(leaf domain.Value) bool {
 		text, ok := domain.StringOf(leaf)
 		return ok && strings.HasPrefix(text, prefix)
 	})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/mcp-shellguard/shellguard/internal/audit/compare"
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
@@ -79,7 +80,7 @@ func (m *Machine) bind(f *domain.Function, c *domain.Call) {
 			}
 		}
 		if param.Default != nil {
-			v = m.shortCircuit(Nullness(v, true), param.Default, v, func(v domain.Value) bool { return v != domain.Undefined })
+			v = m.shortCircuit(compare.Nullness(v, true), param.Default, v, func(v domain.Value) bool { return v != domain.Undefined })
 		}
 		m.assign(param.Var, domain.OrUnknown(v))
 	}

@@ -3,6 +3,7 @@ package interp
 import (
 	"slices"
 
+	"github.com/mcp-shellguard/shellguard/internal/audit/compare"
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
@@ -155,24 +156,24 @@ func (m *Machine) evalOperator(n *ir.Operator) domain.Value {
 	case ir.Not:
 		return m.Truth(x).Not().Value()
 	case ir.TypeOf:
-		return domain.Map(x, typeName)
+		return domain.Map(x, compare.TypeName)
 	case ir.And:
 		return m.shortCircuit(m.Truth(x), n.Y, domain.Map(x, asFalse), func(v domain.Value) bool { return m.Truth(v).CanFail })
 	case ir.Or:
 		return m.shortCircuit(m.Truth(x).Not(), n.Y, domain.Map(x, asTrue), func(v domain.Value) bool { return m.Truth(v).CanPass })
 	case ir.Coalesce:
-		return m.shortCircuit(Nullness(x, false), n.Y, x, domain.NotNull)
+		return m.shortCircuit(compare.Nullness(x, false), n.Y, x, domain.NotNull)
 	case ir.OrDefault:
-		return m.shortCircuit(Nullness(x, true), n.Y, x, func(v domain.Value) bool { return v != domain.Undefined })
+		return m.shortCircuit(compare.Nullness(x, true), n.Y, x, func(v domain.Value) bool { return v != domain.Undefined })
 	}
 	y := m.Eval(n.Y)
 	switch n.Op {
 	case ir.Equal:
-		return m.compare(x, y, equal).Value()
+		return m.compareEach(x, y, compare.Equal).Value()
 	case ir.Less:
-		return m.compare(x, y, less).Value()
+		return m.compareEach(x, y, compare.Less).Value()
 	case ir.Greater:
-		return m.compare(y, x, less).Value()
+		return m.compareEach(y, x, compare.Less).Value()
 	case ir.In:
 		return m.Contains(y, x).Value()
 	case ir.Result:
@@ -215,7 +216,7 @@ func (m *Machine) resultAt(results, position domain.Value) domain.Value {
 		if o, ok := v.(*domain.Object); ok && o.Results {
 			return m.Index(o, position)
 		}
-		if n, _ := NumberOf(position); n == 0 {
+		if n, _ := compare.NumberOf(position); n == 0 {
 			return v
 		}
 		return domain.Unknown

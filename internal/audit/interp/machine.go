@@ -13,6 +13,7 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 	"github.com/mcp-shellguard/shellguard/internal/audit/sink"
+	"github.com/mcp-shellguard/shellguard/internal/audit/symbols"
 )
 
 // Solver is what the machine tells its findings to, and asks how much a function matters.
@@ -66,6 +67,7 @@ const settingUp = math.MaxInt32
 // Machine runs one program.
 type Machine struct {
 	domain.Heap
+	*symbols.Table
 	Models
 	context
 	Library *model.Library
@@ -82,7 +84,6 @@ type Machine struct {
 
 	modules   map[*ir.Module]*domain.Object
 	imports   map[importKey]importTarget
-	externals map[string]*domain.External
 	summaries map[ir.Node]*domain.Summary
 	deadSeen  map[ir.Node]int
 	// mutated names the properties that are assigned after their object was set up, and setters those that have one.
@@ -132,7 +133,7 @@ type context struct {
 func New(library *model.Library, budgets Budgets, solver Solver) *Machine {
 	m := &Machine{
 		Library: library, budgets: budgets, solver: solver, seed: maphash.MakeSeed(),
-		modules: map[*ir.Module]*domain.Object{}, imports: map[importKey]importTarget{}, externals: map[string]*domain.External{},
+		modules: map[*ir.Module]*domain.Object{}, imports: map[importKey]importTarget{}, Table: symbols.NewTable(library),
 		summaries: map[ir.Node]*domain.Summary{}, deadSeen: map[ir.Node]int{},
 		mutated: map[string]bool{}, setters: map[string]bool{},
 		methods: map[string][]*domain.Function{}, valueMethods: map[string][]domain.Alt{},

@@ -8,6 +8,7 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/symbols"
 )
 
 // Code that isn't there to be read keeps what it is given. Input that is passed to it, or stored in one of
@@ -334,7 +335,7 @@ func (m *Machine) setExternal(e *domain.External, key, v domain.Value, certain b
 	case e.IsInstance():
 		m.externalProperty(e, name)
 		m.SetField(m.fieldsOf(e), name, v, certain)
-	case e.Depth >= maxExternalDepth:
+	case e.Depth >= symbols.MaxDepth:
 		// Its members aren't told apart.
 		m.Give(e, m.PassOn(v))
 	case isReference(v) || domain.Tainted(v):

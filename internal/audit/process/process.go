@@ -13,6 +13,7 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 	"github.com/mcp-shellguard/shellguard/internal/audit/sink"
+	"github.com/mcp-shellguard/shellguard/internal/audit/variant"
 )
 
 // Machine is the interpreter with its sinks.
@@ -152,12 +153,12 @@ func (r *run) addTemplate(c *domain.Call) {
 // addLine adds a command line for each shell that an option, which may be nil, can name.
 func (r *run) addLine(like command.Invocation, shell domain.Value, line []domain.Value) {
 	var shells []string
-	for k := range domain.Width(shell) {
+	for k := range variant.Count(shell) {
 		// The end of a path says which shell it is.
 		name := ""
-		if leaves := domain.TextVariant(nil, shell, k); len(leaves) > 0 && leaves[len(leaves)-1] != domain.False {
+		if leaves := variant.Text(nil, shell, k); len(leaves) > 0 && leaves[len(leaves)-1] != domain.False {
 			name, _ = domain.StringOf(leaves[len(leaves)-1])
-		} else if len(leaves) > 0 && domain.Width(shell) > 1 {
+		} else if len(leaves) > 0 && variant.Count(shell) > 1 {
 			continue
 		}
 		if like.Shell, like.ShellProgram = true, name; !slices.Contains(shells, name) {

@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/command"
-	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 	"github.com/mcp-shellguard/shellguard/internal/audit/sink"
 	"github.com/mcp-shellguard/shellguard/internal/audit/source"
+	"github.com/mcp-shellguard/shellguard/internal/audit/trace"
 )
 
 // Finding is a rule that fired on a call.
@@ -31,7 +31,7 @@ type Flow struct {
 
 	rule, noun string
 	injection  command.Injection
-	input      domain.Input
+	input      trace.Input
 	distance   int
 }
 
@@ -108,7 +108,7 @@ func (c *Collector) Observe(run *sink.Call) bool {
 }
 
 // unsettles reports whether what may be input keeps a call from being clear: it could be a command, or is known to exist.
-func unsettles(injection command.Injection, input domain.Input) bool {
+func unsettles(injection command.Injection, input trace.Input) bool {
 	return input.Doubt == nil || input.Doubt.Limit || injection.Kind != command.Option && injection.Kind != command.Env
 }
 
@@ -117,7 +117,7 @@ func Unsettles(run *sink.Call) bool {
 	return slices.ContainsFunc(injectionsOf(run), func(injection command.Injection) bool { return unsettles(injection, run.Inputs[injection.Hole]) })
 }
 
-func (call *Call) noteDoubt(injection command.Injection, input domain.Input) {
+func (call *Call) noteDoubt(injection command.Injection, input trace.Input) {
 	if rule := ruleOf(injection); unsettles(injection, input) && (call.doubt == nil || rank(rule) < rank(call.doubt.rule)) {
 		call.doubt = &doubt{rule: rule, reason: input.Doubt.Reason, site: input.Start()}
 	}
@@ -176,7 +176,7 @@ func (f *Flow) locate() {
 		f.Steps = append(f.Steps, Step{step.Site.Place(), step.Note})
 	}
 	f.Steps[len(f.Steps)-1].Note += suffix(", ", f.injection.Reason)
-	f.input = domain.Input{}
+	f.input = trace.Input{}
 }
 
 func (call *Call) addShapes(rules []string, reached bool) {

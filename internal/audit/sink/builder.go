@@ -7,6 +7,8 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
 	"github.com/mcp-shellguard/shellguard/internal/audit/command"
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
+	"github.com/mcp-shellguard/shellguard/internal/audit/trace"
+	"github.com/mcp-shellguard/shellguard/internal/audit/variant"
 )
 
 const (
@@ -32,13 +34,13 @@ func (b *Builder) Add(like command.Invocation, argv []domain.Value) {
 	}
 	argv = domain.MapElements(argv, func(v domain.Value) domain.Value { return b.ToText(b.Refresh(v)) })
 	for _, argv := range pairings(argv, like.Shell) {
-		variants := domain.Width(domain.NewSequence(argv))
+		variants := variant.Count(domain.NewSequence(argv))
 		if domain.ContentsOfAll(argv)&domain.HoldsInput == 0 {
 			variants = min(variants, maxPlainVariants)
 		}
 		for k := range variants {
 			invocation := like
-			domain.ListVariant(argv, k, func(element domain.Value, k int, repeated bool) {
+			variant.List(argv, k, func(element domain.Value, k int, repeated bool) {
 				if !domain.Every(element, domain.IsNull) {
 					invocation.Argv = append(invocation.Argv, command.Word{Text: b.text(element, k), Many: repeated})
 				}
@@ -55,7 +57,7 @@ func (b *Builder) AddScript(invocations []command.Invocation, script domain.Valu
 	}
 	script = b.ToText(script)
 	for _, invocation := range invocations {
-		for k, reads := 0, command.ReadsScript(invocation); reads && k < domain.Width(script); k++ {
+		for k, reads := 0, command.ReadsScript(invocation); reads && k < variant.Count(script); k++ {
 			invocation.Stdin = b.text(script, k)
 			b.Call.Invocations = append(b.Call.Invocations, invocation)
 		}
@@ -68,7 +70,7 @@ func (b *Builder) Variables(name, v domain.Value) (variables []command.Variable)
 		return nil
 	}
 	name, v = b.ToText(name), b.ToText(v)
-	for k := range max(domain.Width(name), domain.Width(v)) {
+	for k := range max(variant.Count(name), variant.Count(v)) {
 		variable := command.Variable{Name: b.text(name, k), Value: b.text(v, k)}
 		if name == domain.AnyIndex {
 			variable = splitVariable(variable.Value)
@@ -128,7 +130,7 @@ func pairings(argv []domain.Value, shell bool) (all [][]domain.Value) {
 		return [][]domain.Value{argv}
 	}
 	first, branches := argv[1].(*domain.Choice)
-	if !branches && domain.Width(argv[0]) == domain.Width(argv[1]) {
+	if !branches && variant.Count(argv[0]) == variant.Count(argv[1]) {
 		return [][]domain.Value{argv}
 	}
 	for i, program := range programs {
@@ -144,7 +146,7 @@ func pairings(argv []domain.Value, shell bool) (all [][]domain.Value) {
 // text gives variant k of the string v.
 func (b *Builder) text(v domain.Value, k int) command.Text {
 	var text command.Text
-	leaves := domain.TextVariant(nil, v, k)
+	leaves := variant.Text(nil, v, k)
 	b.Steps += 4 * len(leaves)
 	for _, leaf := range leaves {
 		if h, ok := leaf.(*domain.Taint); ok {
@@ -152,7 +154,7 @@ func (b *Builder) text(v domain.Value, k int) command.Text {
 				text = append(text, command.Part{Hole: b.inputHole(h)})
 				continue
 			}
-			if leaf, _ = domain.Pick(b.Refresh(h), k); leaf == domain.Undefined || domain.Tainted(leaf) {
+			if leaf, _ = variant.Pick(b.Refresh(h), k); leaf == domain.Undefined || domain.Tainted(leaf) {
 				leaf = domain.AnyConst
 			}
 		}
@@ -176,7 +178,7 @@ func (b *Builder) text(v domain.Value, k int) command.Text {
 
 func (b *Builder) inputHole(h *domain.Taint) *command.Hole {
 	if b.holes == nil {
-		b.holes, b.Call.Inputs = map[*domain.Taint]*command.Hole{}, map[*command.Hole]domain.Input{}
+		b.holes, b.Call.Inputs = map[*domain.Taint]*command.Hole{}, map[*command.Hole]trace.Input{}
 	}
 	if b.holes[h] == nil {
 		now := b.Refresh(h).(*domain.Taint)
@@ -184,7 +186,7 @@ func (b *Builder) inputHole(h *domain.Taint) *command.Hole {
 		if !now.Chars.Has('\n') {
 			flat.Chars, flat.FinalNewline = now.Chars.Without(charset.FinalNewline), now.Chars.Overlaps(charset.FinalNewline)
 		}
-		b.holes[h], b.Call.Inputs[flat] = flat, b.InputOf(now, b.Call.Site, b.Call.Sink.Name)
+		b.holes[h], b.Call.Inputs[flat] = flat, trace.InputOf(now, b.Stack, b.Call.Site, b.Call.Sink.Name)
 	}
 	return b.holes[h]
 }

@@ -3,9 +3,9 @@ package sink
 
 import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/command"
-	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
+	"github.com/mcp-shellguard/shellguard/internal/audit/trace"
 )
 
 // Call is one run of a sink.
@@ -31,5 +31,5 @@ type Call struct {
 	// Approximate is set where a literal in them only stands for some number or constant.
 	Approximate bool
 	// Inputs has an entry for each hole that is input.
-	Inputs map[*command.Hole]domain.Input
+	Inputs map[*command.Hole]trace.Input
 }

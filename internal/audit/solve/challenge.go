@@ -9,6 +9,7 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/interp"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/sink"
+	"github.com/mcp-shellguard/shellguard/internal/audit/trace"
 )
 
 // A call is clear only once it has withstood all that the analysis left out: callers that weren't seen, calls that
@@ -223,7 +224,7 @@ func (s *solver) Observe(run *sink.Call) {
 			delete(run.Inputs, hole)
 		case root != nil && input.Origin == root.Request && root.Handler == nil:
 			if own == nil {
-				own = &sink.Call{Site: run.Site, Node: run.Node, Sink: run.Sink, Again: true, Invocations: run.Invocations, Inputs: map[*command.Hole]domain.Input{}}
+				own = &sink.Call{Site: run.Site, Node: run.Node, Sink: run.Sink, Again: true, Invocations: run.Invocations, Inputs: map[*command.Hole]trace.Input{}}
 				root.doubts = append(root.doubts, own)
 			}
 			own.Inputs[hole] = input
