@@ -30,9 +30,10 @@ type workspace struct {
 	Project
 	documents map[string]*document
 	// known counts the severe findings that were there before any edit, and failed the files with an error.
-	known  map[findingKey]int
-	failed []string
-	calls  map[*outline.Func][]*outline.Node
+	known    map[findingKey]int
+	failed   []string
+	searches map[search][]*outline.File
+	calls    map[*outline.Func][]*outline.Node
 }
 
 // document is a file that was opened.

@@ -78,7 +78,7 @@ const maxRounds = 5
 
 // Plan works out and checks edits for the calls of the findings. It writes nothing.
 func Plan(project Project, findings []Finding) (map[Position]Outcome, []Change, error) {
-	w := &workspace{Project: project, documents: map[string]*document{}, calls: map[*outline.Func][]*outline.Node{}}
+	w := &workspace{Project: project, documents: map[string]*document{}, searches: map[search][]*outline.File{}, calls: map[*outline.Func][]*outline.Node{}}
 	sites := w.sitesOf(findings)
 	if len(open(sites)) > 0 {
 		if err := w.probe(open(sites)); err != nil {

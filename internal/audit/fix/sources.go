@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/fix/outline"
+	"github.com/mcp-shellguard/shellguard/internal/audit/source"
 )
 
 // sources returns the expressions whose value n passes on, as far as they can be seen.
@@ -76,10 +77,36 @@ func (s *site) callee(call *outline.Node) *outline.Func {
 			}
 		}
 	}
+	if len(found) == 0 {
+		found = s.imported(call.Of)
+	}
 	if len(found) != 1 {
 		return nil
 	}
 	return found[0]
+}
+
+// imported returns the functions that an imported name stands for, in the project's files of its module's name.
+func (w *workspace) imported(callee *outline.Node) (found []*outline.Func) {
+	v := callee.Variable()
+	if v == nil || v.Group == nil || !strings.HasSuffix(v.Origin, "."+v.Name) {
+		return nil
+	}
+	stem := func(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
+	module := v.Group.Module
+	if callee.File.Language == source.Python {
+		module = module[strings.LastIndexByte(module, '.')+1:]
+	} else if !strings.HasPrefix(module, ".") {
+		return nil
+	}
+	for _, file := range w.filesWith(callee.File, v.Name) {
+		for _, fn := range file.Funcs {
+			if fn.Name == v.Name && !fn.Method && stem(file.Path) == stem(module) {
+				found = append(found, fn)
+			}
+		}
+	}
+	return found
 }
 
 // passes reports whether a flow to the call has a step in a span.
@@ -168,11 +195,20 @@ func (s *site) fields(key string, objects ...*outline.Node) (values []*outline.N
 	return values
 }
 
+type search struct {
+	like *outline.File
+	text string
+}
+
 var testPath = regexp.MustCompile(`(^|/)(tests?|__tests__)/|(^|/)test_|[._](test|spec)\.\w+$`)
 
 // filesWith outlines the project's files, in a file's language, that hold some text. Tests are left out,
 // since what they pass is often hostile on purpose.
-func (w *workspace) filesWith(like *outline.File, text string) (files []*outline.File) {
+func (w *workspace) filesWith(like *outline.File, text string) []*outline.File {
+	files, known := w.searches[search{like, text}]
+	if known {
+		return files
+	}
 	for _, path := range w.Files() {
 		if d := w.load(path); d.Language != like.Language || d.Locked != nil || !strings.Contains(d.Text, text) {
 			continue
@@ -181,6 +217,7 @@ func (w *workspace) filesWith(like *outline.File, text string) (files []*outline
 			files = append(files, w.open(path).outline)
 		}
 	}
+	w.searches[search{like, text}] = files
 	return files
 }
 
