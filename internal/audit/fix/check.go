@@ -76,7 +76,8 @@ func (w *workspace) check(sites []*site, revised revisions) (faults, error) {
 		s := sites[i]
 		options[s] += count(f.Flows, command.Option)
 		switch {
-		case f.Undecided:
+		// A call whose flows are gone may be past one of the scanner's limits. One that never had any shows no gain.
+		case f.Undecided && s.undecided:
 			failed[s] = errors.New("the call would still be undecided after the edit")
 		case count(f.Flows, command.Shell) > 0:
 			failed[s] = errors.New("input would still reach a shell after the edit")

@@ -58,8 +58,16 @@ func (s *site) propose() error {
 	for _, v := range s.values {
 		v.dash = v.dash || v.shell && v.quoting != noShell
 	}
-	if more, err := s.judge(s.variants, s.line != nil); err == nil && len(more) > len(options) {
+	more, err := s.judge(s.variants, s.line != nil)
+	if err == nil && len(more) > len(options) {
 		plans = append(plans, s.editInPlace(more))
+	}
+	// After values that can't be seen here, only a scan knows whether options are still read.
+	bare := slices.DeleteFunc(slices.Clone(s.values), func(v *value) bool {
+		return !v.dash || !v.leads || v.option != "" || slices.Contains(more, v) || s.meantAsOptions(v)
+	})
+	if err == nil && len(bare) > 0 {
+		plans = append(plans, s.editInPlace(slices.Concat(more, bare)))
 	}
 	if s.plans = slices.DeleteFunc(plans, func(p *plan) bool { return p == nil || p.err != nil }); len(s.plans) == 0 {
 		return why

@@ -167,18 +167,18 @@ func (python) literal(_ *outline.File, text string) string {
 
 // In these, ´ stands for a backtick. shlex.quote would leave a call open under cmd.exe.
 var pythonBodies = map[helper]helperCode{
-	quoteForShell: {modules: "re", calls: []helper{escapeInDoubleQuotes}, text: `	text = f"{value}"
+	quoteForShell: {modules: "re", calls: []helper{escapeInDoubleQuotes}, text: `	text = str(value)
 	plain = re.sub(r"[^\w@+=:,./~-]", "", text)
 	return plain if text and plain == text else f'"{_escape_in_double_quotes(text)}"'`},
 	quoteUnlessEmpty: {calls: []helper{quoteForShell}, text: `	return "" if value == "" else _quote_for_shell(value)`},
 	doubleQuote:      {calls: []helper{escapeInDoubleQuotes}, text: `	return f'"{_escape_in_double_quotes(value)}"'`},
-	quoteOperand: {modules: "re", calls: []helper{escapeInDoubleQuotes, refuseOption}, text: `	text = f"{value}"
+	quoteOperand: {modules: "re", calls: []helper{escapeInDoubleQuotes, refuseOption}, text: `	text = str(value)
 	plain = re.sub(r"[^\w@+=:,./~-]", "", text)
 	if plain == text:
 		return _refuse_option(plain)
 	return f'"{_refuse_option(_escape_in_double_quotes(text))}"'`},
 	doubleQuoteOperand: {calls: []helper{escapeInDoubleQuotes, refuseOption}, text: `	return f'"{_refuse_option(_escape_in_double_quotes(value))}"'`},
-	escapeInDoubleQuotes: {modules: "os re", text: `	text = f"{value}"
+	escapeInDoubleQuotes: {modules: "os re", text: `	text = str(value)
 	if os.name != "nt":
 		return re.sub(r'(["$´\\])', r"\\\1", text)
 	# cmd.exe has no way to escape these.
@@ -186,16 +186,16 @@ var pythonBodies = map[helper]helperCode{
 		raise ValueError(f"Not safe in a command line: {text}")
 	# A final backslash is doubled, or it would escape the quote.
 	return text[:-1] + text[-1:].replace("\\", "\\\\")`},
-	escapeInSingleQuotes: {modules: "os re", text: `	text = f"{value}"
+	escapeInSingleQuotes: {modules: "os re", text: `	text = str(value)
 	# To cmd.exe, single quotes are plain text.
 	if os.name == "nt" and re.search(r"[\"'%&|<>^()\r\n]|\s-", text):
 		raise ValueError(f"Not safe in a command line: {text}")
 	return text.replace("'", "'\\''")`},
-	refuseOption: {text: `	text = f"{value}"
+	refuseOption: {text: `	text = str(value)
 	if text.startswith("-"):
 		raise ValueError(f"Must not begin with a dash: {text}")
 	return text`},
-	asPath: {text: `	text = f"{value}"
+	asPath: {text: `	text = str(value)
 	return f"./{text}" if text.startswith("-") else text`},
 }
 
