@@ -104,9 +104,6 @@ func (t trial) wronglyClear() bool { return t.arrived && t.verdict == audit.Clea
 
 // TestOracle requires that no call is clear at which a real runtime delivers a tool's input.
 func TestOracle(t *testing.T) {
-	if os.Getenv("SHELLGUARD_ORACLE") == "" {
-		t.Skip("the engine still loses input; set SHELLGUARD_ORACLE=1")
-	}
 	count, seed := oracleSetting(t, "SHELLGUARD_ORACLE_COUNT", 200), oracleSetting(t, "SHELLGUARD_ORACLE_SEED", 1)
 	only, err := regexp.Compile(os.Getenv("SHELLGUARD_ORACLE_CARRIERS"))
 	if err != nil {
@@ -168,6 +165,9 @@ func checkArrivals(t *testing.T, g *grammar, trials []trial, alone int) {
 	for i, tried := range trials {
 		if i < alone && tried.verdict == audit.Reached && !tried.shellFlow {
 			t.Logf("reached, but with no shell flow: %s", g.name(tried.chain))
+		}
+		if i < alone && tried.verdict == audit.Undecided {
+			t.Logf("undecided: %s", g.name(tried.chain))
 		}
 		if tried.arrived {
 			arrived++

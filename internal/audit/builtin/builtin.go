@@ -22,11 +22,15 @@ type Machine struct {
 	searches  []search
 	listeners map[channel]*domain.Cell
 	symbols   int
+	// failures holds the errors with input that the latest request made.
+	failures []*domain.Sequence
+	// answers holds, for each place that makes a promise, the input that another request resolved it with.
+	answers map[*ir.Call]*domain.Cell
 }
 
 // New returns the built-ins of a machine.
 func New(m *interp.Machine) *Machine {
-	return &Machine{Machine: m, patterns: map[regex.Source]*regex.Pattern{}, listeners: map[channel]*domain.Cell{}}
+	return &Machine{Machine: m, patterns: map[regex.Source]*regex.Pattern{}, listeners: map[channel]*domain.Cell{}, answers: map[*ir.Call]*domain.Cell{}}
 }
 
 // builtin implements a model.Builtin. Its subject is c.this.
@@ -36,7 +40,7 @@ var builtins [model.BuiltinCount]builtin
 
 // The tables are filled in late, since their functions refer back to them.
 func init() {
-	for _, table := range []map[model.Builtin]builtin{valueBuiltins(), typeBuiltins(), formatBuiltins(), textBuiltins(), listBuiltins(), objectBuiltins()} {
+	for _, table := range []map[model.Builtin]builtin{valueBuiltins(), typeBuiltins(), formatBuiltins(), textBuiltins(), listBuiltins(), orderBuiltins(), objectBuiltins(), carrierBuiltins()} {
 		for name, run := range table {
 			builtins[name] = run
 		}
@@ -75,10 +79,30 @@ func (m *Machine) RunBuiltin(row model.Model, outer *domain.Call) domain.Value {
 		return m.Fork(domain.Alts(domain.Filter(c.This, domain.NotNull)), func(subject domain.Value) domain.Value { return m.modify(row, subject, c) })
 	}
 	c.This = m.WithKept(c.This)
-	m.Fallible = m.Fallible || domain.Tainted(c.This) && (row.Builtin == model.Decode || row.Builtin == model.Parse || row.Builtin == model.ParseURL)
+	m.Fallible = m.Fallible || domain.Tainted(c.This) && (row.Builtin == model.Decode || row.Builtin == model.Parse || row.Builtin == model.ParseURL || row.Builtin == model.NewRegexp)
 	result := builtins[row.Builtin](m, &c)
+	if row.Builtin == model.Identity || row.Builtin == model.Decode || row.Builtin == model.Encode {
+		result = domain.Join(result, m.showTo(&c, c.This))
+	}
 	if c.Named != nil && domain.Tainted(c.Named) && !row.TakesNamed() {
 		return domain.Join(result, m.PassOn(c.Named))
+	}
+	return result
+}
+
+// showTo calls the functions among a call's arguments on parts of v, and gives the input that they return.
+func (m *Machine) showTo(c *domain.Call, v domain.Value) (result domain.Value) {
+	if c.Holds()&domain.HoldsCode == 0 {
+		return nil
+	}
+	show := func(argument domain.Value) {
+		if f := domain.ClosureOf(argument); f != nil && f.Class == nil && (domain.Tainted(v) || m.Serving()) {
+			part := &domain.Repeat{Value: domain.OrUnknown(domain.Join(v, m.PassOn(domain.Filter(v, domain.IsList))))}
+			result = domain.Join(result, domain.Filter(m.Maybe(func() domain.Value { return m.Callback(argument, part) }), domain.Tainted))
+		}
+	}
+	if domain.EachElement(c.Args, show); c.Named != nil {
+		c.Named.EachContent(show)
 	}
 	return result
 }
@@ -182,12 +206,15 @@ func valueBuiltins() map[model.Builtin]builtin {
 		model.NewPromise: (*Machine).newPromise,
 		model.Then: func(m *Machine, c *domain.Call) domain.Value {
 			if next := domain.Filter(m.Arg(c, 0), domain.NotNull); next != nil {
+				if later, ok := domain.First[*domain.External](c.This); ok {
+					m.Retain(later, domain.Filter(next, domain.IsCode))
+				}
 				return domain.OrUnknown(m.Maybe(func() domain.Value { return m.Callback(next, c.This) }))
 			}
 			return c.This
 		},
 		model.Catch: func(m *Machine, c *domain.Call) domain.Value {
-			return domain.Join(c.This, domain.Filter(m.Maybe(func() domain.Value { return m.Callback(m.Arg(c, 0), m.Caught()) }), domain.NotNull))
+			return domain.Join(c.This, domain.Filter(m.Arg(c, 0), domain.NotNull))
 		},
 		model.Wraps: func(m *Machine, outer *domain.Call) domain.Value {
 			return &domain.Native{Run: func(c *domain.Call) domain.Value {

@@ -13,7 +13,9 @@ import (
 
 func formatBuiltins() map[model.Builtin]builtin {
 	return map[model.Builtin]builtin{
-		model.Encode:     func(m *Machine, c *domain.Call) domain.Value { return m.quoteLiteral(c.This, `"`, c.Pos()) },
+		model.Encode: func(m *Machine, c *domain.Call) domain.Value {
+			return m.quoteLiteral(domain.Join(m.CallHook(c.This, m.Library.Hooks.Serialise), c.This), `"`, c.Pos())
+		},
 		model.Repr:       func(m *Machine, c *domain.Call) domain.Value { return m.quoteLiteral(c.This, "'", c.Pos()) },
 		model.Printf:     func(m *Machine, c *domain.Call) domain.Value { return m.fillFormat(c, format.Percent) },
 		model.FillBraces: func(m *Machine, c *domain.Call) domain.Value { return m.fillFormat(c, format.Braces) },
@@ -84,6 +86,8 @@ func (m *Machine) formatted(v domain.Value, verb string, pos ir.Pos) domain.Valu
 	switch verb {
 	case "d", "i", "f", "g", "e", "t", "b", "o":
 		return domain.AnyNumber
+	case "c":
+		return m.fromCodes(v, pos)
 	case "x", "X":
 		return m.recode(v, domain.Constraint{Chars: encodings["hex"]}, false)
 	case "q", "j":

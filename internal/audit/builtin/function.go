@@ -8,13 +8,20 @@ import (
 
 // newPromise gives what a promise is resolved with. It also stands for a value that comes later.
 func (m *Machine) newPromise(c *domain.Call) domain.Value {
+	if m.answers[c.Node] == nil {
+		m.answers[c.Node] = &domain.Cell{}
+	}
+	answer, maker := m.answers[c.Node], m.Request
+	m.Touch(answer)
 	var result domain.Value
 	later, settling := m.NewInstance(domain.Anonymous), true
 	resolve := &domain.Native{Run: func(c *domain.Call) domain.Value {
 		if settling {
 			result = domain.Join(result, m.Arg(c, 0))
-		} else {
-			m.Give(later, m.PassOn(c.Args...))
+		} else if input := m.PassOn(c.Args...); input != nil {
+			if m.Give(later, input); m.Request != maker && maker != nil {
+				m.Put(answer, nil, domain.Join(answer.Value, input), true)
+			}
 		}
 		return domain.Undefined
 	}}
@@ -23,7 +30,7 @@ func (m *Machine) newPromise(c *domain.Call) domain.Value {
 		return domain.Undefined
 	}}
 	m.Callback(c.This, resolve, reject)
-	m.Dead, settling = false, false
+	m.Dead, settling, result = false, false, domain.Join(result, answer.Value)
 	if domain.Some(result, domain.IsCode) || domain.Tainted(result) {
 		return result
 	}

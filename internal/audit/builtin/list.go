@@ -23,19 +23,19 @@ func listBuiltins() map[model.Builtin]builtin {
 		model.Push: changesList(func(m *Machine, c *domain.Call, old []domain.Value) []domain.Value {
 			return slices.Concat(old, m.MarkAll(c.Args, c.Pos(), "put in a list"))
 		}),
+		model.Add: func(m *Machine, c *domain.Call) domain.Value {
+			builtins[model.Push](m, c)
+			return c.This
+		},
+		model.NewSet: func(m *Machine, c *domain.Call) domain.Value {
+			set := m.NewList(m.ItemsOf(c.This))
+			set.Keyless = true
+			return set
+		},
 		model.Unshift: changesList(func(_ *Machine, c *domain.Call, old []domain.Value) []domain.Value { return slices.Concat(c.Args, old) }),
 		model.Extend: changesList(func(m *Machine, c *domain.Call, old []domain.Value) []domain.Value {
 			return slices.Concat(old, m.ItemsOf(m.Arg(c, 0)))
 		}),
-		model.Splice: changesList((*Machine).splice),
-		model.Insert: changesList((*Machine).splice),
-		model.Shift: func(m *Machine, c *domain.Call) domain.Value {
-			head := m.ElementAt(m.ItemsOf(c.This), 0)
-			if list, ok := c.This.(*domain.Object); ok && domain.IsList(list) {
-				m.SetItems(list, domain.DropFirst(list.Parts()))
-			}
-			return head
-		},
 		model.AnyItem:     (*Machine).anyItem,
 		model.Append:      (*Machine).appendTo,
 		model.AppendItems: (*Machine).appendTo,
@@ -69,35 +69,17 @@ func changesList(change func(m *Machine, c *domain.Call, old []domain.Value) []d
 	}
 }
 
-// splice inserts what follows a position and, for Splice, a count of elements to remove.
-func (m *Machine) splice(c *domain.Call, old []domain.Value) []domain.Value {
-	inserted, removed := domain.DropFirst(c.Args), 0
-	if c.Row.Builtin == model.Splice {
-		removed, _ = compare.NumberOf(m.Arg(c, 1))
-		inserted = domain.DropFirst(inserted)
-	}
-	at, known := compare.NumberOf(m.Arg(c, 0))
-	if !known || at < 0 || at > len(old) {
-		return slices.Concat(old, inserted)
-	}
-	rest := old[at:]
-	for range min(removed, len(rest)) {
-		rest = domain.DropFirst(rest)
-	}
-	return slices.Concat(old[:at], inserted, rest)
-}
-
 func (m *Machine) anyItem(c *domain.Call) domain.Value {
 	if o, ok := c.This.(*domain.Object); ok && o.Kind == domain.MapObject || domain.IsNamed(m.Arg(c, 0)) {
 		return m.getKey(c)
 	}
-	if c.Name != "pop" && len(c.Args) == 0 {
+	if len(c.Args) == 0 {
 		return domain.OrUnknown(m.Refresh(domain.AnyElement(m.ItemsOf(c.This))))
 	}
 	if position, ok := compare.NumberOf(m.Arg(c, 0)); ok {
 		return m.ElementAt(m.ItemsOf(c.This), position)
 	}
-	return m.ElementAt(m.ItemsOf(c.This), -1)
+	return domain.Join(m.Refresh(domain.AnyElement(m.ItemsOf(c.This))), domain.Undefined)
 }
 
 // appendTo gives the subject and then the arguments. For Append, lists among them are flattened.
@@ -151,7 +133,7 @@ func (m *Machine) slice(c *domain.Call) domain.Value {
 		}
 		items := m.ItemsOf(v)
 		if !known || start < 0 {
-			return m.NewList([]domain.Value{&domain.Repeat{Value: domain.OrUnknown(domain.AnyElement(items))}})
+			return m.sliceOf(v, -1, inAnyOrder(items))
 		}
 		if end, ok := compare.NumberOf(m.Arg(c, 1)); ok && end >= 0 && end < len(items) && domain.AllPlain(items[:end]) {
 			items = items[:end]
@@ -159,8 +141,23 @@ func (m *Machine) slice(c *domain.Call) domain.Value {
 		for range min(start, interp.MaxUnrolled) {
 			items = domain.DropFirst(items)
 		}
-		return m.NewList(items)
+		return m.sliceOf(v, start, items)
 	})
+}
+
+// sliceOf gives some items of a list, which begin at start, or anywhere if that is negative.
+func (m *Machine) sliceOf(list domain.Value, start int, items []domain.Value) domain.Value {
+	slice := m.NewList(items)
+	if m.Library.SlicesShare {
+		slice.View = &domain.View{Write: func(at int, v domain.Value) {
+			var position domain.Value = domain.AnyIndex
+			if start >= 0 && at >= 0 {
+				position = domain.Int(start + at)
+			}
+			m.SetElement(list.(*domain.Object), position, v, false)
+		}}
+	}
+	return slice
 }
 
 // joinList joins the subject's elements, or for JoinBy the argument's, by the other.
@@ -230,7 +227,7 @@ func (m *Machine) eachCall(c *domain.Call, visit func(item, result domain.Value,
 	o, isMap := c.This.(*domain.Object)
 	isMap = isMap && o.Kind == domain.MapObject && !m.Library.MapsYieldKeys
 	m.Each(m.ItemsOf(c.This), func(item domain.Value, repeated bool) {
-		key := domain.Value(domain.AnyIndex)
+		key := interp.KeyIn(c.This, item)
 		if isMap {
 			key, item = m.Get(item, "0"), m.Get(item, "1")
 		}
@@ -238,8 +235,8 @@ func (m *Machine) eachCall(c *domain.Call, visit func(item, result domain.Value,
 		switch e, ok := f.(*domain.External); {
 		case ok && e.Model.Builtin != 0:
 			result = m.Callback(f, item)
-		case domain.NotNull(f):
-			result = m.Callback(f, item, key, c.This)
+		case domain.NotNull(f) && !m.Dead:
+			result = m.Call(f, &domain.Call{This: domain.Filter(m.Arg(c, 1), domain.NotNull), Args: []domain.Value{item, key, c.This}})
 		}
 		if !m.Dead {
 			visit(item, domain.OrUnknown(result), repeated)
@@ -248,7 +245,7 @@ func (m *Machine) eachCall(c *domain.Call, visit func(item, result domain.Value,
 }
 
 // collect builds a list from what visit gives for each element. The paths through the elements
-// Give it the same choices as the subject.
+// give it the same choices as the subject.
 func (m *Machine) collect(c *domain.Call, visit func(item, result domain.Value, add func(...domain.Value))) domain.Value {
 	out := m.NewList(nil)
 	m.eachCall(c, func(item, result domain.Value, repeated bool) {
@@ -270,7 +267,7 @@ func (m *Machine) mapList(c *domain.Call, flat bool) domain.Value {
 		if mapped == nil {
 			mapped = m.PassOn(repeated.Value)
 		}
-		return m.NewList([]domain.Value{&domain.Repeat{Value: domain.OrUnknown(mapped)}})
+		return m.NewList(m.many(domain.OrUnknown(mapped)))
 	}
 	return m.collect(c, func(_, result domain.Value, add func(...domain.Value)) {
 		if flat {
@@ -279,6 +276,14 @@ func (m *Machine) mapList(c *domain.Call, flat bool) domain.Value {
 			add(result)
 		}
 	})
+}
+
+// many gives any number of elements like v. Where that is a new object, a write to one of them leaves the others.
+func (m *Machine) many(v domain.Value) []domain.Value {
+	if o, ok := v.(*domain.Object); ok && !m.IsShared(o.Born) {
+		o.Many = true
+	}
+	return []domain.Value{&domain.Repeat{Value: v}}
 }
 
 func (m *Machine) filter(c *domain.Call) domain.Value {

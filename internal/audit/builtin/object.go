@@ -5,6 +5,7 @@ import (
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/compare"
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
@@ -13,12 +14,12 @@ func objectBuiltins() map[model.Builtin]builtin {
 		model.NewMap:      func(m *Machine, c *domain.Call) domain.Value { return m.fromEntries(domain.MapObject, c) },
 		model.FromEntries: func(m *Machine, c *domain.Call) domain.Value { return m.fromEntries(domain.RecordObject, c) },
 		model.Keys: func(m *Machine, c *domain.Call) domain.Value {
-			return m.NewList(m.EntriesOf(c.This, func(key, _ domain.Value) domain.Value { return key }))
+			return m.viewOf(c, func(key, _ domain.Value) domain.Value { return key })
 		},
 		model.Values: func(m *Machine, c *domain.Call) domain.Value {
-			return m.NewList(m.EntriesOf(c.This, func(_, v domain.Value) domain.Value { return v }))
+			return m.viewOf(c, func(_, v domain.Value) domain.Value { return v })
 		},
-		model.Entries: func(m *Machine, c *domain.Call) domain.Value { return m.NewList(m.EntriesOf(c.This, m.Pair)) },
+		model.Entries: func(m *Machine, c *domain.Call) domain.Value { return m.viewOf(c, m.Pair) },
 		model.GetKey:  (*Machine).getKey,
 		model.SetDefault: func(m *Machine, c *domain.Call) domain.Value {
 			v := domain.Join(domain.Filter(m.Index(c.This, m.Arg(c, 0)), domain.NotNull), m.Arg(c, 1))
@@ -32,23 +33,22 @@ func objectBuiltins() map[model.Builtin]builtin {
 			return c.This
 		},
 		model.Copy: func(m *Machine, c *domain.Call) domain.Value {
-			o, ok := c.This.(*domain.Object)
-			switch {
-			case domain.IsExternal(c.This) || c.This == domain.Unknown:
+			if domain.IsExternal(c.This) || c.This == domain.Unknown {
 				return m.fromEntries(domain.MapObject, c)
-			case !ok:
-				return c.This
-			case domain.IsList(o):
-				return m.NewList(o.Parts())
 			}
-			copied := m.NewObject(o.Kind)
-			m.Spread(copied, o)
-			copied.Bases = slices.Clone(o.Bases)
-			if c.Named != nil && c.Row.Property != "" {
-				m.Spread(copied, c.Named.OwnValue(c.Row.Property))
+			copied := m.copyOf(c.This, 1)
+			if o, ok := copied.(*domain.Object); ok && c.Named != nil && c.Row.Property != "" {
+				m.Spread(o, c.Named.OwnValue(c.Row.Property))
 			}
 			return copied
 		},
+		model.CopyValue: func(m *Machine, c *domain.Call) domain.Value {
+			if o, ok := c.This.(*domain.Object); len(c.Args) > 0 && (!ok || domain.Value(domain.ClassOf(o)) != m.Arg(c, 0)) {
+				return c.This
+			}
+			return m.copyOf(c.This, 1)
+		},
+		model.DeepCopy:       func(m *Machine, c *domain.Call) domain.Value { return m.copyOf(c.This, domain.MaxSearchDepth) },
 		model.Merge:          (*Machine).mergeInto,
 		model.DefineProperty: (*Machine).defineProperty,
 		model.DefineGetters:  (*Machine).defineGetters,
@@ -64,6 +64,49 @@ func objectBuiltins() map[model.Builtin]builtin {
 			return o
 		},
 	}
+}
+
+// viewOf gives a list of what f makes of each entry. A map's method gives one that shows the input which the map gains later.
+func (m *Machine) viewOf(c *domain.Call, f func(key, v domain.Value) domain.Value) domain.Value {
+	list, table := m.NewList(m.EntriesOf(c.This, f)), c.This
+	if o, ok := table.(*domain.Object); ok && o.Kind == domain.MapObject && c.Row.Subject == 0 && !domain.Tainted(o) {
+		list.View = &domain.View{Read: func(domain.Value) []domain.Value {
+			if domain.Tainted(table) {
+				return m.EntriesOf(table, f)
+			}
+			return list.Parts()
+		}}
+	}
+	return list
+}
+
+// copyOf copies some levels of the lists, the objects and the input that v may be.
+func (m *Machine) copyOf(v domain.Value, depth int) domain.Value {
+	inner := func(v domain.Value) domain.Value { return m.copyOf(v, depth-1) }
+	if depth == 0 || m.Exhausted() {
+		return v
+	}
+	return domain.Map(v, func(v domain.Value) domain.Value {
+		if t, ok := v.(*domain.Taint); ok && !t.Source.Text && t.Source.Named {
+			return m.CopyInput(t)
+		}
+		o, ok := v.(*domain.Object)
+		if !ok || domain.IsPointer(o) {
+			return v
+		}
+		if domain.IsList(o) {
+			list := m.NewList(domain.MapElements(m.ItemsOf(o), inner))
+			list.Keyless = o.Keyless
+			return list
+		}
+		copied := m.NewObject(o.Kind)
+		m.Spread(copied, o)
+		copied.Bases = slices.Clone(o.Bases)
+		for i := 0; i < len(copied.Fields) && depth > 1; i++ {
+			m.SetField(copied, copied.Fields[i].Name, inner(copied.Fields[i].Cell.Value), true)
+		}
+		return copied
+	})
 }
 
 func (m *Machine) fromEntries(kind domain.ObjectKind, c *domain.Call) domain.Value {
@@ -92,7 +135,7 @@ func (m *Machine) getKey(c *domain.Call) domain.Value {
 			v = domain.Join(domain.Unknown, v)
 		}
 	}
-	if fallback := m.Arg(c, 1); domain.NotNull(fallback) && compare.Nullness(v, false).CanPass && !domain.IsCode(fallback) {
+	if fallback := m.Arg(c, 1); domain.NotNull(fallback) && compare.Nullness(v, false).CanPass && (!domain.IsCode(fallback) || domain.Some(c.This, domain.IsRecord)) {
 		return domain.Join(domain.Filter(v, domain.NotNull), fallback)
 	}
 	return v
@@ -115,6 +158,9 @@ func (m *Machine) defineProperty(c *domain.Call) domain.Value {
 	descriptor, ok := m.Arg(c, 1).(*domain.Object)
 	if !ok {
 		return c.This
+	}
+	if name, ok := domain.StringOf(m.Arg(c, 0)); ok && descriptor.OwnValue("set") != nil {
+		defer m.Set(c.This, domain.Str(ir.SetterOf(name)), descriptor.OwnValue("set"))
 	}
 	if get := descriptor.OwnValue("get"); get != nil {
 		m.Set(c.This, m.Arg(c, 0), &domain.Getter{get})

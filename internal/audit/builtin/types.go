@@ -4,14 +4,11 @@ import (
 	"slices"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
-	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
 func typeBuiltins() map[model.Builtin]builtin {
-	failure := &domain.Const{Kind: ir.Symbol, Text: "error"}
 	return map[model.Builtin]builtin{
-		model.NewError: gives(failure),
 		model.Validate: func(m *Machine, c *domain.Call) domain.Value { return domain.OrUnknown(m.Enforce(c.This, m.Arg(c, 0))) },
 		model.Conform: func(m *Machine, c *domain.Call) domain.Value {
 			if !isUntyped(m.Arg(c, 0)) {

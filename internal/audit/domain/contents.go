@@ -163,3 +163,9 @@ func (h *Holder) taint(c Contents) {
 		}
 	}
 }
+
+// Share notes that h and other have a cell in common, so that input which either gains may be in both.
+func (h *Holder) Share(other *Holder) {
+	h.owners, other.owners = &owner{other, h.owners}, &owner{h, other.owners}
+	h.taint(other.Holds & anyTaint)
+}

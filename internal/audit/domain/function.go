@@ -12,6 +12,8 @@ type Activation struct {
 	// Exit is the merge that a return reaches.
 	Exit    int
 	Yielded *Object
+	// Resumed holds what a generator has been sent since its first run.
+	Resumed *Object
 	// Site is the call, and name what it called, where named is set.
 	Site  ir.Site
 	Name  string

@@ -73,7 +73,13 @@ func noteWhenEmpty(c *Cell, joined *Sequence, outcomes []outcome) *Sequence {
 	return &noted
 }
 
+// Failure begins the text of an error that is a value. Whatever follows, that says no more than a flag does.
+var Failure = Str("error: ")
+
 func isFlag(v Value) bool {
+	if s, ok := v.(*Sequence); ok {
+		return s.Parts[0] == Failure
+	}
 	c, ok := v.(*Const)
 	return ok && (c.Kind == ir.Bool || c.Kind == ir.Null || c.Kind == ir.Symbol)
 }

@@ -27,8 +27,12 @@ type Object struct {
 	Match bool
 	// Enforcing is set while it is being used as a schema's shape.
 	Enforcing bool
-	Fields    []Field
-	byName    map[string]*Cell
+	// Keyless is set for a list whose elements are their own keys, and Many for an object that stands for several.
+	Keyless, Many bool
+	// Lineage is set where Bases lists all that it inherits from, nearest first.
+	Lineage bool
+	Fields  []Field
+	byName  map[string]*Cell
 	// Items holds a list's *Sequence. For other objects, to read it is to depend on all their properties.
 	Items Cell
 	// Loose holds what was stored under keys that aren't known.
@@ -39,6 +43,25 @@ type Object struct {
 	Class *Function
 	// Watch, if set, is told of each change to a list.
 	Watch func()
+	// View is set for a list that depends on more than its elements.
+	View *View
+}
+
+// View is how a generator, a slice or a map's entries stay in step with their origin. Either function may be nil.
+type View struct {
+	// Read gives the elements as they are now, once the origin has been sent a value, which may be nil.
+	Read func(sent Value) []Value
+	// Write is told of an element that is stored, at a position that is negative if it isn't known.
+	Write func(at int, v Value)
+}
+
+// Pointee is the property of a pointer whose cell is the one that it points to.
+const Pointee = "\x00pointee"
+
+// IsPointer reports whether v points to a variable or a property.
+func IsPointer(v Value) bool {
+	o, ok := v.(*Object)
+	return ok && len(o.Fields) > 0 && o.Fields[0].Name == Pointee
 }
 
 type Field struct {

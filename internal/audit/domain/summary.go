@@ -15,6 +15,8 @@ type Summary struct {
 	Called, SawInput bool
 	// IsMethod is set once it is known by the name of a property.
 	IsMethod bool
+	// IsHandler is set once it is registered as one.
+	IsHandler bool
 	// Registers is set where it has registered a handler.
 	Registers bool
 	// ReachesSink covers its callees; OwnSink is for its own body.

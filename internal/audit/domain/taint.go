@@ -293,3 +293,19 @@ type SplitOrigin struct {
 	Whole     *Taint
 	Separator string
 }
+
+// CopyInput gives input with the same parts and checks as h, in which a write is none to h.
+func (heap *Heap) CopyInput(h *Taint) *Taint {
+	original := h.Source
+	if original.Children == nil {
+		original.Children = map[string]*Source{}
+	}
+	copied, s := *h, *original
+	s.Checked, s.CopyOf = Cell{Born: heap.Clock, Kind: ConstraintCell}, cmp.Or(original.CopyOf, original)
+	if copied.Source, s.Written = &s, nil; original.Written != nil {
+		for _, f := range original.Written.Fields {
+			heap.StoreIn(&copied, f.Name, f.Cell.Value, true)
+		}
+	}
+	return &copied
+}

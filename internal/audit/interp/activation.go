@@ -22,7 +22,9 @@ func (m *Machine) run(f *domain.Function, c *domain.Call) domain.Value {
 		self.NamedCalls++
 	}
 	if code.Generator {
-		self.Yielded = m.NewList(nil)
+		if self.Yielded = m.NewList(nil); c.Named != nil && c.Named.Own(sentKey) != nil {
+			self.Resumed = c.Named
+		}
 	}
 	self.Exit = m.Open()
 	m.Stack, m.frame = self, m.newFrame(code.Scope, f.Scope)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 )
 
 func (m *Machine) evalCall(n *ir.Call, discarded bool) domain.Value {
@@ -12,7 +13,7 @@ func (m *Machine) evalCall(n *ir.Call, discarded bool) domain.Value {
 	var callee, key domain.Value
 	method, isMethod := n.Callee.(*ir.Get)
 	if isMethod {
-		c.This = m.Eval(method.Object)
+		c.This = withoutPointers(m.Eval(method.Object))
 		key = m.Eval(method.Key)
 	} else {
 		callee = m.Eval(n.Callee)
@@ -31,14 +32,15 @@ func (m *Machine) evalCall(n *ir.Call, discarded bool) domain.Value {
 	if n.Awaited {
 		// Other requests run meanwhile.
 		m.Publish()
+		m.wake()
 	}
 	name, named := m.keyName(key)
 	var result domain.Value
 	switch {
-	case isMethod && named && n.This == nil && !n.New:
+	case isMethod && named && n.This == nil && !n.New && (!method.Indexed || m.hookOf(c.This, m.Library.Hooks.GetItem) == nil):
 		result = m.callMethod(c.This, name, c)
 	case isMethod:
-		callee = m.Index(c.This, key)
+		callee = m.access(method, c.This, key)
 		fallthrough
 	default:
 		if n.This != nil {
@@ -46,6 +48,9 @@ func (m *Machine) evalCall(n *ir.Call, discarded bool) domain.Value {
 			callee = domain.Map(callee, domain.Unbind)
 		}
 		result = m.Call(callee, c)
+	}
+	if n.Awaited && !m.Dead {
+		result = m.settled(result)
 	}
 	if m.Dead && m.onOnlyPath() {
 		// A call that ends every path is more likely misjudged than meant.
@@ -79,8 +84,11 @@ func (m *Machine) Call(callee domain.Value, c *domain.Call) domain.Value {
 			// A conversion to a named type.
 			return m.Arg(c, 0)
 		}
-		if f.Code.Async && c.Discarded && c.Node != nil && !c.Node.Awaited {
-			return m.Maybe(func() domain.Value { return m.enter(f, c) })
+		if f.Code.Generator {
+			return m.generate(f, c)
+		}
+		if c.Node != nil && (c.Node.Background || f.Code.Async && c.Discarded && !c.Node.Awaited) {
+			return m.start(f, c)
 		}
 		return m.enter(f, c)
 	case *domain.Bound:
@@ -110,10 +118,8 @@ func (m *Machine) Call(callee domain.Value, c *domain.Call) domain.Value {
 	case *domain.Schema:
 		return m.Enforce(f, m.Arg(c, 0))
 	case *domain.Object:
-		if m.Library.Invoker != "" {
-			if method, ok := m.Get(f, m.Library.Invoker).(*domain.Bound); ok && domain.ClosureOf(method) != nil {
-				return m.Call(method, c)
-			}
+		if method := m.hookOf(f, model.Hook{m.Library.Invoker}); method != nil {
+			return m.Call(&domain.Bound{Callee: method, This: f}, c)
 		}
 	}
 	return m.CallUnknown(nil, c)

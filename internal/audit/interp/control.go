@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"github.com/mcp-shellguard/shellguard/internal/audit/compare"
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
@@ -32,10 +33,7 @@ func (m *Machine) evalControl(n ir.Node) domain.Value {
 	case *ir.Try:
 		m.evalTry(n)
 	case *ir.Yield:
-		if yielded := m.evalItems([]ir.Node{n.Value}); m.Stack.Yielded != nil && !m.Dead {
-			m.Push(m.Stack.Yielded, yielded...)
-		}
-		return domain.Unknown
+		return m.yield(n)
 	case *ir.Class:
 		return m.evalClass(n)
 	case *ir.Import:
@@ -103,7 +101,38 @@ func (m *Machine) evalIf(n *ir.If, arm func(*Machine, ir.Node) domain.Value) dom
 	if !v.CanFail {
 		m.visitDead(n.Else)
 	}
-	return m.Branch(v, func() domain.Value { return arm(m, n.Then) }, func() domain.Value { return arm(m, n.Else) })
+	return m.Branch(v, func() domain.Value {
+		m.narrowReturned(n)
+		return arm(m, n.Then)
+	}, func() domain.Value { return arm(m, n.Else) })
+}
+
+// narrowReturned leaves a variable only the values that pass a test of it, where the branch that follows returns.
+// Otherwise `if err != nil { return err }` may return nil, before the checks that follow.
+func (m *Machine) narrowReturned(n *ir.If) {
+	last, tested, passes := n.Then, n.Cond, m.Truth
+	if block, ok := last.(*ir.Block); ok && len(block.Nodes) > 0 {
+		last = block.Nodes[len(block.Nodes)-1]
+	}
+	if _, returns := last.(*ir.Return); !returns {
+		return
+	}
+	negated := false
+	for test, ok := tested.(*ir.Operator); ok; test, ok = tested.(*ir.Operator) {
+		if c, _ := test.Y.(*ir.Const); test.Op == ir.Equal && c != nil && c.Kind == ir.Null {
+			tested, passes = test.X, func(v domain.Value) domain.Condition { return compare.Nullness(v, false) }
+			break
+		} else if test.Op != ir.Not {
+			return
+		}
+		tested, negated = test.X, !negated
+	}
+	if variable, ok := tested.(*ir.Var); ok && !variable.Captured {
+		cell := &m.frameOf(variable).Cells[variable.Slot]
+		if _, differs := cell.Value.(*domain.Union); differs {
+			m.Store(cell, domain.Filter(cell.Value, func(v domain.Value) bool { return !negated && passes(v).CanPass || negated && passes(v).CanFail }))
+		}
+	}
 }
 
 // visitDead looks once at code that the current path doesn't reach, since the shape rules cover

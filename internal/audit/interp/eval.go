@@ -20,13 +20,7 @@ func (m *Machine) Eval(n ir.Node) domain.Value {
 		return m.read(n)
 	case *ir.Get:
 		from := m.Eval(n.Object)
-		key := m.Eval(n.Key)
-		if generic, ok := from.(*domain.External); ok && n.Indexed && m.Library.IndexesTypes {
-			if s := m.GenericType(generic, key); s != nil {
-				return s
-			}
-		}
-		return m.Index(from, key)
+		return m.access(n, from, m.Eval(n.Key))
 	case *ir.Call:
 		return m.evalCall(n, false)
 	case *ir.Assign:
@@ -36,14 +30,14 @@ func (m *Machine) Eval(n ir.Node) domain.Value {
 		}
 		return v
 	case *ir.Set:
-		target, key := m.Eval(n.Object), m.Eval(n.Key)
+		target, key := withoutPointers(m.Eval(n.Object)), m.Eval(n.Key)
 		v := m.Eval(n.Value)
 		if !m.Dead {
 			if domain.Tainted(v) {
 				target = m.materialise(n.Object, target)
 				m.noteAssigned(constantText(key))
 			}
-			m.Set(target, key, v)
+			m.update(n, target, key, v)
 		}
 		return v
 	case *ir.Block:
@@ -97,12 +91,23 @@ func (m *Machine) MarkAll(parts []domain.Value, pos ir.Pos, note string) []domai
 
 func (m *Machine) evalConcat(n *ir.Concat) domain.Value {
 	parts := m.evalItems(n.Parts)
+	if add := m.Library.Hooks.Add; n.Plus && (m.hasHook(add.Left) || m.hasHook(add.Right)) {
+		sum := parts[0]
+		for _, part := range parts[1:] {
+			sum = m.overloaded(add, sum, part, func() domain.Value { return m.concat(n, []domain.Value{sum, part}) })
+		}
+		return sum
+	}
+	return m.concat(n, parts)
+}
+
+func (m *Machine) concat(n *ir.Concat, parts []domain.Value) domain.Value {
 	if n.Plus {
 		numeric := func(v domain.Value) bool { return domain.Every(v, domain.IsNumber) }
 		if !slices.ContainsFunc(parts, func(v domain.Value) bool { return !numeric(v) }) {
 			return domain.AnyNumber
 		}
-		if slices.ContainsFunc(parts, func(v domain.Value) bool { return domain.Some(v, domain.IsList) }) {
+		if (m.Library.PlusJoinsLists || n.InPlace) && slices.ContainsFunc(parts, func(v domain.Value) bool { return domain.Some(v, domain.IsList) }) {
 			var items []domain.Value
 			for _, part := range parts {
 				items = append(items, m.ItemsOf(part)...)
@@ -136,7 +141,7 @@ func (m *Machine) ToText(v domain.Value) domain.Value {
 			defer func() { m.inList = false }()
 			return m.JoinItems(m.ItemsOf(v), domain.Str(","))
 		case domain.IsList(v) || domain.IsRecord(v):
-			if own := domain.Filter(m.Get(v, m.Library.Stringer), domain.IsCode); own != nil && (domain.Tainted(v) || domain.Tainted(own)) {
+			if own := m.hookOf(v, m.Library.Hooks.Text); own != nil && (domain.Tainted(v) || domain.Tainted(own)) {
 				return domain.OrUnknown(domain.Filter(m.Maybe(func() domain.Value { return m.Call(own, &domain.Call{This: v}) }), domain.IsTextual))
 			}
 			return domain.OrUnknown(m.PassOn(v))
@@ -151,8 +156,13 @@ func (m *Machine) ToText(v domain.Value) domain.Value {
 }
 
 func (m *Machine) evalOperator(n *ir.Operator) domain.Value {
+	if n.Op == ir.Address {
+		return m.address(n.X)
+	}
 	x := m.Eval(n.X)
 	switch n.Op {
+	case ir.Dereference:
+		return m.dereference(x)
 	case ir.Not:
 		return m.Truth(x).Not().Value()
 	case ir.TypeOf:
@@ -175,11 +185,14 @@ func (m *Machine) evalOperator(n *ir.Operator) domain.Value {
 	case ir.Greater:
 		return m.compareEach(y, x, compare.Less).Value()
 	case ir.In:
-		return m.Contains(y, x).Value()
+		return m.overloaded(m.Library.Hooks.Contains, x, y, func() domain.Value { return m.Contains(y, x).Value() })
 	case ir.Result:
 		return m.resultAt(x, y)
 	case ir.Compare:
 		return domain.AnyBool
+	}
+	if m.Library.LettersAreNumbers && (domain.Tainted(x) || domain.Tainted(y)) {
+		return domain.Join(domain.AnyNumber, m.Doubt(domain.Doubt{Reason: "it isn't known what arithmetic makes of a character of input"}, -1))
 	}
 	return domain.AnyNumber
 }

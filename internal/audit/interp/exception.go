@@ -27,8 +27,11 @@ func (m *Machine) throw(v domain.Value) {
 // Caught gives what may have been thrown, and not been caught before.
 func (m *Machine) Caught() domain.Value {
 	v := domain.Join(domain.Unknown, m.Thrown)
-	if f := m.Stack.Function; m.Fallible && (f == nil || f.Code == nil || m.solver.LeadsToSink(f.Code)) {
-		v = domain.Join(v, m.Doubt(domain.Doubt{Reason: "an error may repeat the input of the call that failed"}, -1))
+	// It may be returned to any caller.
+	for a := m.Stack; m.Fallible && a != nil; a = a.Caller {
+		if f := a.Function; f != nil && f.Code != nil && m.solver.LeadsToSink(f.Code) || f == nil && a == m.Stack {
+			return domain.Join(v, m.Doubt(domain.Doubt{Reason: "an error may repeat the input of the call that failed"}, -1))
+		}
 	}
 	return v
 }

@@ -28,6 +28,10 @@ func (m *Machine) callExternalMethod(receiver *domain.External, byName model.Mod
 	}
 	// A package's own function is not the built-in method of that name; one of a value that it gave is.
 	onFunction := byName.Builtin == model.Bind || byName.Builtin == model.CallWith || byName.Builtin == model.ApplyWith
+	if onFunction && byName.Builtin != model.Bind && domain.Some(m.Arg(c, 0), domain.IsCode) && receiver.Model == (model.Model{}) {
+		// A function is an odd receiver: this is more likely a method of that name, which calls it.
+		return m.CallExternal(method, c)
+	}
 	if byName.Builtin != 0 && (receiver.Depth > 1 || receiver.IsResult() || onFunction) {
 		return m.RunBuiltin(byName, c)
 	}
@@ -51,7 +55,12 @@ func (m *Machine) CallExternal(e *domain.External, outer *domain.Call) domain.Va
 		m.HandOver(&c, nil)
 		m.Fallible = m.Fallible || c.Holds()&domain.HoldsInput != 0
 		return m.Extend(e, "()")
+	case e.Model.Builtin == model.Unread:
+		return m.CallUnknown(e, &c)
 	case e.Model.Builtin != 0:
+		if operator, ok := m.Library.Hooks.Operators[e.Path]; ok {
+			return m.overloaded(operator, m.Arg(&c, 0), m.Arg(&c, 1), func() domain.Value { return m.RunBuiltin(e.Model, &c) })
+		}
 		return m.RunBuiltin(e.Model, &c)
 	}
 	// As in Array.prototype.join.call(list).

@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
@@ -73,8 +74,39 @@ func (m *Machine) evalClass(n *ir.Class) domain.Value {
 		class.Properties.Inherit(base)
 		class.Prototype.Inherit(m.Get(base, ir.Prototype))
 	}
+	if len(n.Bases) > 1 {
+		class.Prototype.Bases, class.Prototype.Lineage = lineage(class.Prototype, MaxInheritance), true
+	}
 	m.Fill(class.Prototype, n.Methods)
 	return class
+}
+
+// lineage lists all that o inherits from, each after those that inherit from it.
+func lineage(o *domain.Object, depth int) (all []domain.Value) {
+	if o.Lineage {
+		return o.Bases
+	}
+	for _, base := range o.Bases {
+		line := []domain.Value{base}
+		if parent, ok := base.(*domain.Object); ok && depth > 0 {
+			line = append(line, lineage(parent, (depth-1)/len(o.Bases))...)
+		}
+		all = append(slices.DeleteFunc(all, func(v domain.Value) bool { return slices.Contains(line, v) }), line...)
+	}
+	return all
+}
+
+// Beyond gives an object with what an instance inherits from the classes that follow class in its lineage.
+func (m *Machine) Beyond(instance domain.Value, class *domain.Function) domain.Value {
+	view := m.NewObject(domain.RecordObject)
+	view.Class, view.Bases, view.Lineage = class, lineage(class.Prototype, MaxInheritance), true
+	if o, ok := instance.(*domain.Object); ok && domain.ClassOf(o) != nil {
+		line := lineage(domain.ClassOf(o).Prototype, MaxInheritance)
+		if at := slices.Index(line, domain.Value(class.Prototype)); at >= 0 {
+			view.Bases = line[at+1:]
+		}
+	}
+	return view
 }
 
 // construct makes an instance of f.
@@ -89,8 +121,12 @@ func (m *Machine) construct(f *domain.Function, c *domain.Call) domain.Value {
 	inner := *c
 	inner.This, inner.Construct = o, false
 	if f.Code == nil {
-		m.Initialise(f, o, &inner)
-		return o
+		made := domain.Filter(m.CallHook(o, m.Library.Hooks.Allocate, append([]domain.Value{f}, c.Args...)...), domain.IsRecord)
+		return m.Fork(domain.Alts(cmp.Or(made, domain.Value(o))), func(instance domain.Value) domain.Value {
+			inner.This = instance
+			m.Initialise(f, instance.(*domain.Object), &inner)
+			return instance
+		})
 	}
 	// A constructor may give another object in place of the new one.
 	result := m.enter(f, &inner)

@@ -25,13 +25,24 @@ func (m *Machine) evalLoop(n *ir.Loop) {
 		}
 		return
 	}
-	items := m.ItemsOf(m.Eval(n.Over))
+	over := m.Eval(n.Over)
+	items := m.ItemsOf(over)
 	if len(items) == 0 || m.Dead {
 		m.frame = m.newFrame(n.Scope, outer)
 		m.visitDead(n.Body)
 		m.frame = outer
 	}
+	list, isList := over.(*domain.Object)
+	if !isList || !domain.IsList(list) {
+		m.Each(items, turn)
+		return
+	}
+	before := list.Items.Value
 	m.Each(items, turn)
+	// The loop also sees what its body has added, as one over a worklist does.
+	if growth, _ := m.GrowthOf(before, list.Items.Value); growth&(domain.AnyTaint|domain.NewShape) != 0 {
+		m.repeat(func() { turn(domain.OrUnknown(m.Refresh(domain.AnyElement(list.Parts()))), true) })
+	}
 }
 
 // looping measures the running function's loops.

@@ -23,6 +23,8 @@ type Solver interface {
 	Relevance(*ir.Func) Relevance
 	// LeadsToSink reports whether a function mentions a sink, or something that does.
 	LeadsToSink(*ir.Func) bool
+	// Mentions reports whether any function reads a property of this name.
+	Mentions(name string) bool
 	// MayServe reports whether anything in the program looks like a registration.
 	MayServe() bool
 	IsTest(*ir.Module) bool
@@ -126,6 +128,7 @@ type context struct {
 	Thrown    domain.Value
 	Fallible  bool
 	postponed []postponed
+	tasks     []task
 	looping
 }
 

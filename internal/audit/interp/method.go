@@ -51,7 +51,7 @@ func (m *Machine) callMethodOfOne(receiver domain.Value, c *domain.Call) domain.
 		narrowed := *c
 		narrowed.This, c = receiver, &narrowed
 	}
-	row := m.Library.Methods[c.Name]
+	row := m.methodRow(receiver, c.Name)
 	switch r := receiver.(type) {
 	case *domain.Schema:
 		return m.BuildSchema(r, c)
@@ -95,6 +95,15 @@ func (m *Machine) callMethodOfOne(receiver domain.Value, c *domain.Call) domain.
 	return m.callMissingMethod(row, c)
 }
 
+func (m *Machine) methodRow(receiver domain.Value, name string) model.Model {
+	if domain.IsList(receiver) {
+		if row, ok := m.Library.ListMethods[name]; ok {
+			return row
+		}
+	}
+	return m.Library.Methods[name]
+}
+
 func (m *Machine) IsServer(o *domain.Object) bool {
 	// A constructor that has run before may be skipped, so a class's first instance speaks for the others.
 	if class := domain.ClassOf(o); class != nil && class.Instance != nil {
@@ -110,7 +119,7 @@ func (m *Machine) callMissingMethod(row model.Model, c *domain.Call) domain.Valu
 			return result
 		}
 	}
-	if methods := m.valueMethods[c.Name]; methods != nil && !domain.IsRecord(c.This) && !domain.IsUnknown(c.This) && row.Builtin == 0 {
+	if methods := m.valueMethods[c.Name]; methods != nil && !isStruct(c.This) && !domain.IsUnknown(c.This) && row.Builtin == 0 {
 		return m.Fork(methods, func(method domain.Value) domain.Value { return m.Call(method, c) })
 	}
 	// A built-in's name says little about a receiver that isn't known, unless the call isn't like the built-in's.
@@ -185,6 +194,12 @@ func (m *Machine) callByName(c *domain.Call, likely bool) domain.Value {
 		}
 	}
 	return results.Value()
+}
+
+// isStruct reports whether v is an object whose keys aren't data.
+func isStruct(v domain.Value) bool {
+	o, ok := v.(*domain.Object)
+	return ok && o.Kind == domain.RecordObject
 }
 
 func takesArguments(code *ir.Func) bool {

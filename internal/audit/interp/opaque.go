@@ -17,8 +17,8 @@ import (
 // CallUnknown calls such code. callee is nil where it has no name.
 func (m *Machine) CallUnknown(callee *domain.External, c *domain.Call) domain.Value {
 	given := m.PassOn(c.All()...)
-	input := given
-	if !domain.IsRecord(c.This) {
+	input, foreign := given, isForeign(c.This)
+	if !isStruct(c.This) || foreign {
 		input = domain.Join(m.PassOn(domain.Filter(c.This, func(v domain.Value) bool { return !domain.IsExternal(v) })), input)
 	}
 	if callee != nil {
@@ -34,6 +34,13 @@ func (m *Machine) CallUnknown(callee *domain.External, c *domain.Call) domain.Va
 	returned := m.HandOver(c, input)
 	if callee != nil && given != nil {
 		returned = domain.Join(returned, m.callFolded(callee.State.Folded, c))
+	}
+	if o, ok := c.This.(*domain.Object); foreign {
+		for _, f := range o.Fields {
+			returned = domain.Join(returned, domain.Filter(m.HandOver(&domain.Call{Args: []domain.Value{f.Cell.Value}}, input), domain.IsTextual))
+		}
+	} else if ok && callee != nil && given != nil && c.Node != nil && c.Node.This == nil && !m.Library.PromotesFields {
+		m.callOverrides(o, given)
 	}
 	result := m.resultOf(callee, c)
 	if input == nil {
@@ -57,6 +64,15 @@ func (m *Machine) CallUnknown(callee *domain.External, c *domain.Call) domain.Va
 		input = domain.Join(input, message)
 	}
 	return domain.Join(domain.Join(input, result), returned)
+}
+
+// isForeign reports whether v is a literal of a type that isn't read.
+func isForeign(v domain.Value) bool {
+	if o, ok := v.(*domain.Object); ok && len(o.Bases) > 0 && o.Class == nil {
+		e, ok := o.Bases[0].(*domain.External)
+		return ok && !e.IsInstance() && e.IsResult()
+	}
+	return false
 }
 
 func isConstrained(v domain.Value) bool {
@@ -160,7 +176,7 @@ func (m *Machine) spill(callee *domain.External, c *domain.Call, given, input do
 	}
 	for i, target := range c.Args {
 		switch c.Node.Args[i].(type) {
-		case *ir.Var, *ir.Get:
+		case *ir.Var, *ir.Get, *ir.Operator:
 			others := slices.Delete(slices.Clone(c.All()), i, i+1)
 			if domain.Some(target, isReference) && (domain.Tainted(c.This) || domain.ContentsOfAll(others)&domain.HoldsInput != 0 || !domain.Tainted(target)) {
 				m.fillArgument(target, others, input, c, i == 0)
@@ -178,6 +194,10 @@ func (m *Machine) fillArgument(target domain.Value, others []domain.Value, input
 				m.Absorb(v, input)
 			}
 		case *domain.Object:
+			if domain.IsPointer(v) {
+				m.Absorb(v, input)
+				continue
+			}
 			if !c.Discarded && !m.isOwn(v) {
 				continue
 			}
@@ -209,10 +229,14 @@ func (m *Machine) Absorb(target, input domain.Value) {
 				m.StoreIn(v, domain.AnyKey, input, false)
 			}
 		case *domain.Object:
-			if domain.IsList(v) {
-				m.Push(v, &domain.Repeat{Value: input})
-			} else {
+			switch {
+			case domain.IsList(v):
+				m.SetElement(v, domain.Int(len(v.Parts())+1), input, false)
+			case domain.IsPointer(v):
+				m.fillPointer(v, input)
+			default:
 				m.SetLoose(v, domain.Unknown, input)
+				m.CallHook(v, m.Library.Hooks.Write, input)
 			}
 		case *domain.External:
 			m.Give(v, input)

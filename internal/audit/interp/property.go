@@ -22,6 +22,33 @@ func (m *Machine) keyName(key domain.Value) (string, bool) {
 	return "", false
 }
 
+// access reads a property as the source does at n.
+func (m *Machine) access(n *ir.Get, from, key domain.Value) domain.Value {
+	if !n.Indexed {
+		v := m.Index(withoutPointers(from), key)
+		if o, ok := from.(*domain.Object); ok && v == domain.Unknown && o.Kind != domain.RecordObject && m.methodRow(o, constantText(key)).Builtin != 0 {
+			method := &domain.Native{Run: func(c *domain.Call) domain.Value { return m.callMethod(c.This, constantText(key), c) }}
+			return domain.Join(v, &domain.Bound{Callee: method, This: o})
+		}
+		return v
+	}
+	switch from := from.(type) {
+	case *domain.External:
+		if m.Library.IndexesTypes {
+			if s := m.GenericType(from, key); s != nil {
+				return s
+			}
+		}
+	case *domain.Function:
+		if m.Library.Generics && (from.Class == nil || !domain.Every(key, domain.IsTextual)) {
+			return from
+		}
+	case *domain.Object:
+		m.Fallible = m.Fallible || domain.Tainted(key)
+	}
+	return domain.Join(m.CallHook(from, m.Library.Hooks.GetItem, key), m.Index(from, key))
+}
+
 // Index reads from[key].
 func (m *Machine) Index(from, key domain.Value) domain.Value {
 	if name, ok := m.keyName(key); ok {
@@ -180,7 +207,7 @@ func (m *Machine) property(from domain.Value, name string) (v domain.Value, inhe
 			return from, false
 		case m.Library.Properties[name].Builtin != 0:
 			return m.RunBuiltin(m.Library.Properties[name], &domain.Call{This: from}), false
-		case name != "" && name[0] <= '9', m.Library.Length == "" && m.Library.Properties != nil && domain.Tainted(from):
+		case name != "" && name[0] <= '9', m.Library.Length == "" && domain.Tainted(from):
 			return m.Substring(from), false
 		}
 	case *domain.Abstract:
@@ -201,6 +228,11 @@ func (m *Machine) objectProperty(o *domain.Object, name string) (domain.Value, b
 		}
 	}
 	v, inherited := m.Find(o, o, name, MaxInheritance)
+	if hooks := &m.Library.Hooks; v == nil && o.Kind == domain.RecordObject {
+		v = m.missingProperty(o, name)
+	} else if inherited && m.hasHook(hooks.DescribeGet) {
+		v = cmp.Or(m.CallHook(v, hooks.DescribeGet, o, domain.Unknown), v)
+	}
 	if v == nil || o.Kind == domain.MapObject {
 		// Another root may yet add it.
 		m.Touch(&o.Items)
@@ -226,6 +258,19 @@ func (m *Machine) objectProperty(o *domain.Object, name string) (domain.Value, b
 		v = mayChange(v)
 	}
 	return m.Refresh(v), inherited
+}
+
+// missingProperty gives what the hooks of o make of a property that it lacks, or nil.
+func (m *Machine) missingProperty(o *domain.Object, name string) domain.Value {
+	if name != "" && name[0] >= '0' && name[0] <= '9' && m.hookOf(o, m.Library.Hooks.Iterate) != nil {
+		// It is being taken apart.
+		position, _ := strconv.Atoi(name)
+		return m.ElementAt(m.ItemsOf(o), position)
+	}
+	if !m.hasHook(m.Library.Hooks.GetMissing) {
+		return nil
+	}
+	return m.CallHook(o, m.Library.Hooks.GetMissing, domain.Str(name))
 }
 
 // mayHaveChanged reports whether code that hasn't run yet may write this property.
@@ -276,6 +321,9 @@ func (m *Machine) Find(receiver domain.Value, o *domain.Object, name string, dep
 	m.Steps += len(o.Bases)
 	if m.Exhausted() {
 		depth = min(depth, 2)
+	}
+	if o.Lineage {
+		depth = 1
 	}
 	var open domain.Value
 	for _, base := range o.Bases {

@@ -184,14 +184,21 @@ func (m *Machine) postpone(callback domain.Value) {
 	if f == nil || f.Class != nil || m.InDeadCode || m.suspicion != nil {
 		return
 	}
-	key := callbackKey{summary: f.Summary}
-	if m.Request == nil {
-		key.use = m.useOf(f, &domain.Call{})
-	} else if !f.Scope.IsStatic() && !m.speculative {
+	if m.Request != nil && !f.Scope.IsStatic() && !m.speculative {
 		signature, _ := m.Signature(false, callback)
 		m.postponed = append(m.postponed, postponed{callback, signature})
 	}
-	if !m.callbacks[key] && !domain.Tainted(callback) && !m.solver.IsTest(f.Code.Module) {
+	m.schedule(callback)
+}
+
+// schedule makes a root of a closure that may go on running after the handlers have stored input.
+func (m *Machine) schedule(callback domain.Value) {
+	f := domain.ClosureOf(callback)
+	key := callbackKey{summary: f.Summary}
+	if m.Request == nil {
+		key.use = m.useOf(f, &domain.Call{})
+	}
+	if !m.InDeadCode && m.suspicion == nil && !m.callbacks[key] && !domain.Tainted(callback) && !m.solver.IsTest(f.Code.Module) {
 		m.callbacks[key] = true
 		m.solver.Schedule(&Root{Kind: BackgroundRoot, Site: siteOf(f), Function: f, body: func() { m.Call(callback, UnknownArguments()) }})
 	}
@@ -199,6 +206,7 @@ func (m *Machine) postpone(callback domain.Value) {
 
 // runPostponed runs the request's callbacks that have come to see other input since they were handed over.
 func (m *Machine) runPostponed() {
+	m.wake()
 	m.speculative = true
 	for _, p := range m.postponed {
 		if now, _ := m.Signature(false, p.callback); now != p.signature && domain.Tainted(p.callback) {

@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -8,6 +9,22 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
+
+// update writes a property as the source does at n.
+func (m *Machine) update(n *ir.Set, target, key, v domain.Value) {
+	hooks := &m.Library.Hooks
+	if n.Indexed {
+		m.CallHook(target, hooks.SetItem, key, v)
+	} else if m.CallHook(target, hooks.SetAny, key, v); m.hasHook(hooks.DescribeSet) {
+		if o, ok := target.(*domain.Object); ok && domain.ClassOf(o) != nil {
+			descriptor, _ := m.Find(o, domain.ClassOf(o).Prototype, constantText(key), MaxInheritance)
+			if m.CallHook(descriptor, hooks.DescribeSet, o, v) != nil {
+				return
+			}
+		}
+	}
+	m.Set(target, key, v)
+}
 
 // Set writes target[key]. Where either is in doubt, the old value may remain.
 func (m *Machine) Set(target, key, v domain.Value) {
@@ -32,22 +49,43 @@ func (m *Machine) Set(target, key, v domain.Value) {
 		if o == nil {
 			continue
 		}
-		if method, ok := v.(*domain.Function); ok && method.Home == nil && domain.IsCode(t.Value) {
+		if method, ok := v.(*domain.Function); ok && method.Home == nil && o.Class == nil && domain.IsCode(t.Value) {
 			method.Home = t.Value
 		}
 		for _, k := range keys {
 			name, known := m.keyName(k.Value)
 			switch {
 			case o.Kind == domain.ListObject && (!known || name != "" && name[0] <= '9'):
-				m.setElement(o, name, v, certain)
+				m.SetElement(o, k.Value, v, certain)
 			case known && m.setters[name] && m.callSetter(t.Value, o, name, v, certain):
+			case known && m.Library.PromotesFields:
+				m.SetField(cmp.Or(declaring(o, name, MaxInheritance), o), name, v, certain && !o.Many)
 			case known:
-				m.SetField(o, name, v, certain)
+				m.SetField(o, name, v, certain && !o.Many)
 			default:
 				m.SetLoose(o, k.Value, v)
 			}
 		}
 	}
+}
+
+// declaring gives o, or the instance embedded in it, whose class has a member of this name, or nil.
+func declaring(o *domain.Object, name string, depth int) *domain.Object {
+	class := domain.ClassOf(o)
+	if class == nil || depth == 0 {
+		return nil
+	}
+	if slices.ContainsFunc(class.Class.Members, func(member ir.Member) bool { return member.Name == name }) {
+		return o
+	}
+	for _, base := range o.Bases[1:] {
+		if embedded, ok := base.(*domain.Object); ok {
+			if found := declaring(embedded, name, depth/2); found != nil {
+				return found
+			}
+		}
+	}
+	return nil
 }
 
 // callSetter calls the setter of a property, and reports whether there is one.
@@ -72,6 +110,9 @@ func (m *Machine) Writable(v domain.Value) *domain.Object {
 	case *domain.Object:
 		return v
 	case *domain.Function:
+		if v.Class != nil && m.Library.ClassesShowMethods {
+			return v.Prototype
+		}
 		return m.propertiesOf(v)
 	}
 	return nil
@@ -110,25 +151,38 @@ func (m *Machine) SetLoose(o *domain.Object, key, v domain.Value) {
 	m.Put(&o.Loose.Values, &o.Items, domain.Join(o.Loose.Values.Value, v), o.Kind == domain.MapObject)
 }
 
-func (m *Machine) setElement(o *domain.Object, position string, v domain.Value, certain bool) {
+// SetElement stores v in a list, at a position that may not be known.
+func (m *Machine) SetElement(o *domain.Object, position, v domain.Value, certain bool) {
 	parts := o.Parts()
-	at, err := strconv.Atoi(position)
-	if err != nil || at < 0 || at >= len(parts) || !domain.AllPlain(parts[:at+1]) {
+	name, _ := m.keyName(position)
+	at, err := strconv.Atoi(name)
+	if err == nil && at < 0 && len(parts)+at >= 0 && domain.AllPlain(parts) {
+		at += len(parts)
+	} else if err != nil {
+		at = -1
+	}
+	if o.View != nil && o.View.Write != nil {
+		o.View.Write(at, v)
+	}
+	switch {
+	case at == len(parts) && certain && domain.AllPlain(parts):
+		m.Push(o, v)
+	case at >= 0 && at < len(parts) && domain.AllPlain(parts[:at+1]):
+		parts = slices.Clone(parts)
+		if !certain {
+			v = domain.Join(parts[at], v)
+		}
+		parts[at] = v
+		m.SetItems(o, parts)
+	default:
 		// At a position that isn't known, it may also take the place of any element.
-		if err != nil && domain.Tainted(v) && len(parts) <= domain.MaxAlternatives {
+		if at < 0 && domain.Tainted(v) && len(parts) <= domain.MaxAlternatives {
 			m.SetItems(o, domain.MapElements(parts, func(old domain.Value) domain.Value { return domain.Join(old, v) }))
 		}
 		if !slices.ContainsFunc(parts, func(part domain.Value) bool { return domain.Same(part, &domain.Repeat{Value: v}) }) {
 			m.Push(o, &domain.Repeat{Value: v})
 		}
-		return
 	}
-	parts = slices.Clone(parts)
-	if !certain {
-		v = domain.Join(parts[at], v)
-	}
-	parts[at] = v
-	m.SetItems(o, parts)
 }
 
 // Spread copies the properties of from into o.
@@ -143,8 +197,11 @@ func (m *Machine) Spread(o *domain.Object, from domain.Value) {
 				m.SetLoose(o, domain.AnyIndex, domain.AnyElement(from.Parts()))
 			}
 			for _, f := range from.Fields {
-				if f.Cell.Value != nil {
-					m.SetField(o, f.Name, m.Get(from, f.Name), len(options) == 1)
+				if f.Cell.Value == nil {
+					continue
+				}
+				if v := m.Get(from, f.Name); !m.setters[f.Name] || !m.callSetter(o, o, f.Name, v, len(options) == 1) {
+					m.SetField(o, f.Name, v, len(options) == 1)
 				}
 			}
 			if from.Loose != nil && from.Loose.Values.Value != nil {
@@ -227,7 +284,7 @@ func (m *Machine) EntriesOf(v domain.Value, f func(key, v domain.Value) domain.V
 			parts = []domain.Value{&domain.Repeat{Value: f(domain.Join(domain.Unknown, domain.Filter(part, domain.IsTextual)), part)}}
 		case *domain.Object:
 			if from.Kind == domain.ListObject {
-				parts = domain.MapElements(m.ItemsOf(from), func(v domain.Value) domain.Value { return f(domain.AnyIndex, v) })
+				parts = domain.MapElements(m.ItemsOf(from), func(v domain.Value) domain.Value { return f(KeyIn(from, v), v) })
 				break
 			}
 			m.EachEntry(from, func(key, v domain.Value, certain bool) {
@@ -239,6 +296,10 @@ func (m *Machine) EntriesOf(v domain.Value, f func(key, v domain.Value) domain.V
 			})
 			if len(parts) == 0 && m.mayHaveMore(from) {
 				parts = []domain.Value{&domain.Repeat{Value: f(domain.Unknown, domain.Unknown)}}
+			}
+		case *domain.Function, *domain.Bound:
+			if parts = []domain.Value{&domain.Repeat{Value: f(domain.Unknown, domain.Unknown)}}; m.Library.IteratesFunctions {
+				parts = m.yieldedBy(from, f)
 			}
 		case *domain.Sequence:
 			parts = []domain.Value{&domain.Repeat{Value: f(domain.AnyIndex, m.Substring(from))}}
@@ -259,6 +320,15 @@ func (m *Machine) EntriesOf(v domain.Value, f func(key, v domain.Value) domain.V
 	return domain.NewChoice(options...)
 }
 
+// KeyIn gives the key of an element of a list.
+func KeyIn(list, element domain.Value) domain.Value {
+	if o, ok := list.(*domain.Object); ok && o.Keyless {
+		return element
+	}
+	return domain.AnyIndex
+}
+
+// Pair gives an entry as a list.
 func (m *Machine) Pair(key, v domain.Value) domain.Value { return m.NewList([]domain.Value{key, v}) }
 
 // ItemsOf gives the elements that a loop over v sees.
@@ -279,6 +349,8 @@ func (m *Machine) ItemsOf(v domain.Value) []domain.Value {
 		return []domain.Value{&domain.Repeat{Value: m.anyProperty(v, domain.Unknown)}}
 	case *domain.Object:
 		switch m.Touch(&v.Items); {
+		case v.View != nil && v.View.Read != nil:
+			return v.View.Read(nil)
 		case m.suspicion != nil && v.Kind == domain.ListObject && v.Items.Written:
 			return append(slices.Clip(v.Parts()), &domain.Repeat{Value: m.suspected(domain.Unknown, &v.Items, true)})
 		case v.Kind == domain.ListObject && len(v.Parts()) == 0 && m.mayHaveMore(v) && !m.SettingUp():
@@ -290,7 +362,14 @@ func (m *Machine) ItemsOf(v domain.Value) []domain.Value {
 		case v.Kind == domain.MapObject:
 			return m.EntriesOf(v, m.Pair)
 		}
+		if items := m.iterate(v); items != nil {
+			return items
+		}
 		return []domain.Value{&domain.Repeat{Value: domain.OrUnknown(m.PassOn(v))}}
+	case *domain.Function, *domain.Bound:
+		if m.Library.IteratesFunctions {
+			return m.yieldedBy(v, func(first, _ domain.Value) domain.Value { return first })
+		}
 	case *domain.Taint:
 		return []domain.Value{&domain.Repeat{Value: m.Child(v, domain.AnyKey)}}
 	case *domain.Sequence:

@@ -47,10 +47,12 @@ func Intrinsic(path string, args ...Node) Node {
 	return &Call{Callee: &Global{Path: path}, Args: args, Pos: -1}
 }
 
-// Awaited marks n, if it is a call, as waited for.
+// Awaited marks n, if it is a call or ends in one, as waited for.
 func Awaited(n Node) Node {
 	if call, ok := n.(*Call); ok {
 		call.Awaited = true
+	} else if block, ok := n.(*Block); ok && len(block.Nodes) > 0 {
+		Awaited(block.Nodes[len(block.Nodes)-1])
 	}
 	return n
 }
@@ -113,3 +115,6 @@ func Labelled(label *Label, n Node) Node {
 	label.Body = n
 	return label
 }
+
+// Infinite runs body again and again, until it jumps or returns.
+func Infinite(body Node) Node { return Sequence(&Loop{Scope: &Scope{}, Body: body}, &Throw{}) }

@@ -30,6 +30,10 @@ func Format(n Node) string {
 		}
 	case *Get:
 		return formatGet(n)
+	case *Operator:
+		if n.Op == Address || n.Op == Dereference {
+			return Format(n.X)
+		}
 	case *Call:
 		callee, args := Format(n.Callee), make([]string, len(n.Args))
 		for i, arg := range n.Args {

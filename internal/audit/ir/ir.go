@@ -182,6 +182,8 @@ type (
 	// Set writes a property or an element and gives the value.
 	Set struct {
 		Object, Key, Value Node
+		// Indexed is set where the source uses brackets.
+		Indexed bool
 	}
 
 	// Call calls a function. A Callee that is a Get makes it a method call.
@@ -195,6 +197,8 @@ type (
 		New   bool
 		// Awaited is set where the caller waits for the result: a hint that the callee does I/O.
 		Awaited bool
+		// Background is set where the callee runs beside its caller, which it can't stop.
+		Background bool
 		// Tagged is set for a tagged template: the list of its strings, then its values.
 		Tagged bool
 	}
@@ -297,6 +301,8 @@ type Member struct {
 	// Wire is its name in JSON, where that differs.
 	Wire          string
 	Type, Default Node
+	// Zero, if set, is its value where a literal leaves it out.
+	Zero Node
 	// Embedded is set where its fields and methods show through the instance.
 	Embedded bool
 }
@@ -336,6 +342,9 @@ const (
 	Compare
 	// Result picks result Y of a call X that has several.
 	Result
+	// Address gives a pointer to X, a Var or a Get. An object stands for the pointers to it.
+	Address
+	Dereference
 )
 
 func (*Const) node()    {}

@@ -23,6 +23,8 @@ const (
 	GivesPath
 	// Truthy tests the subject as a condition does.
 	Truthy
+	// Unread is a function of which nothing is known, below a path whose row doesn't apply to it.
+	Unread
 	// Exit never returns; Assert does only where the subject is true.
 	Exit
 	Assert
@@ -62,14 +64,35 @@ const (
 	DescribeTool
 	// Argument reads the argument that it names from the subject, a request.
 	Argument
-	// NewError gives something that is true, and nothing else.
+	// NewError gives a value that is true, and whose text holds the arguments.
 	NewError
+	// MayRepeatInput gives the subject, an error, whose text may hold the input of a call that failed.
+	MayRepeatInput
+	// Recover gives what has been thrown, or null.
+	Recover
 	// IsInstance tests the subject's type.
 	IsInstance
 	// Either is the | operator, of numbers, maps or types.
 	Either
 	// Enter gives what a context manager yields, by one of Library.Enterers.
 	Enter
+	// Leave tells the subject, a context manager, of the argument, an error or null. It is true if that is swallowed.
+	Leave
+	// Super gives what the subject, an instance, inherits beyond the argument, a class.
+	Super
+	// LaterResult gives a result other than the first of the subject, a call's. One that isn't known may hold its input.
+	LaterResult
+	// StoreThrough stores the argument where the subject points, and gives the pointer's new value.
+	StoreThrough
+	// Own gives the subject, which may be an object of the program though other code gave it.
+	Own
+	// Wrap gives an object of code that isn't read, which may store in the subject what it is given.
+	Wrap
+	// Keep puts a value in the subject, for Kept to give. A function that follows is called meanwhile.
+	// Enqueue adds to what is there.
+	Keep
+	Enqueue
+	Kept
 
 	// Functions.
 
@@ -83,6 +106,7 @@ const (
 	ApplyWith
 	NewPromise
 	Then
+	// Catch gives the subject, or the argument, which a handler of its failure gave.
 	Catch
 	// Listen takes the name of an event and a function, which Emit calls with what follows the name.
 	Listen
@@ -155,6 +179,8 @@ const (
 	FillBraces
 	// ContainsAny tests the subject for the characters of the argument.
 	ContainsAny
+	// FromCodes gives the text of a character's number, or of a list of those or of pieces.
+	FromCodes
 
 	// Lists, and text where that makes sense.
 
@@ -162,14 +188,39 @@ const (
 	NewList
 	// ListOf gives its arguments.
 	ListOf
+	// NewSet is NewList for elements that have no index: each is its own key.
+	NewSet
+	// Times gives the subject any number of times, or else the product of two numbers.
+	Times
+	// Add is Push, and gives the subject.
 	Push
+	Add
 	Unshift
 	Extend
 	// Splice takes a position, a count to remove and elements. Insert takes no count.
 	Splice
 	Insert
 	Shift
+	Pop
+	// Remove takes a position or a key, and RemoveValue an element.
+	Remove
+	RemoveValue
+	// Fill puts the argument, and CopyInto its elements, in place of any of the subject's.
+	Fill
+	CopyInto
+	// Reverse and Sort change the subject. Reversed and Sorted give a new list.
+	Reverse
+	Sort
+	Reversed
+	Sorted
+	// Difference and Intersection are those of sets, or else of numbers.
+	Difference
+	Intersection
+	// AnyItem gives an element, or the one that a position or a key picks.
 	AnyItem
+	// Next gives an iterator's element, or the argument. Resume sends the argument to a generator.
+	Next
+	Resume
 	// Append flattens the lists among its arguments, and AppendItems doesn't.
 	Append
 	AppendItems
@@ -193,6 +244,9 @@ const (
 	NewMap
 	// Copy gives a shallow copy of a list or an object, with the entries of the option that Property names.
 	Copy
+	// CopyValue copies only a list, an object or input; with an argument, only an instance of that class.
+	CopyValue
+	DeepCopy
 	Keys
 	Values
 	Entries
@@ -218,7 +272,7 @@ const (
 // Modifies reports whether the call stores its arguments in its subject.
 func (m Model) Modifies() bool {
 	switch m.Builtin {
-	case Push, Unshift, Extend, Splice, Insert, SetKey, SetDefault, Merge, WriteFormatted:
+	case Push, Add, Fill, CopyInto, Unshift, Extend, Splice, Insert, SetKey, SetDefault, Merge, WriteFormatted:
 		return true
 	default:
 		return false
@@ -228,7 +282,7 @@ func (m Model) Modifies() bool {
 // TakesNamed reports whether the call's named arguments are accounted for. Those of others may end up in the result.
 func (m Model) TakesNamed() bool {
 	switch m.Builtin {
-	case FillBraces, NewMap, Merge, Copy, CallWith, Bind, Partial, Invoke, FromEntries, GivesInput, TempName, DeclareEntry, BuildSchema, Opaque, GivesNumber, GivesBool, Exit, Assert, DescribeTool, TestJSON, AssertJSON:
+	case NewError, Sort, Sorted, FillBraces, NewMap, Merge, Copy, CallWith, Bind, Partial, Invoke, FromEntries, GivesInput, TempName, DeclareEntry, BuildSchema, Opaque, GivesNumber, GivesBool, Exit, Assert, DescribeTool, TestJSON, AssertJSON:
 		return true
 	default:
 		return false

@@ -9,6 +9,8 @@ package model
 type Library struct {
 	Rows
 	Semantics
+	// ListMethods models calls by name on what is known to be a list, in place of Methods.
+	ListMethods map[string]Model
 	// Properties models what is read from a string that stands for an object, such as a path's parent.
 	Properties map[string]Model
 	// Aliases maps a path to the one that means the same. An alias of "" is the global scope.
@@ -55,42 +57,6 @@ type Rows struct {
 	Methods map[string]Model
 	// Schemas models a validation library's builders and methods, and the types that are enforced, by name.
 	Schemas map[string]SchemaRule
-}
-
-// Semantics is where languages differ in what the same IR means.
-type Semantics struct {
-	// Initializer is the method that sets up a new instance of a class without a Constructor.
-	Initializer string
-	// Finishers are the methods that run once an instance's members are filled in.
-	Finishers []string
-	// Enterers are the methods that give what a context manager yields.
-	Enterers []string
-	// Invoker is the method that calling an instance runs, and Stringer the one that gives it as a string.
-	Invoker, Stringer string
-	// DefaultExport is the property that stands for a whole module which lacks it.
-	DefaultExport string
-	// Length is the property that holds a size, FunctionName a function's name, and EnumValue an enum's constant.
-	Length, FunctionName, EnumValue string
-	// Hidden lists the properties that a loop over an object doesn't see.
-	Hidden []string
-	// Receiver is the usual name of a method's first parameter. It is set where that takes the receiver.
-	Receiver string
-	// CallsConstruct is set where calling a class makes an instance.
-	CallsConstruct bool
-	// ClassesShowMethods is set where what a class declares for its instances is a property of the class too.
-	ClassesShowMethods bool
-	// NamesTypes is set where a type's name is a value, for which Schemas may have a rule.
-	NamesTypes bool
-	// IndexesTypes is set where indexing a type gives another, as list[int] does.
-	IndexesTypes bool
-	// ExportsImports is set where each name that a module imports is among its exports.
-	ExportsImports bool
-	// MapsYieldKeys is set where a loop over a map sees keys, not pairs.
-	MapsYieldKeys bool
-	// EmptyIsFalse is set where an empty list or map fails a condition.
-	EmptyIsFalse bool
-	// LooseDollar is set where a regular expression's $ also matches before a final line break.
-	LooseDollar bool
 }
 
 // Signature says that an object with all these properties is a copy of the package at Path.

@@ -12,7 +12,7 @@ import (
 // Load checks a front end's rows as a project file's are checked, and gives the library. A mistake
 // is the front end's, which every test of it then shows, so Load panics.
 func Load(library Library) *Library {
-	tables := []Rows{library.Rows, {Functions: library.Properties}}
+	tables := []Rows{library.Rows, {Functions: library.Properties, Methods: library.ListMethods}}
 	for _, release := range library.Releases {
 		tables = append(tables, release.Rows)
 	}

@@ -138,7 +138,10 @@ func (m *Machine) Initialise(class *domain.Function, o *domain.Object, c *domain
 		return v
 	})
 	if len(o.Fields) == 0 {
+		// A base class that isn't read keeps what it is given.
 		o.Escaped = true
+		m.Spread(o, c.Options())
+		o.Inherit(m.PassOn(c.Args...))
 	}
 	if c.Named != nil && m.isOpen(class) {
 		o.Inherit(c.Named)
@@ -155,7 +158,10 @@ func (m *Machine) EvalComposite(n *ir.Object, o *domain.Object) domain.Value {
 		instance := m.newInstance(class)
 		interp.NoteInstance(instance, instance, 1)
 		m.fillMembers(class, instance, false, func(position int, member ir.Member) domain.Value {
-			return cmp.Or(o.OwnValue(member.Name), o.OwnValue(strconv.Itoa(position)), m.zeroOf(class, member))
+			if v := cmp.Or(o.OwnValue(member.Name), o.OwnValue(strconv.Itoa(position))); v != nil {
+				return v
+			}
+			return m.zeroOf(class, member)
 		})
 		return instance
 	}
@@ -176,20 +182,20 @@ func (m *Machine) EvalComposite(n *ir.Object, o *domain.Object) domain.Value {
 	return o
 }
 
-// zeroOf gives a member that a literal leaves out: a list that may grow, or an embedded struct, whose methods must still show through.
+// zeroOf gives a member that a literal leaves out, or nil. The methods of an embedded pointer must still show through.
 func (m *Machine) zeroOf(class *domain.Function, member ir.Member) domain.Value {
-	if !member.Embedded {
-		if made, ok := member.Type.(*ir.Call); ok {
-			if builder, ok := made.Callee.(*ir.Global); ok && m.Library.Schemas[builder.Path].Op == model.SchemaList {
-				return m.NewList(nil)
-			}
+	if member.Zero == nil && member.Embedded {
+		if inner, ok := m.EvalAround(class, class.Module, member.Type).(*domain.Function); ok && inner.Class != nil && inner.Class.Underlying == nil {
+			return m.newInstance(inner)
 		}
+	}
+	// Only code that doesn't compile has a struct that holds itself.
+	if m.Nesting > interp.MaxNesting {
 		return nil
 	}
-	if inner, ok := m.EvalAround(class, class.Module, member.Type).(*domain.Function); ok && inner.Class != nil && inner.Class.Underlying == nil {
-		return m.newInstance(inner)
-	}
-	return nil
+	m.Nesting += interp.MaxNesting / domain.MaxSearchDepth
+	defer func() { m.Nesting -= interp.MaxNesting / domain.MaxSearchDepth }()
+	return m.EvalAround(class, class.Module, member.Zero)
 }
 
 func (m *Machine) zeroOfType(t domain.Value) domain.Value {
@@ -203,6 +209,7 @@ func (m *Machine) zeroOfType(t domain.Value) domain.Value {
 }
 
 func (m *Machine) DecodeInto(c *domain.Call) domain.Value {
+	m.CallHook(m.Arg(c, 0), m.Library.Hooks.Deserialise, c.This)
 	decoded := m.Decode(c)
 	if o, ok := domain.First[*domain.Object](c.This); ok && domain.IsRecord(o) {
 		decoded = o

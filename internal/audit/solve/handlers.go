@@ -33,6 +33,7 @@ func newRegistry() registry {
 
 func (s *solver) AddHandler(h *domain.Handler) bool {
 	f := domain.ClosureOf(h.Function)
+	f.Summary.IsHandler = true
 	if s.registered[handlerKey{name: h.Name, function: f}] > 0 {
 		return false
 	}

@@ -196,6 +196,8 @@ func (s *solver) TakesArguments(scope *ir.Scope) bool {
 
 func (s *solver) IsFilled(holder any) bool { return s.filled[holder] }
 
+func (s *solver) Mentions(name string) bool { return len(s.byName[name]) > 0 }
+
 func (s *solver) MayServe() bool { return s.mayServe }
 
 func (s *solver) InDependency(code *ir.Func) bool {

@@ -20,7 +20,7 @@ func (l *lowerer) selfAppend(target, value ast.Expr) ir.Node {
 	grown := &ir.Concat{Parts: []ir.Node{l.expression(target), added}, Pos: added.Pos, Plus: true, InPlace: true}
 	switch t := target.(type) {
 	case *ast.StarExpr:
-		return grown
+		return ir.Intrinsic(storeHelper, l.expression(t.X), grown)
 	case *ast.Ident:
 		if b := l.lookUp(t.Name); b != nil {
 			for _, store := range b.stores {

@@ -3,7 +3,6 @@ package golang
 import (
 	"go/ast"
 	"go/token"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -14,6 +13,14 @@ func (l *lowerer) expressions(list []ast.Expr) []ir.Node {
 	nodes := make([]ir.Node, len(list))
 	for i, e := range list {
 		nodes[i] = l.expression(e)
+	}
+	return nodes
+}
+
+func (l *lowerer) operands(list []ast.Expr) []ir.Node {
+	nodes := make([]ir.Node, len(list))
+	for i, e := range list {
+		nodes[i] = l.operand(e)
 	}
 	return nodes
 }
@@ -30,10 +37,10 @@ func (l *lowerer) expression(expression ast.Expr) ir.Node {
 		}
 		return &ir.Const{Kind: ir.Number, Text: e.Value}
 	case *ast.SelectorExpr:
-		if method := l.methodExpression(e); method != nil {
-			return method
+		if l.selectsFromType(e) {
+			return l.methodExpression(e)
 		}
-		return &ir.Get{Object: l.expression(e.X), Key: ir.Str(e.Sel.Name)}
+		return l.selector(e)
 	case *ast.CallExpr:
 		return l.call(e)
 	case *ast.CompositeLit:
@@ -47,12 +54,15 @@ func (l *lowerer) expression(expression ast.Expr) ir.Node {
 	case *ast.ParenExpr:
 		return l.expression(e.X)
 	case *ast.StarExpr:
-		return l.expression(e.X)
+		return &ir.Operator{Op: ir.Dereference, X: l.expression(e.X)}
 	case *ast.IndexListExpr:
 		return l.expression(e.X)
 	case *ast.IndexExpr:
 		return &ir.Get{Object: l.expression(e.X), Key: l.expression(e.Index), Indexed: true}
 	case *ast.SliceExpr:
+		if e.Low == nil && e.High == nil {
+			return l.expression(e.X)
+		}
 		return ir.Intrinsic(sliceHelper, l.expression(e.X), l.expression(e.Low), l.expression(e.High))
 	case *ast.TypeAssertExpr:
 		if scalar := l.scalar(e.Type); scalar != nil {
@@ -62,7 +72,7 @@ func (l *lowerer) expression(expression ast.Expr) ir.Node {
 			// A type parameter.
 			return ir.Intrinsic(conformHelper, l.name(id.Name), l.expression(e.X))
 		}
-		return l.expression(e.X)
+		return l.asserted(l.expression(e.X), e.Type)
 	}
 	return &ir.Unknown{}
 }
@@ -132,15 +142,16 @@ func (l *lowerer) equal(x, y ir.Node) ir.Node {
 }
 
 func (l *lowerer) unary(e *ast.UnaryExpr) ir.Node {
+	if e.Op == token.AND {
+		return l.address(e.X)
+	}
 	operand := l.expression(e.X)
 	number, _ := operand.(*ir.Const)
 	switch {
-	case e.Op == token.AND:
-		return operand
 	case e.Op == token.NOT:
 		return ir.Negate(operand)
 	case e.Op == token.ARROW:
-		return ir.Intrinsic(receiveHelper, operand)
+		return ir.Awaited(ir.Intrinsic(receiveHelper, operand))
 	case e.Op == token.SUB && number != nil:
 		return &ir.Const{Kind: ir.Number, Text: "-" + number.Text}
 	}
@@ -150,7 +161,7 @@ func (l *lowerer) unary(e *ast.UnaryExpr) ir.Node {
 func (l *lowerer) call(e *ast.CallExpr) ir.Node {
 	callee := ast.Unparen(e.Fun)
 	var typeArguments []ast.Expr
-	if generic, ok := callee.(*ast.IndexExpr); ok && l.isType(generic.Index) {
+	if generic, ok := callee.(*ast.IndexExpr); ok && l.isGeneric(generic.X) && l.isType(generic.Index) {
 		callee, typeArguments = generic.X, []ast.Expr{generic.Index}
 	} else if generic, ok := callee.(*ast.IndexListExpr); ok {
 		callee, typeArguments = generic.X, generic.Indices
@@ -159,54 +170,49 @@ func (l *lowerer) call(e *ast.CallExpr) ir.Node {
 	case *ast.ArrayType, *ast.MapType, *ast.InterfaceType, *ast.FuncType, *ast.ChanType:
 		return ir.Sequence(l.expressions(e.Args)...)
 	case *ast.Ident:
-		if (f.Name == "make" || f.Name == "new") && l.lookUp(f.Name) == nil && len(e.Args) > 0 {
-			return l.zero(e.Args[0])
+		if node := l.predeclaredCall(f.Name, e); node != nil {
+			return node
 		}
 	case *ast.SelectorExpr:
 		if from := l.decoded(e, f); from != nil {
 			return l.decode(e, from)
 		}
 	}
-	call := &ir.Call{Callee: l.expression(callee), Args: l.arguments(e), Pos: ir.Pos(e.Pos())}
+	call := &ir.Call{Pos: ir.Pos(e.Pos())}
+	call.Callee, call.Args = l.callee(callee, call), l.arguments(e)
+	if b := l.lookUp(typeName(callee)); e.Ellipsis.IsValid() && b != nil && b.function != nil && l.writesRest(b.function.Type) {
+		if list, ok := call.Args[len(call.Args)-1].(*ir.Spread).Value.(*ir.Var); ok {
+			call.Named = []ir.Field{{Key: ir.Str(sharedRest), Value: list}}
+		}
+	}
 	// The SDK's registrations would take them for options.
 	if library().Functions["mcp."+typeName(callee)].Handler == nil {
 		for i, t := range typeArguments {
 			call.Named = append(call.Named, ir.Field{Key: ir.Str(typeParameter(i)), Value: l.typeValue(t)})
 		}
 	}
-	return l.fillingVariables(e, call)
+	if len(call.Named) > 0 && l.qualifiedName(callee) != "" && len(typeArguments) == 1 && len(e.Args) < 3 {
+		// A container gives an instance of its type argument.
+		return l.asserted(l.adaptFeature(e, call), typeArguments[0])
+	}
+	return l.adaptFeature(e, call)
 }
 
 func (l *lowerer) arguments(e *ast.CallExpr) []ir.Node {
-	args := l.expressions(e.Args)
+	args := l.operands(e.Args)
 	if last := len(args) - 1; e.Ellipsis.IsValid() && last >= 0 {
 		args[last] = &ir.Spread{Value: args[last]}
 	}
 	return args
 }
 
-// fillingVariables lowers a call that may fill a variable whose address it gets, as flag.StringVar and fmt.Sscan do.
-func (l *lowerer) fillingVariables(e *ast.CallExpr, call *ir.Call) ir.Node {
-	var nodes []ir.Node
-	var given *ir.Var
-	for _, arg := range e.Args {
-		switch id, b := l.addressed(arg); {
-		case b == nil:
-		case l.scalar(b.declared) != nil:
-			nodes = append(nodes, l.assign(id, l.scalar(b.declared)))
-		case typeName(b.declared) == "string" && !e.Ellipsis.IsValid():
-			if given == nil {
-				given = l.temporary()
-				nodes = append(nodes, &ir.Assign{Var: given, Value: &ir.List{Items: slices.Clone(call.Args), Pos: call.Pos}})
-				for i := range call.Args {
-					call.Args[i] = &ir.Get{Object: given, Key: ir.Int(i)}
-				}
-			}
-			// Any input among the arguments may end up in it.
-			nodes = append(nodes, l.assign(id, ir.Intrinsic(fillHelper, given)))
-		}
+// isGeneric reports whether e may name a generic function or type, and so is no table of functions.
+func (l *lowerer) isGeneric(e ast.Expr) bool {
+	if id, ok := e.(*ast.Ident); ok {
+		b := l.lookUp(id.Name)
+		return b == nil || b.isType || b.function != nil
 	}
-	return ir.Sequence(append(nodes, l.adapt(e, call))...)
+	return l.qualifiedName(e) != ""
 }
 
 // isType tells the argument of a generic function from the key of a table of functions, as far as names can.
@@ -217,7 +223,9 @@ func (l *lowerer) isType(e ast.Expr) bool {
 		return b == nil || b.isType
 	case *ast.SelectorExpr:
 		return l.qualifiedName(t) != ""
-	case *ast.StarExpr, *ast.ArrayType, *ast.MapType, *ast.StructType, *ast.InterfaceType:
+	case *ast.IndexExpr:
+		return l.isType(t.X)
+	case *ast.StarExpr, *ast.ArrayType, *ast.MapType, *ast.StructType, *ast.InterfaceType, *ast.FuncType, *ast.ChanType, *ast.IndexListExpr:
 		return true
 	}
 	return false
@@ -242,9 +250,10 @@ func (l *lowerer) decode(e *ast.CallExpr, from ir.Node) ir.Node {
 	if _, b := l.addressed(target); b != nil && b.declared != nil {
 		declared = l.typeValue(b.declared)
 	}
-	decoded := ir.Intrinsic(decodeHelper, from, l.expression(target), declared)
 	if address, ok := target.(*ast.UnaryExpr); ok && address.Op == token.AND {
-		decoded = l.assign(address.X, decoded)
+		return ir.Sequence(l.assign(address.X, ir.Intrinsic(decodeHelper, from, l.expression(address.X), declared)), &ir.Unknown{})
 	}
-	return ir.Sequence(decoded, &ir.Unknown{})
+	pointer := l.temporary()
+	decoded := ir.Intrinsic(decodeHelper, from, &ir.Operator{Op: ir.Dereference, X: pointer}, nil)
+	return ir.Sequence(&ir.Assign{Var: pointer, Value: l.expression(target)}, ir.Intrinsic(storeHelper, pointer, decoded), &ir.Unknown{})
 }

@@ -2,6 +2,7 @@ package golang
 
 import (
 	"go/ast"
+	"go/token"
 	"strconv"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
@@ -15,6 +16,11 @@ type function struct {
 	// results holds the named results, for a bare return.
 	results []ir.Node
 	jumps   []*jump
+	// deferred is nil where it defers nothing of interest.
+	deferred *deferrals
+	// lastGoto holds, for a label, the position of the last goto that names it. Both are nil without one.
+	lastGoto map[string]token.Pos
+	gotos    map[string]*destination
 }
 
 // within lowers the inside of a function.
@@ -74,6 +80,9 @@ func (l *lowerer) functionOf(code *ir.Func, receiver *ast.FieldList, signature *
 			}
 			b := l.declare(name)
 			b.declared = t
+			if copied := l.copied(b.variable, t, name); copied != ir.Node(b.variable) {
+				prologue = append(prologue, &ir.Assign{Var: b.variable, Value: copied})
+			}
 			return b.variable
 		}
 		eachField(signature.Params, func(name string, t ast.Expr) {
@@ -94,6 +103,11 @@ func (l *lowerer) functionOf(code *ir.Func, receiver *ast.FieldList, signature *
 			}
 		})
 		code.Params = append(code.Params, typeParameters...)
+		if l.writesRest(signature) {
+			list := l.scope.Declare(sharedRest)
+			code.Params = append(code.Params, ir.Param{Var: list, Default: ir.Nil, KeywordOnly: true})
+			prologue = append(prologue, &ir.Assign{Var: code.Rest, Value: &ir.Operator{Op: ir.Coalesce, X: list, Y: code.Rest}})
+		}
 		eachField(receiver, func(name string, t ast.Expr) { code.This = variable(name, t) })
 		if results := signature.Results; results != nil && len(results.List) > 0 && len(results.List[0].Names) > 0 {
 			eachField(results, func(name string, t ast.Expr) {
@@ -105,6 +119,6 @@ func (l *lowerer) functionOf(code *ir.Func, receiver *ast.FieldList, signature *
 		if body == nil {
 			return &ir.Unknown{}
 		}
-		return ir.FunctionBody(ir.Sequence(append(prologue, l.statements(body.List)...)...))
+		return ir.FunctionBody(ir.Sequence(append(prologue, l.body(body)...)...))
 	})
 }

@@ -25,8 +25,8 @@ type frontEnd struct {
 	files lang.Files
 	// modules maps the folder of each go.mod to its module path.
 	modules func() map[string]string
-	// names caches the name of the package in each folder.
-	names sync.Map
+	// names caches the name of the package in each folder, and nested whether a module requires one below itself.
+	names, nested sync.Map
 }
 
 var (
@@ -71,7 +71,10 @@ func (f *frontEnd) Lower(dir string) (*ir.Module, []lang.Error) {
 		return nil, failures
 	}
 	module := &ir.Module{Path: dir, Locate: locator(positions, parsed)}
-	lowerPackage(module, parsed, func(path string) string { return f.importedName(dir, path) })
+	lowerPackage(module, parsed, func(path string) string { return f.importedName(dir, path) }, func(path string) bool {
+		own, _ := f.Resolve(dir, path)
+		return own != ""
+	})
 	return module, failures
 }
 
@@ -175,7 +178,7 @@ func (f *frontEnd) ManifestErrors() (failures []lang.Error) {
 }
 
 func (f *frontEnd) Resolve(from, specifier string) (module, external string) {
-	longest := 0
+	longest, missing := 0, false
 	for dir, path := range f.modules() {
 		rest, ok := strings.CutPrefix(specifier, path)
 		if !ok || rest != "" && rest[0] != '/' {
@@ -185,17 +188,29 @@ func (f *frontEnd) Resolve(from, specifier string) (module, external string) {
 		score := 2 * len(path)
 		if strings.HasPrefix(from+string(filepath.Separator), dir+string(filepath.Separator)) {
 			score++
+			missing = missing || !f.requiresBelow(dir, path)
 		}
 		if candidate := filepath.Join(dir, rest); (score > longest || score == longest && candidate < module) && len(f.goFiles(candidate)) > 0 {
 			module, longest = candidate, score
 		}
 	}
-	if module != "" {
+	// A package of the importer's own module that isn't there is generated, or was left out.
+	if module != "" || missing {
 		return module, ""
 	}
 	// A dot after the last slash would begin a property.
 	dir, name := filepath.Split(majorVersion.ReplaceAllString(specifier, ""))
 	return "", dir + strings.ReplaceAll(name, ".", "_")
+}
+
+// requiresBelow reports whether the module in dir, which has this path, names another whose path begins with it.
+func (f *frontEnd) requiresBelow(dir, path string) bool {
+	if known, ok := f.nested.Load(dir); ok {
+		return known.(bool)
+	}
+	text, _ := f.files.Read(filepath.Join(dir, "go.mod")) // ManifestErrors reports it
+	f.nested.Store(dir, strings.Contains(text, path+"/"))
+	return strings.Contains(text, path+"/")
 }
 
 var majorVersion = regexp.MustCompile(`[/.]v\d+$`)

@@ -37,7 +37,7 @@ func (l *lowerer) adapt(e *ast.CallExpr, call *ir.Call) ir.Node {
 		return results(ir.Intrinsic(sliceHelper, &ir.Assign{Var: whole, Value: args[0]}, nil), ir.Intrinsic("path.Base", whole), &ir.Unknown{})
 	case "strings.EqualFold":
 		return &ir.Operator{Op: ir.Equal, X: args[0], Y: args[last]}
-	case "cmp.Or", "errors.Join":
+	case "cmp.Or":
 		if !e.Ellipsis.IsValid() {
 			return ir.Fold(ir.Or, args)
 		}
@@ -89,7 +89,7 @@ func (l *lowerer) adaptByName(e *ast.CallExpr, call *ir.Call) ir.Node {
 	if _, isCall := e.Args[0].(*ast.CallExpr); isCall && last == 0 {
 		count := 0
 		if _, isMethod := e.Fun.(*ast.SelectorExpr); !isMethod {
-			count = l.arity[name]
+			count = l.arity(name)
 		} else if strings.HasPrefix(name, "Add") && library().Methods[name].Handler != nil {
 			count = 2
 		}
@@ -101,6 +101,16 @@ func (l *lowerer) adaptByName(e *ast.CallExpr, call *ir.Call) ir.Node {
 		}
 	}
 	return call
+}
+
+// arity gives the number of parameters of a function of the package, where that is fixed.
+func (l *lowerer) arity(name string) int {
+	if b := l.lookUp(name); b != nil && b.function != nil {
+		if params := b.function.Type.Params; len(params.List) > 0 && !isVariadic(params.List[len(params.List)-1].Type) {
+			return params.NumFields()
+		}
+	}
+	return 0
 }
 
 func resultsOf(call ir.Node, count int) []ir.Node {
@@ -163,27 +173,13 @@ func indexed(s *ast.ForStmt) ast.Expr {
 	return length.Args[0]
 }
 
-// yieldsValues reports whether e is an iterator with one variable, which is then no index.
-func (l *lowerer) yieldsValues(e ast.Expr) bool {
-	switch e := e.(type) {
-	case *ast.CallExpr:
-		name := l.qualifiedName(e.Fun)
-		return strings.HasSuffix(name, "Seq") || name == "strings.Lines" || name == "maps.Keys" || strings.HasSuffix(name, "s.Values")
-	case *ast.Ident:
-		if b := l.lookUp(e.Name); b != nil {
-			_, isChannel := b.declared.(*ast.ChanType)
-			return isChannel
-		}
-	}
-	return false
+func (l *lowerer) selectsFromType(e *ast.SelectorExpr) bool {
+	owner, ok := bare(e.X).(*ast.Ident)
+	return ok && l.lookUp(owner.Name) != nil && l.lookUp(owner.Name).isType
 }
 
-// methodExpression lowers T.Method, which takes its receiver as an argument. It gives nil for other selectors.
+// methodExpression lowers T.Method, which takes its receiver as an argument.
 func (l *lowerer) methodExpression(e *ast.SelectorExpr) ir.Node {
-	owner, ok := bare(e.X).(*ast.Ident)
-	if !ok || l.lookUp(owner.Name) == nil || !l.lookUp(owner.Name).isType {
-		return nil
-	}
 	code := &ir.Func{Pos: ir.Pos(e.Pos()), Local: true}
 	return l.within(code, func() ir.Node {
 		receiver := l.temporary()

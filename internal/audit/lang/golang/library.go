@@ -9,11 +9,11 @@ import (
 var library = sync.OnceValue(func() *model.Library {
 	return model.Load(model.Library{
 		Rows: model.Rows{
-			Functions: model.Expand(standardFunctions, validators, parserRows(), encoders, sinks, remoteSinks, codeSinks, handlerFunctions),
+			Functions: model.Expand(standardFunctions, featureFunctions, validators, parserRows(), encoders, sinks, remoteSinks, codeSinks, handlerFunctions),
 			Methods:   model.WithHandlers(model.Expand(standardMethods, inputMethods), handlerMethods),
 			Schemas:   model.Expand(types),
 		},
-		Semantics: model.Semantics{EmptyIsFalse: true, NamesTypes: true, Stringer: "String"},
+		Semantics: semantics,
 		Aliases:   model.Expand(aliases), Injected: model.Expand(injected), Schemes: []string{"Scheme"},
 		Ambient: map[string]model.Input{"os.Stdin": {Role: model.Stdin}},
 		Tool:    tool, Dispatcher: dispatcher, Processes: processes, Guard: guard,
@@ -23,7 +23,6 @@ var library = sync.OnceValue(func() *model.Library {
 // The lowering calls these for syntax that has no node of its own.
 const (
 	decodeHelper      = "<decode>"
-	mergeHelper       = "<merge>"
 	rangeHelper       = "<range>"
 	receiveHelper     = "<receive>"
 	sendHelper        = "<send>"
@@ -68,15 +67,15 @@ var standardFunctions = map[string]model.Model{
 	"go.len": model.On(model.Length),
 	"go.{string,byte,rune,any} encoding/json.{NewDecoder,RawMessage} io.{ReadAll,LimitReader} strings.NewReader net/http.HandlerFunc maps.Clone": model.On(model.Identity),
 	"os.ExpandEnv os/exec.LookPath net/url.{Parse,ParseRequestURI} io.NopCloser":                                                                 model.On(model.Identity),
-	"net/http.MaxBytesReader":                                  {Builtin: model.Identity, Subject: 2},
-	"go.panic os.Exit log.{Fatal,Fatalf,Fatalln,Panic,Panicf}": {Builtin: model.Exit},
-	"errors.{New,Errorf} fmt.Errorf":                           {Builtin: model.NewError},
-	"encoding/json.{Marshal,MarshalIndent} strconv.Quote":      model.On(model.Encode),
-	"go.{cap,min,max,int,int8,int16,int32,int64,uint,uint8,uint16,uint32,uint64,float32,float64} math.* strconv.{Itoa,FormatInt,FormatUint,FormatFloat,FormatBool} github.com/spf13/cast.To{Int,Int64,Float64,Bool}": {Builtin: model.GivesNumber},
+	"net/http.MaxBytesReader":                             {Builtin: model.Identity, Subject: 2},
+	"os.Exit log.{Fatal,Fatalf,Fatalln,Panic,Panicf}":     {Builtin: model.Exit},
+	"errors.{New,Errorf} fmt.Errorf":                      {Builtin: model.NewError},
+	"encoding/json.{Marshal,MarshalIndent} strconv.Quote": model.On(model.Encode),
+	"go.{cap,int,int8,int16,int32,int64,uint,uint8,uint16,uint32,uint64,float32,float64} math.* strconv.{Itoa,FormatInt,FormatUint,FormatFloat,FormatBool} github.com/spf13/cast.To{Int,Int64,Float64,Bool}": {Builtin: model.GivesNumber},
 	"strings.HasSuffix path.IsLocal errors.{Is,As}": {Builtin: model.GivesBool},
 
 	// What these give was read or made elsewhere, and is not input.
-	"{os,net,net/http,log,log/slog,time,context,database/sql,crypto/sha256,crypto/rand}.* path.Glob fmt.{Print,Printf,Println} go.{delete,close,recover}": {Builtin: model.Opaque},
+	"{os,net,net/http,log,log/slog,time,context,database/sql,crypto/sha256,crypto/rand}.* path.Glob fmt.{Print,Printf,Println} go.{delete,close}": {Builtin: model.Opaque},
 
 	"os.MkdirTemp io/ioutil.TempDir":   {Builtin: model.TempName},
 	"os.CreateTemp io/ioutil.TempFile": {Builtin: model.TempName, Property: "Name()"},
@@ -108,14 +107,13 @@ var standardFunctions = map[string]model.Model{
 
 	"go.append":     model.On(model.AppendItems),
 	"slices.Concat": model.On(model.Append),
-	"go.copy":       model.On(model.Extend),
 	"slices.{Clone,Sorted,Collect,Values,Compact}": model.On(model.NewList),
 	"{strings,slices}.ContainsFunc":                model.On(model.Some),
 	"sync.Map":                                     {Builtin: model.NewMap},
 	"maps.Keys":                                    model.On(model.Keys),
 	"maps.Values":                                  model.On(model.Values),
 
-	decodeHelper: model.On(model.DecodeInto), mergeHelper + " maps.Copy": model.On(model.Merge), rangeHelper: model.On(model.Entries),
+	decodeHelper: model.On(model.DecodeInto), "maps.Copy": model.On(model.Merge), rangeHelper: model.On(model.Entries),
 	receiveHelper: model.On(model.AnyItem), sendHelper: model.On(model.Push), sliceHelper: model.On(model.Slice),
 	conformHelper: model.On(model.Conform), insertHelper: model.On(model.Insert), mapHelper: model.On(model.Map),
 	fillHelper: model.On(model.Substring), replaceSomeHelper: model.On(model.Replace),

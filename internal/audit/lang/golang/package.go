@@ -20,11 +20,14 @@ type lowerer struct {
 	imports map[string]string
 	names   *block
 	// methods holds the current package's by the name of their type.
-	methods map[string][]inFile[*ast.FuncDecl]
-	// arity holds the number of parameters of its functions, where that is fixed.
-	arity map[string]int
+	methods     map[string][]inFile[*ast.FuncDecl]
+	methodNames map[string]bool
+	// written holds the names of the variables and fields whose own fields or elements it assigns.
+	written map[string]bool
 	// nameOf gives the name that an import declares.
 	nameOf func(path string) string
+	// isOwn reports whether an import is of a package that is read.
+	isOwn func(path string) bool
 }
 
 // inFile is a declaration with the imports that it sees.
@@ -41,8 +44,10 @@ type block struct {
 type binding struct {
 	variable *ir.Var
 	owner    *ir.Func
-	// declared is its type, where the source spells one out.
-	declared ast.Expr
+	// declared is its type, where the source spells one out, and inferred that of its first value.
+	declared, inferred ast.Expr
+	// function is set for one of the package.
+	function *ast.FuncDecl
 	// definitions counts those at package level: files for different platforms repeat them.
 	definitions int
 	// isCallTool is set for a constant that holds ir.CallTool.
@@ -86,8 +91,8 @@ func (l *lowerer) use(b *binding) *ir.Var {
 func (l *lowerer) temporary() *ir.Var { return l.scope.Declare("") }
 
 // lowerPackage lowers a folder, which may hold a package's external tests and scripts beside it.
-func lowerPackage(module *ir.Module, files []*ast.File, nameOf func(path string) string) {
-	l := &lowerer{module: module, nameOf: nameOf, mutated: map[string]bool{}}
+func lowerPackage(module *ir.Module, files []*ast.File, nameOf func(path string) string, isOwn func(path string) bool) {
+	l := &lowerer{module: module, nameOf: nameOf, isOwn: isOwn, mutated: map[string]bool{}}
 	byName := map[string][]*ast.File{}
 	for _, file := range files {
 		byName[file.Name.Name] = append(byName[file.Name.Name], file)
@@ -131,8 +136,9 @@ type members struct {
 
 func (l *lowerer) collect(files []*ast.File) members {
 	found := members{imported: map[string]bool{}}
-	l.methods, l.arity = map[string][]inFile[*ast.FuncDecl]{}, map[string]int{}
+	l.methods, l.methodNames, l.written = map[string][]inFile[*ast.FuncDecl]{}, map[string]bool{}, map[string]bool{}
 	for _, file := range files {
+		l.noteWritten(file)
 		imports := l.importsOf(file)
 		for _, path := range imports {
 			found.imported[path] = true
@@ -141,12 +147,10 @@ func (l *lowerer) collect(files []*ast.File) members {
 			if f, ok := declaration.(*ast.FuncDecl); ok && f.Recv != nil && len(f.Recv.List) > 0 {
 				owner := typeName(f.Recv.List[0].Type)
 				l.methods[owner] = append(l.methods[owner], inFile[*ast.FuncDecl]{f, imports})
+				l.methodNames[f.Name.Name] = true
 			} else if ok {
 				found.functions = append(found.functions, inFile[*ast.FuncDecl]{f, imports})
-				l.declare(f.Name.Name)
-				if params := f.Type.Params; len(params.List) > 0 && !isVariadic(params.List[len(params.List)-1].Type) {
-					l.arity[f.Name.Name] = params.NumFields()
-				}
+				l.declare(f.Name.Name).function = f
 			} else if group, ok := declaration.(*ast.GenDecl); ok {
 				l.collectSpecs(group, imports, &found)
 			}
@@ -170,6 +174,9 @@ func (l *lowerer) collectSpecs(group *ast.GenDecl, imports map[string]string, fo
 			for i, name := range spec.Names {
 				b := l.declare(name.Name)
 				b.declared, b.isCallTool = spec.Type, i < len(spec.Values) && l.namesCallTool(spec.Values[i])
+				if i < len(spec.Values) {
+					b.inferred = l.typeOf(spec.Values[i])
+				}
 			}
 		}
 	}
@@ -186,11 +193,12 @@ func (l *lowerer) declarations(files []*ast.File, importable bool) (nodes []ir.N
 	for _, t := range found.types {
 		l.imports = t.imports
 		nodes = append(nodes, l.define(t.node.Name.Name, l.namedType(t.node, l.methods[t.node.Name.Name])))
-		delete(l.methods, t.node.Name.Name)
 	}
 	// The type of these is in a file that didn't parse.
 	for _, owner := range slices.Sorted(maps.Keys(l.methods)) {
-		nodes = append(nodes, &ir.Class{Name: owner, Methods: l.methodFields(l.methods[owner])})
+		if b := l.lookUp(owner); b == nil || !b.isType {
+			nodes = append(nodes, &ir.Class{Name: owner, Methods: l.methodFields(l.methods[owner])})
+		}
 	}
 	var starts, mains []ir.Node
 	for _, f := range found.functions {

@@ -58,7 +58,7 @@ var secondResult = map[string]int{"ReadMessage": 0, "NextReader": 0, "BasicAuth"
 func (l *lowerer) readingInput(e *ast.CallExpr, call *ir.Call) ir.Node {
 	name := typeName(e.Fun)
 	count, reads := secondResult[name]
-	if _, isMethod := call.Callee.(*ir.Get); !reads || !isMethod || count != len(e.Args) || l.arity[name] != 0 {
+	if _, isMethod := call.Callee.(*ir.Get); !reads || !isMethod || count != len(e.Args) || l.arity(name) != 0 {
 		return nil
 	}
 	// A WebSocket's Read takes a context, and any other a buffer.

@@ -16,6 +16,9 @@ type jump struct {
 }
 
 func (l *lowerer) statements(list []ast.Stmt) (nodes []ir.Node) {
+	if l.gotos != nil {
+		return l.withGotos(list)
+	}
 	for _, s := range list {
 		if node := l.statement(s, ""); node != nil {
 			nodes = append(nodes, node)
@@ -41,20 +44,17 @@ func (l *lowerer) statement(statement ast.Stmt, label string) ir.Node {
 	case *ast.IncDecStmt:
 		return l.assign(s.X, &ir.Operator{Op: ir.Arithmetic})
 	case *ast.SendStmt:
-		return ir.Intrinsic(sendHelper, l.expression(s.Chan), l.expression(s.Value))
+		return ir.Intrinsic(sendHelper, l.expression(s.Chan), l.operand(s.Value))
 	case *ast.GoStmt:
-		return ir.Maybe(l.expression(s.Call))
+		node := l.expression(s.Call)
+		if call, ok := node.(*ir.Call); ok {
+			call.Background = true
+		}
+		return ir.Maybe(node)
 	case *ast.DeferStmt:
-		return ir.Maybe(l.expression(s.Call))
+		return l.deferStatement(s)
 	case *ast.ReturnStmt:
-		results := l.expressions(s.Results)
-		if len(results) == 0 {
-			results = l.results
-		}
-		if len(results) == 1 {
-			return &ir.Return{Value: results[0]}
-		}
-		return &ir.Return{Value: &ir.List{Items: results, Results: true}}
+		return l.returnStatement(s)
 	case *ast.BlockStmt:
 		return l.block(s.List)
 	case *ast.LabeledStmt:
@@ -80,8 +80,10 @@ func (l *lowerer) statement(statement ast.Stmt, label string) ir.Node {
 	return nil
 }
 
-// branch lowers break and continue. The path simply goes on after a goto.
 func (l *lowerer) branch(s *ast.BranchStmt) ir.Node {
+	if s.Tok == token.GOTO && s.Label != nil {
+		return l.gotoStatement(s.Label.Name)
+	}
 	for _, target := range slices.Backward(l.jumps) {
 		switch {
 		case s.Label != nil && s.Label.Name != target.name:
@@ -118,18 +120,20 @@ func (l *lowerer) breakable(statement ast.Stmt, target *jump) ir.Node {
 		loop.Body = ir.Sequence(ir.Maybe(l.statement(s.Post, "")), &ir.If{Cond: test, Then: body(s.Body)})
 		return ir.Sequence(start, loop)
 	case *ast.RangeStmt:
-		loop.Over = ir.Intrinsic(rangeHelper, l.expression(s.X))
+		element := l.elementType(l.typeOf(s.X))
+		if loop.Over = ir.Intrinsic(rangeHelper, l.expression(s.X)); s.Value == nil && element == nil {
+			// It may be a channel.
+			loop.Over = ir.Awaited(loop.Over)
+		}
 		l.scope = loop.Scope
 		loop.Item = l.temporary()
 		var nodes []ir.Node
-		variables := []ast.Expr{s.Key, s.Value}
-		if s.Value == nil && l.yieldsValues(s.X) {
-			slices.Reverse(variables)
+		if s.Key != nil {
+			nodes = append(nodes, l.store(s.Tok, s.Key, &ir.Get{Object: loop.Item, Key: ir.Int(0)}, nil))
 		}
-		for i, variable := range variables {
-			if variable != nil {
-				nodes = append(nodes, l.store(s.Tok, variable, &ir.Get{Object: loop.Item, Key: ir.Int(i)}))
-			}
+		if s.Value != nil {
+			value := l.copied(&ir.Get{Object: loop.Item, Key: ir.Int(1)}, element, typeName(s.Value))
+			nodes = append(nodes, l.store(s.Tok, s.Value, value, element))
 		}
 		loop.Body = ir.Sequence(append(nodes, body(s.Body))...)
 		return loop
@@ -208,7 +212,7 @@ func (l *lowerer) typeSwitch(s *ast.TypeSwitchStmt) ir.Node {
 			}
 		}
 		l.openBlock()
-		arm.Then = ir.Sequence(l.store(token.DEFINE, name, value), l.block(c.Body))
+		arm.Then = ir.Sequence(l.store(token.DEFINE, name, value, nil), l.block(c.Body))
 		l.closeBlock()
 		arms = append(arms, arm)
 	}

@@ -88,6 +88,8 @@ func (l *lowerer) structMembers(t *ast.StructType) (members []ir.Member) {
 		member := ir.Member{Type: l.typeValue(field.Type)}
 		if _, isPointer := field.Type.(*ast.StarExpr); isPointer && len(field.Names) > 0 {
 			member.Type = ir.Intrinsic(optionalType, member.Type)
+		} else {
+			member.Zero = l.zeroMember(field.Type, member.Type)
 		}
 		if field.Tag != nil {
 			tag, _ := strconv.Unquote(field.Tag.Value)
@@ -106,6 +108,35 @@ func (l *lowerer) structMembers(t *ast.StructType) (members []ir.Member) {
 		}
 	}
 	return members
+}
+
+// zeroMember gives the zero value of a field, if that can be written to. The value of its type is given.
+func (l *lowerer) zeroMember(t ast.Expr, value ir.Node) ir.Node {
+	switch kind := bare(t).(type) {
+	case *ast.StructType, *ast.SelectorExpr:
+		return &ir.Object{Class: value, Pos: ir.Pos(t.Pos())}
+	case *ast.Ident:
+		if l.lookUp(kind.Name) != nil {
+			return &ir.Object{Class: value, Pos: ir.Pos(t.Pos())}
+		}
+	case *ast.ArrayType:
+		if kind.Len == nil {
+			return &ir.List{}
+		}
+		if _, isAnonymous := kind.Elt.(*ast.StructType); !isAnonymous {
+			return l.zero(kind)
+		}
+		return ir.Intrinsic(timesHelper, &ir.List{Items: []ir.Node{&ir.Object{Class: value.(*ir.Call).Args[0]}}})
+	}
+	return nil
+}
+
+// zeroes gives a list of some length, whose elements can be written to.
+func (l *lowerer) zeroes(t *ast.ArrayType) ir.Node {
+	if element, ok := l.zero(t.Elt).(*ir.Object); ok && !element.Map {
+		return ir.Intrinsic(timesHelper, &ir.List{Items: []ir.Node{element}})
+	}
+	return &ir.List{}
 }
 
 // isDecoded reports whether t names a struct of this package whose fields have tags.
@@ -140,18 +171,23 @@ func (l *lowerer) methodFields(methods []inFile[*ast.FuncDecl]) (fields []ir.Fie
 
 // zero gives the value of a variable that is declared without one.
 func (l *lowerer) zero(t ast.Expr) ir.Node {
-	switch t.(type) {
+	switch t := t.(type) {
 	case nil:
 		return &ir.Unknown{}
-	case *ast.ArrayType, *ast.ChanType:
+	case *ast.ArrayType:
+		if t.Len != nil {
+			return l.zeroes(t)
+		}
 		return &ir.List{}
+	case *ast.ChanType:
+		return ir.Intrinsic(streamHelper, &ir.List{})
 	case *ast.MapType:
 		return &ir.Object{Map: true}
 	case *ast.StarExpr, *ast.FuncType, *ast.InterfaceType:
 		return ir.Nil
 	}
 	if id, ok := t.(*ast.Ident); ok && l.lookUp(id.Name) == nil {
-		if value, ok := zeroes[id.Name]; ok {
+		if value, ok := basicZeroes[id.Name]; ok {
 			return value
 		}
 		return &ir.Operator{Op: ir.Arithmetic}
@@ -159,23 +195,23 @@ func (l *lowerer) zero(t ast.Expr) ir.Node {
 	return &ir.Object{Class: l.typeValue(t), Pos: ir.Pos(t.Pos())}
 }
 
-var zeroes = map[string]ir.Node{"string": ir.Str(""), "bool": ir.False, "error": ir.Nil, "any": ir.Nil}
+var basicZeroes = map[string]ir.Node{"string": ir.Str(""), "bool": ir.False, "error": ir.Nil, "any": ir.Nil}
 
 // composite lowers a literal. Its type may be left to the literal around it, which passes it as t.
 func (l *lowerer) composite(e *ast.CompositeLit, t ast.Expr) ir.Node {
 	if e.Type != nil {
 		t = e.Type
 	}
-	var elementType ast.Expr
+	var keyType, elementType ast.Expr
 	underlying := bare(t)
 	if id, ok := underlying.(*ast.Ident); ok && l.lookUp(id.Name) != nil && l.lookUp(id.Name).declared != nil {
 		underlying = l.lookUp(id.Name).declared
 	}
-	element := func(value ast.Expr) ir.Node {
+	element := func(value, t ast.Expr) ir.Node {
 		if inner, ok := value.(*ast.CompositeLit); ok {
-			return l.composite(inner, elementType)
+			return l.composite(inner, t)
 		}
-		return l.expression(value)
+		return l.operand(value)
 	}
 	object := &ir.Object{Pos: ir.Pos(e.Pos())}
 	switch kind := underlying.(type) {
@@ -184,13 +220,14 @@ func (l *lowerer) composite(e *ast.CompositeLit, t ast.Expr) ir.Node {
 		list := &ir.List{Pos: object.Pos}
 		for _, value := range e.Elts {
 			if pair, ok := value.(*ast.KeyValueExpr); ok {
-				value = pair.Value
+				// An element with an index may leave a gap before it.
+				value, list.Items = pair.Value, append(list.Items, &ir.Spread{Value: ir.Intrinsic(timesHelper, &ir.List{Items: []ir.Node{nil}})})
 			}
-			list.Items = append(list.Items, element(value))
+			list.Items = append(list.Items, element(value, elementType))
 		}
 		return list
 	case *ast.MapType:
-		elementType, object.Map = kind.Value, true
+		keyType, elementType, object.Map = kind.Key, kind.Value, true
 	default:
 		object.Class = l.typeValue(t)
 	}
@@ -200,11 +237,11 @@ func (l *lowerer) composite(e *ast.CompositeLit, t ast.Expr) ir.Node {
 			if name, ok := pair.Key.(*ast.Ident); ok && !object.Map {
 				key = ir.Str(name.Name)
 			} else {
-				key = l.expression(pair.Key)
+				key = element(pair.Key, keyType)
 			}
 			value, dispatches = pair.Value, object.Map && l.namesCallTool(pair.Key)
 		}
-		field := ir.Field{Key: key, Value: element(value)}
+		field := ir.Field{Key: key, Value: element(value, elementType)}
 		if dispatches {
 			field.Value = l.dispatching(field.Value, object.Pos)
 		} else if ir.IsString(key, "OutputSchema") {

@@ -57,7 +57,7 @@ func (l *lowerer) parsing(path string, text ir.Node) ir.Node {
 		}
 		return results(append(values, err)...)
 	}
-	return &ir.If{Cond: ir.Intrinsic(path, &ir.Assign{Var: held, Value: text}), Then: outcome(ir.Nil), Else: outcome(ir.Intrinsic("errors.New"))}
+	return &ir.If{Cond: ir.Intrinsic(path, &ir.Assign{Var: held, Value: text}), Then: outcome(ir.Nil), Else: outcome(ir.Intrinsic("errors.New", held))}
 }
 
 var encoders = map[string]model.Model{

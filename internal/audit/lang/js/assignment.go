@@ -57,13 +57,16 @@ func (l *lowerer) assign(target ast.Expression, value ir.Node) ir.Node {
 }
 
 func (l *lowerer) set(target *ir.Get, value ir.Node) ir.Node {
+	if ir.IsString(target.Key, ir.CallTool) {
+		value = l.dispatching(value)
+	}
 	switch key, _ := target.Key.(*ir.Const); {
 	case isExports(target) || isExports(target.Object):
 		l.markExported(value)
 	case key != nil && !l.function.once && (!l.function.constructor || target.Object != ir.Node(l.function.code.This)):
 		l.mutated[key.Text] = true
 	}
-	return &ir.Set{Object: target.Object, Key: target.Key, Value: value}
+	return &ir.Set{Object: target.Object, Key: target.Key, Value: value, Indexed: target.Indexed}
 }
 
 func (l *lowerer) orDefault(value ir.Node, fallback ast.Expression) ir.Node {

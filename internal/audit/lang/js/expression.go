@@ -59,7 +59,11 @@ func (l *lowerer) compound(e ast.Expression, name string) ir.Node {
 	case *ast.CallExpression:
 		return l.call(e)
 	case *ast.NewExpression:
-		return plainConstruction(&ir.Call{Callee: l.expression(e.Callee), Args: l.items(e.ArgumentList), Pos: l.pos(e), New: true})
+		call := &ir.Call{Callee: l.expression(e.Callee), Args: l.items(e.ArgumentList), Pos: l.pos(e), New: true}
+		if node := l.adaptConstruction(call); node != nil {
+			return node
+		}
+		return plainConstruction(call)
 	case *ast.AssignExpression:
 		return l.assignment(e)
 	case *ast.BinaryExpression:
@@ -85,11 +89,11 @@ func (l *lowerer) compound(e ast.Expression, name string) ir.Node {
 		}
 		return ir.Sequence(nodes...)
 	case *ast.AwaitExpression:
-		return ir.Awaited(l.expression(e.Argument))
+		return awaited(l.expression(e.Argument))
 	case *ast.YieldExpression:
 		value := l.expression(e.Argument)
 		if l.function.yieldAwaits {
-			return ir.Awaited(value)
+			return awaited(value)
 		}
 		if e.Delegate {
 			value = &ir.Spread{Value: value}
@@ -134,9 +138,20 @@ func (l *lowerer) member(e ast.Expression) *ir.Get {
 
 func (l *lowerer) owner(e ast.Expression) ir.Node {
 	if _, ok := e.(*ast.SuperExpression); ok {
-		return &ir.Get{Object: l.baseClass(), Key: ir.Str("prototype")}
+		if l.inStaticMethod() {
+			return l.baseClass()
+		}
+		return &ir.Get{Object: l.baseClass(), Key: ir.Str(ir.Prototype)}
 	}
 	return l.expression(e)
+}
+
+func (l *lowerer) inStaticMethod() bool {
+	f := l.function
+	for f.base == nil && f.parent != nil {
+		f = f.parent
+	}
+	return f.static
 }
 
 func (l *lowerer) baseClass() ir.Node {
@@ -305,7 +320,7 @@ func (l *lowerer) unary(e *ast.UnaryExpression) ir.Node {
 		return ir.Sequence(operand, ir.Undefined)
 	case token.DELETE:
 		if get, ok := operand.(*ir.Get); ok && isConstant(get.Key) {
-			return &ir.Set{Object: get.Object, Key: get.Key}
+			return ir.Sequence(ir.Intrinsic(removeHelper, get.Object, ir.Str(get.Key.(*ir.Const).Text)), ir.True)
 		}
 	case token.MINUS:
 		if isNumber {
@@ -322,6 +337,7 @@ func isConstant(n ir.Node) bool {
 
 func (l *lowerer) object(e *ast.ObjectLiteral) ir.Node {
 	object := &ir.Object{Fields: make([]ir.Field, 0, len(e.Value))}
+	var prototype ir.Node
 	for _, property := range e.Value {
 		switch p := property.(type) {
 		case *ast.PropertyShort:
@@ -332,11 +348,20 @@ func (l *lowerer) object(e *ast.ObjectLiteral) ir.Node {
 			value := l.namedExpression(p.Value, name)
 			if f, ok := value.(*ir.Func); ok && name == ir.CallTool {
 				f.Presumed = dispatcher
+			} else if name == ir.CallTool {
+				value = l.dispatching(value)
+			}
+			if name == "__proto__" && !p.Computed && !isConstant(value) {
+				prototype = value
+				continue
 			}
 			object.Fields = append(object.Fields, ir.Field{Key: key, Value: value, Getter: p.Kind == ast.PropertyKindGet})
 		case *ast.SpreadElement:
 			object.Fields = append(object.Fields, ir.Field{Value: l.expression(p.Expression)})
 		}
+	}
+	if prototype != nil {
+		return ir.Intrinsic("Object.setPrototypeOf", object, prototype)
 	}
 	return object
 }

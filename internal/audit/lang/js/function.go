@@ -134,7 +134,7 @@ func (l *lowerer) class(e *ast.ClassLiteral, name string) ir.Node {
 				constructor = member.Body
 				continue
 			}
-			method := l.functionLiteral(member.Body, &function{code: &ir.Func{Name: name}, base: base})
+			method := l.functionLiteral(member.Body, &function{code: &ir.Func{Name: name}, base: base, static: member.Static})
 			switch getter := member.Kind == ast.PropertyKindGet; {
 			case !member.Static:
 				class.Methods = append(class.Methods, ir.Field{Key: key, Value: method, Getter: getter})

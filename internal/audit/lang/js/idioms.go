@@ -50,6 +50,10 @@ func samePlace(a, b ir.Node) bool {
 // plainCall gives call, or what it amounts to.
 func (l *lowerer) plainCall(call *ir.Call) ir.Node {
 	args := call.Args
+	receiver, name := propertyOf(call.Callee)
+	if node := cmp.Or(l.adaptFeature(receiver, name, call), l.adaptConstruction(call)); node != nil {
+		return node
+	}
 	if len(args) == 0 {
 		return call
 	}
@@ -62,7 +66,6 @@ func (l *lowerer) plainCall(call *ir.Call) ir.Node {
 	if helperOf(call.Callee) == decorateHelper && len(args) > 2 {
 		l.applyDecorators(args[0], args[1], args[2])
 	}
-	receiver, name := propertyOf(call.Callee)
 	switch name {
 	case "charAt", "at":
 		if isText(args[0], "0") {
@@ -85,9 +88,12 @@ func (l *lowerer) plainCall(call *ir.Call) ir.Node {
 			return ir.OneOf(call, methodCall(receiver, "header", call.Pos, args[0]))
 		}
 	case "set", "append":
-		if _, owner := propertyOf(receiver); owner == "searchParams" {
+		if len(args) == 2 && ir.IsString(args[0], ir.CallTool) {
+			args[1] = l.dispatching(args[1])
+		}
+		if url, owner := propertyOf(receiver); owner == "searchParams" {
 			call.Args = []ir.Node{&ir.Call{Callee: &ir.Global{Path: urlQueryHelper}, Args: []ir.Node{&ir.List{Items: args}}, Pos: call.Pos}}
-			call.Callee = &ir.Get{Object: receiver, Key: ir.Str("append")}
+			call.Callee = &ir.Get{Object: url, Key: ir.Str("append")}
 		}
 	case "on":
 		return l.dataListener(call, receiver)
@@ -99,12 +105,6 @@ func (l *lowerer) plainCall(call *ir.Call) ir.Node {
 		if isGlobal(receiver, "Buffer") && len(args) == 2 && isText(args[1], "base64", "base64url", "hex") {
 			return &ir.Call{Callee: &ir.Global{Path: "atob"}, Args: args[:1], Pos: call.Pos}
 		}
-	case "allSettled":
-		return methodCall(args[0], "map", call.Pos, l.thunk(func() ir.Node {
-			value := l.temporary()
-			l.function.code.Params = []ir.Param{{Var: value}}
-			return &ir.Object{Fields: []ir.Field{{Value: &ir.Unknown{}}, {Key: ir.Str("value"), Value: value}}}
-		}))
 	case "create", "defineProperties":
 		if isGlobal(receiver, "Object") && len(args) == 2 {
 			return l.describedProperties(call, name == "create")
@@ -184,6 +184,10 @@ func (l *lowerer) plainRead(get *ir.Get) ir.Node {
 		}
 		if _, ok := object.(*ir.Func); ok {
 			return &ir.Global{Path: "Function"}
+		}
+	case "iterator", "asyncIterator", "toPrimitive":
+		if isGlobal(object, "Symbol") {
+			return ir.Str(wellKnownSymbols[name])
 		}
 	case "execPath":
 		if isGlobal(object, "process") {

@@ -9,14 +9,11 @@ import (
 var library = sync.OnceValue(func() *model.Library {
 	return model.Load(model.Library{
 		Rows: model.Rows{
-			Functions: model.Expand(standardFunctions, validators, encoders, sinks(), handlerFunctions),
+			Functions: model.Expand(standardFunctions, featureFunctions, validators, encoders, sinks(), handlerFunctions),
 			Methods:   model.WithHandlers(model.Expand(standardMethods, inputMethods), handlerMethods),
 			Schemas:   model.Expand(schemas),
 		},
-		Semantics: model.Semantics{
-			DefaultExport: "default", Length: "length", Stringer: "toString", FunctionName: "name",
-			Hidden: []string{"__esModule", "__proto__"},
-		},
+		Semantics: semantics, ListMethods: model.Expand(listMethods),
 		Aliases: model.Expand(aliases, sinkAliases, validatorAliases), Releases: releases(),
 		Signatures: []model.Signature{
 			{Path: "zod", Properties: []string{"ZodString", "ZodObject", "string", "object"}},
@@ -62,7 +59,7 @@ var standardFunctions = map[string]model.Model{
 	"Number":               model.On(model.ToNumber),
 	"require":              model.On(model.Require),
 	"module.createRequire": {Builtin: model.GivesPath, Path: "require"},
-	"util.{promisify,deprecate} {bluebird,es6-promisify}.promisify pify Object.{freeze,seal,getOwnPropertyDescriptors} Promise.{resolve,all} structuredClone Object Proxy Buffer.from": model.On(model.Identity),
+	"util.{promisify,deprecate} {bluebird,es6-promisify}.promisify pify Object.{freeze,seal,getOwnPropertyDescriptors} Promise.{resolve,all} Object Proxy Buffer.from": model.On(model.Identity),
 	"Promise":                                model.On(model.NewPromise),
 	"Promise.{race,any}":                     model.On(model.AnyItem),
 	"process.{exit,abort} Deno.exit":         {Builtin: model.Exit},
@@ -99,7 +96,7 @@ var standardFunctions = map[string]model.Model{
 	"URL":                     model.On(model.ParseURL),
 	"shell-quote.parse shlex.split string-argv string-argv.parseArgsStringToArgv execa.parseCommandString": model.On(model.ShellSplit),
 
-	"Array.from Set": model.On(model.NewList),
+	"Array.from":     model.On(model.NewList),
 	"Array Array.of": {Builtin: model.ListOf},
 	"Map WeakMap":    model.On(model.NewMap),
 	"{Object,lodash}.keys Object.getOwnPropertyNames Reflect.ownKeys": model.On(model.Keys),

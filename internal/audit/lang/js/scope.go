@@ -58,8 +58,8 @@ type function struct {
 	parent *function
 	arrow  bool
 	// once is set for the module's body, and for functions that run once as part of it.
-	once        bool
-	constructor bool
+	once                bool
+	constructor, static bool
 	// yieldAwaits is set for an async function that a compiler has made a generator.
 	yieldAwaits bool
 	// base holds the base class, in a method.
@@ -191,7 +191,11 @@ func (l *lowerer) this() ir.Node { return l.ownVariable(func(f *ir.Func) **ir.Va
 
 func (l *lowerer) assignName(name string, value ir.Node) ir.Node {
 	b := l.names[name]
-	if b == nil || b.imported != "" {
+	if b == nil {
+		// Sloppy code makes a global of it.
+		return &ir.Set{Object: &ir.Global{Path: "globalThis"}, Key: ir.Str(name), Value: value}
+	}
+	if b.imported != "" {
 		return &ir.Set{Object: &ir.Unknown{}, Key: ir.Str(name), Value: value}
 	}
 	if b.owner != l.function && !l.function.once {

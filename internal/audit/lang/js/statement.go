@@ -98,7 +98,11 @@ func (l *lowerer) statement(statement ast.Statement, labels []string) ir.Node {
 	defer l.descend(-1)
 	switch s := statement.(type) {
 	case *ast.ExpressionStatement:
-		return l.expression(s.Expression)
+		node := l.expression(s.Expression)
+		if !l.function.once && detached(node) {
+			return ir.Maybe(node)
+		}
+		return node
 	case *ast.BlockStatement:
 		return l.blockStatement(s.List)
 	case *ast.VariableStatement:

@@ -1,6 +1,7 @@
 package python
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
@@ -19,13 +20,21 @@ func (l *lowerer) expression(expression syntax.Expr) ir.Node {
 		if text, ok := libraryConstants[l.libraryPath(e)]; ok {
 			return ir.Str(text)
 		}
+		if e.Attr == "__dict__" {
+			return ir.Intrinsic("vars", l.expression(e.Value))
+		}
 		if len(l.submodules) > 0 && l.submodules[dottedName(e, maxDots)] {
 			return &ir.Import{Specifier: dottedName(e, maxDots)}
 		}
 		return &ir.Get{Object: l.expression(e.Value), Key: ir.Str(identifier(e.Attr))}
 	case *syntax.Subscript:
 		if slice, ok := e.Index.(*syntax.Slice); ok {
-			return ir.Intrinsic(sliceHelper, l.expression(e.Value), l.expression(slice.Lower), l.expression(slice.Upper), l.expression(slice.Step))
+			whole := l.expression(e.Value)
+			if slice.Step != nil {
+				whole = ir.Sequence(l.expression(slice.Step), ir.Intrinsic(timesHelper, whole))
+				return ir.Intrinsic(sliceHelper, whole, &ir.Operator{Op: ir.Arithmetic, X: l.expression(slice.Lower), Y: l.expression(slice.Upper)})
+			}
+			return ir.Intrinsic(sliceHelper, whole, l.expression(slice.Lower), l.expression(slice.Upper))
 		}
 		if lastName(e.Value) == "Context" {
 			// Its type arguments don't change what it is.
@@ -120,10 +129,13 @@ func (l *lowerer) call(e *syntax.Call) ir.Node {
 		return check
 	}
 	call := &ir.Call{Args: l.items(e.Args), Pos: ir.Pos(e.Pos)}
-	if method, ok := e.Func.(*syntax.Attribute); ok && l.names.self != nil && isSuper(method.Value) {
-		prototype := &ir.Get{Object: l.use(l.names.base), Key: ir.Str("prototype")}
-		call.Callee, call.This = &ir.Get{Object: prototype, Key: ir.Str(identifier(method.Attr))}, l.names.self.variable
-	} else {
+	switch method, ok := e.Func.(*syntax.Attribute); {
+	case ok && l.names.self != nil && isSuper(method.Value):
+		call.This = l.names.self.variable
+		call.Callee = &ir.Get{Object: ir.Intrinsic(superHelper, call.This, l.use(l.names.owner)), Key: ir.Str(identifier(method.Attr))}
+	case ok && method.Attr == "update" && l.attributesOf(method.Value) != nil:
+		call.Callee, call.Args = &ir.Global{Path: mergeHelper}, append([]ir.Node{l.expression(l.attributesOf(method.Value))}, call.Args...)
+	default:
 		call.Callee = l.expression(e.Func)
 	}
 	for _, keyword := range e.Keywords {
@@ -181,18 +193,18 @@ func (l *lowerer) binary(op syntax.Op, x, y ir.Node, pos ir.Pos) ir.Node {
 	case op == "%" && !numeric:
 		return helper(printfHelper)
 	case op == "/" && !numeric:
-		return helper("os.path.join")
+		return helper(divideHelper)
 	case op == "|":
 		return helper(eitherHelper)
-	case op == "*" && (left != nil && left.Kind == ir.String || isList(x)):
-		return ir.Sequence(y, x)
+	case op == "*" && (isFraction(left) || isFraction(right)):
+	case op == "*", !numeric && op != "**" && op != "//":
+		return helper("<" + string(op) + ">")
 	}
 	return &ir.Operator{Op: ir.Arithmetic, X: x, Y: y}
 }
 
-func isList(n ir.Node) bool {
-	_, ok := n.(*ir.List)
-	return ok
+func isFraction(c *ir.Const) bool {
+	return c != nil && c.Kind == ir.Number && strings.Contains(c.Text, ".")
 }
 
 func unary(op syntax.Op, operand ir.Node) ir.Node {
@@ -241,14 +253,37 @@ func (l *lowerer) compare(e *syntax.Compare) ir.Node {
 
 func (l *lowerer) equal(x, y ir.Node) ir.Node { return ir.Equals(x, y, l.names.code, dispatcher) }
 
+// stored lowers the value of an assignment. A generator that is kept may run once its variables have changed.
+func (l *lowerer) stored(e syntax.Expr) ir.Node {
+	generator, ok := e.(*syntax.Comp)
+	if !ok || generator.Kind != syntax.GeneratorExp {
+		return l.expression(e)
+	}
+	code := &ir.Func{Pos: ir.Pos(generator.Pos), Local: true, Generator: true}
+	return produce(l.within(code, &namespace{}, func() ir.Node { return &ir.Yield{Value: &ir.Spread{Value: l.expression(e)}} }), code.Pos)
+}
+
 // comprehension lowers to filters and maps, which keep what is known of a list's shape.
 func (l *lowerer) comprehension(e *syntax.Comp) ir.Node {
+	// All the closures that it makes see its variables' last values.
+	shared := map[string]*binding{}
+	if closure, ok := e.Elt.(*syntax.Lambda); ok && !slices.ContainsFunc(closure.Params, func(p syntax.Param) bool { return p.Default != nil }) {
+		for _, g := range e.Generators {
+			eachTarget(g.Target, func(name string) { shared[name] = &binding{variable: l.temporary(), owner: l.names.code} })
+		}
+	}
 	var from func(generators []syntax.Generator) ir.Node
 	from = func(generators []syntax.Generator) ir.Node {
 		g := generators[0]
 		each := func(body func() ir.Node) ir.Node {
 			return l.lambda(ir.Pos(e.Pos), func(item *ir.Var) ir.Node {
-				eachTarget(g.Target, func(name string) { l.declare(name) })
+				eachTarget(g.Target, func(name string) {
+					if b := shared[name]; b != nil {
+						l.names.bindings[identifier(name)] = b
+					} else {
+						l.declare(name)
+					}
+				})
 				return ir.Sequence(l.assign(g.Target, item), body())
 			})
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
@@ -13,9 +12,9 @@ import (
 
 // class is a class whose body is being lowered.
 type class struct {
-	node       *ir.Class
-	self, base *binding
-	getters    map[string]bool
+	node    *ir.Class
+	self    *binding
+	getters map[string]bool
 	// validators holds, for a member's name, the methods that pydantic runs on it.
 	validators map[string][]string
 	// modelValidators run on the whole instance.
@@ -35,14 +34,18 @@ func (l *lowerer) within(code *ir.Func, names *namespace, body func() ir.Node) *
 	return code
 }
 
-func (l *lowerer) function(code *ir.Func, params []syntax.Param, body func() ir.Node) *ir.Func {
+func (l *lowerer) function(code *ir.Func, params []syntax.Param, body func() ir.Node) ir.Node {
 	// Types and defaults belong to the scope around the function.
 	outside := make([]ir.Param, len(params))
+	var defaults []ir.Node
 	for i, p := range params {
 		outside[i] = ir.Param{Type: l.annotation(p.Annotation), Default: l.expression(p.Default), KeywordOnly: p.Kind == syntax.KeywordOnly}
+		if held := l.holdsDefault(outside[i].Default); held != nil {
+			defaults, outside[i].Default = append(defaults, &ir.Assign{Var: held, Value: outside[i].Default}), held
+		}
 	}
 	owner := l.names.class
-	return l.within(code, &namespace{}, func() ir.Node {
+	l.within(code, &namespace{}, func() ir.Node {
 		var prologue []ir.Node
 		for i, p := range params {
 			b := l.declare(p.Name)
@@ -51,7 +54,7 @@ func (l *lowerer) function(code *ir.Func, params []syntax.Param, body func() ir.
 				prologue = append(prologue, &ir.Assign{Var: b.variable, Value: &ir.Global{Path: "git.Repo()"}})
 			}
 			if i == 0 && owner != nil {
-				l.names.self, l.names.base = b, owner.base
+				l.names.self, l.names.owner = b, owner.self
 			}
 			switch outside[i].Var = b.variable; p.Kind {
 			case syntax.VarPositional:
@@ -64,6 +67,27 @@ func (l *lowerer) function(code *ir.Func, params []syntax.Param, body func() ir.
 		}
 		return ir.Sequence(append(prologue, body())...)
 	})
+	return ir.Sequence(append(defaults, code)...)
+}
+
+// holdsDefault gives a variable for a default that wouldn't be the same if it were evaluated at each call, or nil.
+func (l *lowerer) holdsDefault(value ir.Node) *ir.Var {
+	scope := l.names.code.Scope
+	if loops := l.names.loops; len(loops) > 0 {
+		scope = loops[len(loops)-1].scope
+	}
+	switch value.(type) {
+	case *ir.List, *ir.Object, *ir.Var, *ir.Concat:
+	case *ir.Get:
+		if scope == l.names.code.Scope && l.names.code.Name == "" {
+			return nil
+		}
+	default:
+		return nil
+	}
+	held := scope.Declare("")
+	held.Captured = true
+	return held
 }
 
 var repositoryType = regexp.MustCompile(`^git(\.repo(\.base)?)?\.Repo$`)
@@ -72,12 +96,15 @@ func (l *lowerer) functionDef(s *syntax.FunctionDef) ir.Node {
 	name := identifier(s.Name)
 	private := strings.HasPrefix(name, "_") || l.names.parent != nil
 	code := &ir.Func{Name: name, Pos: ir.Pos(s.Pos), Local: private && l.names.class == nil, Exported: !private}
-	l.function(code, s.Params, func() ir.Node {
+	value := l.function(code, s.Params, func() ir.Node {
 		l.declareBody(s.Body)
 		return ir.FunctionBody(l.statements(s.Body))
 	})
 	if l.names.class != nil {
 		code.Presumed = cmp.Or(l.subclassHandler(l.names.class.bases, name), code.Presumed)
+	}
+	if name == "__new__" {
+		code.Binding = ir.StaticMethod
 	}
 	var decorators []syntax.Expr
 	for _, decorator := range s.Decorators {
@@ -85,10 +112,27 @@ func (l *lowerer) functionDef(s *syntax.FunctionDef) ir.Node {
 			decorators = append(decorators, decorator)
 		}
 	}
-	if slices.ContainsFunc(decorators, func(e syntax.Expr) bool { return strings.HasSuffix(dottedName(e, 1), ".setter") }) {
-		return code
+	if len(decorators) == 0 {
+		return l.assignName(name, value)
 	}
-	return l.assignName(name, l.decorate(code, decorators))
+	outermost := decorators[0]
+	if call, ok := outermost.(*syntax.Call); ok {
+		outermost = call.Func
+	}
+	owner, role, _ := strings.Cut(dottedName(outermost, 1), ".")
+	switch b := l.lookUp(owner); {
+	case role == "setter" && l.names.class != nil:
+		return &ir.Assign{Var: l.declare(ir.SetterOf(owner)).variable, Value: l.decorate(value, decorators[1:])}
+	case role == "deleter":
+		return value
+	case strings.HasPrefix(lastName(outermost), "singledispatch"):
+		assign := l.assignName(name, l.decorate(value, decorators[1:]))
+		l.lookUp(name).dispatches = true
+		return assign
+	case role == "register" && b != nil && b.dispatches:
+		return ir.Sequence(l.assignName(name, l.decorate(value, decorators[1:])), ir.Maybe(l.assignName(owner, l.name(name))))
+	}
+	return l.assignName(name, l.decorate(value, decorators))
 }
 
 func (l *lowerer) decorate(value ir.Node, decorators []syntax.Expr) ir.Node {
@@ -140,19 +184,15 @@ func (c *class) absorb(decorator syntax.Expr, code *ir.Func) bool {
 }
 
 func (l *lowerer) classDef(s *syntax.ClassDef) ir.Node {
-	hidden := func() *binding { return &binding{variable: l.temporary(), owner: l.names.code} }
-	c := &class{&ir.Class{Name: identifier(s.Name)}, hidden(), hidden(), map[string]bool{}, map[string][]string{}, nil, s.Bases, map[string]bool{}}
+	self := &binding{variable: l.temporary(), owner: l.names.code}
+	c := &class{&ir.Class{Name: identifier(s.Name)}, self, map[string]bool{}, map[string][]string{}, nil, s.Bases, map[string]bool{}}
 	c.self.variable.Captured = true
 	var nodes []ir.Node
-	for i, base := range s.Bases {
+	for _, base := range s.Bases {
 		if generic, ok := base.(*syntax.Subscript); ok {
 			base = generic.Value
 		}
-		node := l.expression(base)
-		if i == 0 {
-			nodes, node = append(nodes, &ir.Assign{Var: c.base.variable, Value: node}), c.base.variable
-		}
-		c.node.Bases = append(c.node.Bases, node)
+		c.node.Bases = append(c.node.Bases, l.expression(base))
 	}
 	for _, keyword := range s.Keywords {
 		if keyword.Name == "extra" {
@@ -170,10 +210,7 @@ func (l *lowerer) classDef(s *syntax.ClassDef) ir.Node {
 	}
 	l.names = outer
 	if len(s.Bases) == 1 && lastName(s.Bases[0]) == "NamedTuple" {
-		for i, member := range c.node.Members {
-			read := l.lambda(ir.Pos(s.Pos), func(self *ir.Var) ir.Node { return &ir.Get{Object: self, Key: ir.Str(member.Name)} })
-			c.node.Methods = append(c.node.Methods, ir.Field{Key: ir.Str(strconv.Itoa(i)), Value: read, Getter: true})
-		}
+		l.makeTuple(c.node, ir.Pos(s.Pos))
 	}
 	if c.modelValidators != nil {
 		c.node.Methods = append(c.node.Methods, ir.Field{Key: ir.Str(validateModel), Value: l.callEach(c.modelValidators, ir.Pos(s.Pos))})
@@ -210,6 +247,12 @@ func (l *lowerer) classBody(body []syntax.Stmt) (nodes []ir.Node) {
 		if assign, ok := statement.(*syntax.Assign); ok {
 			value := l.expression(assign.Value)
 			l.declareBody([]syntax.Stmt{statement})
+			if call, ok := value.(*ir.Call); ok && ir.Format(call.Callee) == "property" && len(call.Args) > 0 {
+				name := lastName(assign.Targets[0])
+				if value, l.names.class.getters[name] = call.Args[0], true; len(call.Args) > 1 {
+					nodes = append(nodes, &ir.Assign{Var: l.declare(ir.SetterOf(name)).variable, Value: call.Args[1]})
+				}
+			}
 			for _, target := range assign.Targets {
 				value = l.assign(target, value)
 			}

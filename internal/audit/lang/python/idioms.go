@@ -57,6 +57,9 @@ var flagsAt = map[string]int{"re.compile": 1, "re.match": 2, "re.search": 2, "re
 // adapt gives what stands for e, which is lowered as call.
 func (l *lowerer) adapt(e *syntax.Call, call *ir.Call) ir.Node {
 	path := l.libraryPath(e.Func)
+	if node := l.adaptFeature(path, e, call); node != nil {
+		return node
+	}
 	if _, ok := flagsAt[path]; ok {
 		if i := slices.IndexFunc(call.Named, func(f ir.Field) bool { return ir.IsString(f.Key, "pattern") }); i >= 0 && len(call.Args) == 0 {
 			call.Args, call.Named = []ir.Node{call.Named[i].Value}, slices.Delete(slices.Clone(call.Named), i, i+1)

@@ -9,16 +9,11 @@ import (
 var library = sync.OnceValue(func() *model.Library {
 	return model.Load(model.Library{
 		Rows: model.Rows{
-			Functions: model.Expand(standardFunctions, validators, encoders, sinks, remoteSinks, codeSinks, launchSinks, handlerFunctions),
+			Functions: model.Expand(standardFunctions, featureFunctions, validators, encoders, sinks, remoteSinks, codeSinks, launchSinks, handlerFunctions),
 			Methods:   model.WithHandlers(model.Expand(standardMethods, validatorMethods, inputMethods), handlerMethods),
 			Schemas:   model.Expand(types),
 		},
-		Semantics: model.Semantics{
-			Initializer: "__init__", Invoker: "__call__", Stringer: "__str__", FunctionName: "__name__", EnumValue: "value", Receiver: "self",
-			Finishers: []string{"__post_init__", "model_post_init", validateModel}, Enterers: []string{"__enter__", "__aenter__"},
-			CallsConstruct: true, ClassesShowMethods: true, NamesTypes: true, IndexesTypes: true, ExportsImports: true,
-			MapsYieldKeys: true, EmptyIsFalse: true, LooseDollar: true,
-		},
+		Semantics: semantics, ListMethods: model.Expand(listMethods),
 		Aliases: model.Expand(aliases), Releases: releases, Properties: model.Expand(pathProperties),
 		Injected: model.Expand(injected), Ambient: model.Expand(ambient), Subclasses: model.Expand(subclasses),
 		Validating:    []string{"pydantic.BaseModel"},
@@ -36,7 +31,6 @@ const (
 	assertHelper      = "<assert>"
 	eitherHelper      = "<either>"
 	enterHelper       = "<enter>"
-	extendHelper      = "<extend>"
 	filterHelper      = "<filter>"
 	flatMapHelper     = "<flatMap>"
 	gettersHelper     = "<getters>"
@@ -76,7 +70,7 @@ var aliases = map[string]string{
 
 var standardFunctions = map[string]model.Model{
 	"len": model.On(model.Length),
-	"copy.{copy,deepcopy} asyncio.{run,wait_for,create_task,ensure_future,shield} reversed iter dataclasses.dataclass contextlib.{contextmanager,asynccontextmanager} abc.abstractmethod": model.On(model.Identity),
+	"asyncio.{run,wait_for,create_task,ensure_future,shield} iter dataclasses.dataclass contextlib.{contextmanager,asynccontextmanager} abc.abstractmethod": model.On(model.Identity),
 	"shutil.which urllib.parse.{urlparse,urlsplit}": model.On(model.Identity),
 	"os.{getenv,environ.get}":                       {Builtin: model.GetKey},
 	"os.environ.copy":                               {Builtin: model.Copy},
@@ -123,11 +117,10 @@ var standardFunctions = map[string]model.Model{
 	"os.path.basename":                                      model.On(model.Substring),
 	"shlex.split":                                           model.On(model.ShellSplit).Named("s"),
 
-	"list tuple set frozenset sorted collections.deque": model.On(model.NewList),
+	"list tuple set frozenset collections.deque": model.On(model.NewList),
 	"asyncio.gather": {Builtin: model.ListOf},
 	"dict collections.OrderedDict vars dataclasses.asdict types.{SimpleNamespace,MappingProxyType}": model.On(model.NewMap),
 	"enumerate": model.On(model.Entries),
-	"next":      model.On(model.AnyItem),
 	"any":       model.On(model.Some),
 	"all":       model.On(model.Every),
 	"map":       {Builtin: model.Map, Subject: 2},
@@ -135,7 +128,7 @@ var standardFunctions = map[string]model.Model{
 
 	assertHelper: model.On(model.Assert), eitherHelper: model.On(model.Either), enterHelper: model.On(model.Enter),
 	numberHelper: model.On(model.Parse), replaceSomeHelper: {Builtin: model.Substitute, Subject: 3, Params: "pattern repl string"},
-	extendHelper: model.On(model.Extend), filterHelper: model.On(model.Filter), flatMapHelper: model.On(model.FlatMap),
+	filterHelper: model.On(model.Filter), flatMapHelper: model.On(model.FlatMap),
 	gettersHelper: model.On(model.DefineGetters), inheritHelper: model.On(model.Inherit), mapHelper: model.On(model.Map),
 	printfHelper: model.On(model.PrintfTuple), sliceHelper: model.On(model.Slice),
 }

@@ -12,6 +12,7 @@ import (
 func (l *lowerer) topLevel(body []syntax.Stmt) *ir.Func {
 	return l.within(&ir.Func{}, &namespace{}, func() ir.Node {
 		l.declareBody(body)
+		l.declareGlobals(body)
 		l.bindImportsLate(body)
 		statements := l.statements(body)
 		var nodes []ir.Node
@@ -77,7 +78,6 @@ func (l *lowerer) importFrom(s *syntax.ImportFrom) ir.Node {
 	for _, alias := range s.Names {
 		l.notePath(alias, specifierOf(s)+"."+alias.Name)
 		if alias.Name == "*" {
-			l.importsAll = true
 			nodes = append(nodes, ir.Intrinsic(inheritHelper, ir.Exports(), &ir.Import{Specifier: specifierOf(s)}))
 		} else if b := l.lookUp(identifier(localName(alias))); b != nil && b.imported != nil {
 			nodes = append(nodes, b.imported())

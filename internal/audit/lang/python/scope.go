@@ -31,8 +31,10 @@ type namespace struct {
 	code  *ir.Func
 	class *class
 	loops []*loop
-	// base and self are for super(), in a method.
-	base, self *binding
+	// owner and self are for super(), in a method.
+	owner, self *binding
+	// caught holds the exception, in an except clause.
+	caught *ir.Var
 }
 
 type binding struct {
@@ -44,9 +46,14 @@ type binding struct {
 	imported func() ir.Node
 	// path is the dotted name that an import gave it.
 	path string
+	// dispatches is set for a function to which others are added by its register.
+	dispatches bool
 }
 
-type loop struct{ exit, next *ir.Label }
+type loop struct {
+	exit, next *ir.Label
+	scope      *ir.Scope
+}
 
 // identifier gives a name as Python compares it.
 func identifier(name string) string {
@@ -148,6 +155,24 @@ func (l *lowerer) declareBody(body []syntax.Stmt) {
 	}
 	for _, statement := range body {
 		syntax.Inspect(statement, visit)
+	}
+}
+
+// declareGlobals declares the names that only a function binds, and notes an import that may bind any.
+func (l *lowerer) declareGlobals(body []syntax.Stmt) {
+	for _, statement := range body {
+		syntax.Inspect(statement, func(n syntax.Node) bool {
+			switch n := n.(type) {
+			case *syntax.Global:
+				for _, name := range n.Names {
+					l.declare(name)
+				}
+			case *syntax.ImportFrom:
+				l.importsAll = l.importsAll || len(n.Names) == 1 && n.Names[0].Name == "*"
+			}
+			_, isExpression := n.(syntax.Expr)
+			return !isExpression
+		})
 	}
 }
 

@@ -1,7 +1,11 @@
 package python
 
 import (
+	"cmp"
+	"math"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/lang/python/syntax"
@@ -27,7 +31,7 @@ func (l *lowerer) statement(statement syntax.Stmt) ir.Node {
 			return l.expression(s.Value)
 		}
 	case *syntax.Assign:
-		value := l.expression(s.Value)
+		value := l.stored(s.Value)
 		for _, target := range slices.Backward(s.Targets) {
 			value = l.assign(target, value)
 		}
@@ -45,9 +49,13 @@ func (l *lowerer) statement(statement syntax.Stmt) ir.Node {
 	case *syntax.Return:
 		return &ir.Return{Value: l.expression(s.Value)}
 	case *syntax.Raise:
-		return &ir.Throw{Value: l.expression(s.Exc)}
+		return l.raise(s)
 	case *syntax.Assert:
-		return ir.Intrinsic(assertHelper, l.expression(s.Test))
+		test := ir.Intrinsic(assertHelper, l.expression(s.Test))
+		if _, isConstant := s.Msg.(*syntax.Constant); s.Msg == nil || isConstant {
+			return test
+		}
+		return ir.Sequence(ir.Maybe(&ir.Throw{Value: l.expression(s.Msg)}), test)
 	case *syntax.If:
 		return &ir.If{Cond: l.expression(s.Test), Then: l.statements(s.Body), Else: l.statements(s.Else)}
 	case *syntax.For:
@@ -72,7 +80,15 @@ func (l *lowerer) statement(statement syntax.Stmt) ir.Node {
 	case *syntax.ImportFrom:
 		return l.importFrom(s)
 	case *syntax.Delete:
-		return ir.Sequence(l.items(s.Targets)...)
+		nodes := l.items(s.Targets)
+		for i, node := range nodes {
+			if entry, ok := node.(*ir.Get); ok {
+				nodes[i] = ir.Intrinsic(removeHelper, entry.Object, entry.Key)
+			} else if slice, ok := s.Targets[i].(*syntax.Subscript); ok {
+				nodes[i] = l.assign(slice, &ir.List{})
+			}
+		}
+		return ir.Sequence(nodes...)
 	}
 	return nil
 }
@@ -86,12 +102,16 @@ func (l *lowerer) assign(target syntax.Expr, value ir.Node) ir.Node {
 		if entry, ok := t.(*syntax.Subscript); ok && namesCallTool(entry.Index) {
 			value = l.dispatching(value, ir.Pos(entry.Pos))
 		}
-		place := l.expression(t)
-		if get, ok := place.(*ir.Get); ok {
-			return l.set(get, value)
+		if entry, ok := t.(*syntax.Subscript); ok {
+			if slice, ok := entry.Index.(*syntax.Slice); ok {
+				return l.assignSlice(l.expression(entry.Value), slice, value)
+			}
+			if owner := l.attributesOf(entry.Value); owner != nil {
+				return ir.Intrinsic("setattr", l.expression(owner), l.expression(entry.Index), value)
+			}
 		}
-		if slice, ok := place.(*ir.Call); ok && len(slice.Args) > 0 {
-			return ir.Intrinsic(extendHelper, slice.Args[0], value)
+		if get, ok := l.expression(t).(*ir.Get); ok {
+			return l.set(get, value)
 		}
 		return value
 	}
@@ -108,13 +128,25 @@ func (l *lowerer) assign(target syntax.Expr, value ir.Node) ir.Node {
 	return ir.Sequence(append(nodes, whole)...)
 }
 
+func (l *lowerer) assignSlice(list ir.Node, slice *syntax.Slice, value ir.Node) ir.Node {
+	start, count := cmp.Or(l.expression(slice.Lower), ir.Node(ir.Int(0))), ir.Node(ir.Int(math.MaxInt32))
+	if slice.Upper != nil {
+		count = &ir.Operator{Op: ir.Arithmetic, X: l.expression(slice.Upper)}
+		from, errFrom := strconv.Atoi(ir.Format(start))
+		if to, err := strconv.Atoi(ir.Format(count.(*ir.Operator).X)); err == nil && errFrom == nil && to >= from {
+			count = ir.Int(to - from)
+		}
+	}
+	return ir.Intrinsic(spliceHelper, list, start, count, &ir.Spread{Value: value})
+}
+
 func (l *lowerer) set(target *ir.Get, value ir.Node) ir.Node {
 	self := l.names.self
 	settingUp := l.names.code.Name == "__init__" && self != nil && target.Object == ir.Node(self.variable)
 	if key, ok := target.Key.(*ir.Const); ok && l.names.parent != nil && !settingUp {
 		l.mutated[key.Text] = true
 	}
-	return &ir.Set{Object: target.Object, Key: target.Key, Value: value}
+	return &ir.Set{Object: target.Object, Key: target.Key, Value: value, Indexed: target.Indexed}
 }
 
 func (l *lowerer) augmented(s *syntax.AugAssign) ir.Node {
@@ -135,11 +167,11 @@ func (l *lowerer) augmented(s *syntax.AugAssign) ir.Node {
 }
 
 func (l *lowerer) loop(body, otherwise []syntax.Stmt, turn func(*ir.Loop, ir.Node) ir.Node) ir.Node {
-	target, n := &loop{}, l.names
+	target, n := &loop{scope: &ir.Scope{}}, l.names
 	n.loops = append(n.loops, target)
 	inner := l.statements(body)
 	n.loops = n.loops[:len(n.loops)-1]
-	repeat := &ir.Loop{Scope: &ir.Scope{}}
+	repeat := &ir.Loop{Scope: target.scope}
 	repeat.Body = turn(repeat, ir.Labelled(target.next, inner))
 	return ir.Labelled(target.exit, ir.Sequence(repeat, l.statements(otherwise)))
 }
@@ -152,20 +184,51 @@ func (l *lowerer) jump(label func(*loop) **ir.Label) ir.Node {
 }
 
 func (l *lowerer) with(s *syntax.With) ir.Node {
-	var nodes []ir.Node
-	for _, item := range s.Items {
-		manager := l.expression(item.Context)
+	entries, managers := make([]ir.Node, len(s.Items)), make([]*ir.Var, len(s.Items))
+	for i, item := range s.Items {
+		managers[i] = l.temporary()
+		entries[i] = ir.Intrinsic(enterHelper, &ir.Assign{Var: managers[i], Value: l.expression(item.Context)})
 		if item.Target != nil {
-			manager = l.assign(item.Target, ir.Intrinsic(enterHelper, manager))
+			entries[i] = l.assign(item.Target, entries[i])
 		}
-		nodes = append(nodes, manager)
 	}
-	return ir.Sequence(append(nodes, l.statements(s.Body))...)
+	body := l.statements(s.Body)
+	for i, item := range slices.Backward(s.Items) {
+		path := ""
+		if call, ok := item.Context.(*syntax.Call); ok {
+			path = l.libraryPath(call.Func)
+		}
+		if path == "contextlib.suppress" {
+			body = &ir.Try{Body: body, Catch: ir.Undefined}
+		} else if path != "open" && !strings.HasPrefix(path, "tempfile.") {
+			// The manager sees what was raised, and may swallow it.
+			caught := l.temporary()
+			rescue := &ir.If{Cond: ir.Intrinsic(exitHelper, managers[i], caught), Else: &ir.Throw{Value: caught}}
+			body = &ir.Try{Body: ir.Sequence(body, ir.Intrinsic(exitHelper, managers[i], ir.Nil)), Catch: rescue, Caught: caught}
+		}
+		body = ir.Sequence(entries[i], body)
+	}
+	return body
+}
+
+func (l *lowerer) raise(s *syntax.Raise) ir.Node {
+	raised := l.expression(s.Exc)
+	if s.Exc == nil && l.names.caught != nil {
+		raised = l.names.caught
+	}
+	if s.Cause != nil {
+		return ir.OneOf(&ir.Throw{Value: raised}, &ir.Throw{Value: l.expression(s.Cause)})
+	}
+	return &ir.Throw{Value: raised}
 }
 
 func (l *lowerer) try(s *syntax.Try) ir.Node {
 	try := &ir.Try{Body: ir.Sequence(l.statements(s.Body), l.statements(s.Else)), Finally: l.statements(s.Finally), Caught: l.temporary()}
+	outer, catchesAll := l.names.caught, false
+	l.names.caught = try.Caught
 	for _, handler := range s.Handlers {
+		name := lastName(handler.Type)
+		catchesAll = catchesAll || handler.Type == nil || name == "Exception" || name == "BaseException"
 		var caught ir.Node
 		if handler.Name != "" {
 			caught = l.assignName(handler.Name, try.Caught)
@@ -175,6 +238,9 @@ func (l *lowerer) try(s *syntax.Try) ir.Node {
 			body = ir.OneOf(try.Catch, body)
 		}
 		try.Catch = body
+	}
+	if l.names.caught = outer; try.Catch != nil && !catchesAll {
+		try.Catch = ir.OneOf(&ir.Throw{Value: try.Caught}, try.Catch)
 	}
 	return try
 }
@@ -219,8 +285,6 @@ func (l *lowerer) pattern(pattern syntax.Pattern, subject ir.Node) ir.Node {
 			return capture(p.Name, subject)
 		}
 		return and(l.pattern(p.Pattern, subject), capture(p.Name, subject))
-	case *syntax.MatchStar:
-		return capture(p.Name, &ir.List{Items: []ir.Node{subject}})
 	case *syntax.MatchOr:
 		tests = nil
 		for _, option := range p.Patterns {
@@ -228,8 +292,13 @@ func (l *lowerer) pattern(pattern syntax.Pattern, subject ir.Node) ir.Node {
 		}
 		return ir.Fold(ir.Or, tests)
 	case *syntax.MatchSequence:
+		offset := 0
 		for i, inner := range p.Patterns {
-			below(ir.Int(i), inner)
+			if rest, ok := inner.(*syntax.MatchStar); ok {
+				tests, offset = append(tests, capture(rest.Name, ir.Intrinsic(sliceHelper, subject, ir.Int(i)))), len(p.Patterns)
+			} else {
+				below(ir.Int(i-offset), inner)
+			}
 		}
 	case *syntax.MatchMapping:
 		for i, inner := range p.Patterns {
@@ -239,7 +308,13 @@ func (l *lowerer) pattern(pattern syntax.Pattern, subject ir.Node) ir.Node {
 	case *syntax.MatchClass:
 		tests = append(tests, ir.Intrinsic("isinstance", subject, l.expression(p.Class)))
 		for _, inner := range p.Patterns {
-			tests = append(tests, l.pattern(inner, subject))
+			// It stands for the whole of a string, and for some attribute of an instance.
+			part := subject
+			if library().Schemas[lastName(p.Class)].Op == 0 {
+				held := l.temporary()
+				part, tests = held, append(tests, ir.Sequence(&ir.Assign{Var: held, Value: &ir.Get{Object: subject, Key: &ir.Unknown{}}}, ir.True))
+			}
+			tests = append(tests, l.pattern(inner, part))
 		}
 		for i, inner := range p.KwdPatterns {
 			below(ir.Str(p.KwdAttrs[i]), inner)
