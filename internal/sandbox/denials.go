@@ -51,7 +51,7 @@ func (d *denials) add(r supervisor.Refusal) {
 
 // isProbe tells what runtimes try by themselves and do without, which would bury the denials that matter.
 func isProbe(r supervisor.Refusal) bool {
-	if strings.HasPrefix(r.Target, "/tmp/hsperfdata_") {
+	if strings.HasPrefix(r.Target, "/tmp/hsperfdata_") || strings.HasPrefix(r.Target, "/var/cache/fontconfig/") {
 		return true
 	}
 	switch r.Action {

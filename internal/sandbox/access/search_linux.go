@@ -55,6 +55,16 @@ func stampOf(info *unix.Stat_t, now time.Time) stamp {
 	return stamp{uint64(info.Dev), info.Ino, info.Ctim} //nolint:unconvert // its type varies by architecture
 }
 
+// stampsEveryChange is false for network and FUSE file systems, where a folder's times may be old or made up.
+func stampsEveryChange(folder int) bool {
+	const zfs = 0x2fc12fc1
+	var system unix.Statfs_t
+	return unix.Fstatfs(folder, &system) == nil && slices.Contains([]uint32{
+		unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC, unix.BCACHEFS_SUPER_MAGIC, zfs,
+		unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC,
+	}, uint32(system.Type))
+}
+
 // A search looks for protected paths below a grant.
 type search struct {
 	globs []glob
@@ -107,6 +117,8 @@ func (s search) visit(at int, name, path string, earlier *folder, depth int) *fo
 		found.marks, found.repository, found.subfolders = earlier.marks, earlier.repository, slices.Clone(earlier.subfolders)
 	} else if depth >= maxDepth || s.list(fd, path, found, earlier) != nil {
 		return &folder{name: name, unsearched: true}
+	} else if !stampsEveryChange(fd) {
+		found.stamp = stamp{}
 	}
 	// Looking at a folder that is known is too little work to share.
 	share(len(found.subfolders), !unchanged, func(i int) {

@@ -3,6 +3,9 @@
 package supervisor
 
 import (
+	"fmt"
+	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -28,8 +31,26 @@ func (c *call) execute(name fileName) error {
 			p = named
 		}
 		c.refuseFile("exec", p.path, p.path, verdict)
+	} else if interpreter := interpreterOf(p.file); filepath.IsAbs(interpreter) {
+		// A grant of a folder of scripts doesn't bring their interpreters.
+		if resolved, err := filepath.EvalSymlinks(interpreter); err == nil {
+			if verdict := c.Paths.Judge(resolved, access.Execute|access.ReadFiles); verdict != access.Ruled {
+				c.refuseFile("exec", interpreter, interpreter, verdict)
+			}
+		}
 	}
 	return errProceed
+}
+
+func interpreterOf(program int) string {
+	file, err := os.Open(ownDescriptor(program))
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	var interpreter string
+	_, _ = fmt.Fscanf(io.LimitReader(file, 256), "#!%s", &interpreter)
+	return interpreter
 }
 
 // lookUp sees a path that is only asked about, so that what the user has doesn't seem to be missing.
