@@ -45,6 +45,12 @@ It never runs unconfined.
 The exit code is the server's own, or 125 if it could not be started.`,
 		Example: "  shellguard wrap --root ~/project --exec git -- node ~/servers/git/dist/index.js\n" +
 			"  shellguard wrap --no-root --host api.example.com --env API_KEY -- npx -y example-server",
+		PreRunE: func(cmd *cobra.Command, _ []string) error {
+			if w.grants.noRoot && w.grants.roots != nil {
+				return guardUsageError(cmd, errors.New("give --root or --no-root, not both"))
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if w.command = args; len(args) == 0 {
 				return guardUsageError(cmd, errors.New("name the server's command after --"))
