@@ -1,6 +1,7 @@
 // Command bench measures the auditor on published MCP servers. The code that it fetches is only read.
 //
 //	go run ./bench accuracy
+//	go run ./bench fixes
 //	go run ./bench speed
 package main
 
@@ -28,9 +29,9 @@ func defaultCache() string {
 func main() {
 	log.SetFlags(0)
 	flag.Parse()
-	measure := map[string]func(shellguard string) error{"accuracy": accuracy, "speed": speed}[flag.Arg(0)]
+	measure := map[string]func(shellguard string) error{"accuracy": accuracy, "fixes": fixes, "speed": speed}[flag.Arg(0)]
 	if measure == nil || flag.NArg() != 1 {
-		log.Fatal("usage: go run ./bench [FLAGS] accuracy|speed")
+		log.Fatal("usage: go run ./bench [FLAGS] accuracy|fixes|speed")
 	}
 	shellguard := filepath.Join(*cache, "shellguard")
 	_, err := output(".", "go", "build", "-o", shellguard, "github.com/mcp-shellguard/shellguard/cmd/shellguard")
