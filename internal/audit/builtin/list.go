@@ -93,6 +93,7 @@ func (m *Machine) appendTo(c *domain.Call) domain.Value {
 	return m.NewList(slices.Concat(m.ItemsOf(c.This), m.Flatten(c.Args)))
 }
 
+// Flatten gives items with the elements of each list among them in its place.
 func (m *Machine) Flatten(items []domain.Value) []domain.Value {
 	var flat []domain.Value
 	for _, item := range items {

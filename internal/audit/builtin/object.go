@@ -163,7 +163,7 @@ func (m *Machine) defineProperty(c *domain.Call) domain.Value {
 		defer m.Set(c.This, domain.Str(ir.SetterOf(name)), descriptor.OwnValue("set"))
 	}
 	if get := descriptor.OwnValue("get"); get != nil {
-		m.Set(c.This, m.Arg(c, 0), &domain.Getter{get})
+		m.Set(c.This, m.Arg(c, 0), &domain.Getter{Function: get})
 	} else if v := descriptor.OwnValue("value"); v != nil {
 		m.Set(c.This, m.Arg(c, 0), v)
 	}
@@ -189,7 +189,7 @@ func (m *Machine) defineGetters(c *domain.Call) domain.Value {
 		return e
 	}
 	for _, f := range table.Fields {
-		m.SetField(target, f.Name, &domain.Getter{f.Cell.Value}, true)
+		m.SetField(target, f.Name, &domain.Getter{Function: f.Cell.Value}, true)
 	}
 	return target
 }

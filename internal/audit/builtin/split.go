@@ -139,7 +139,7 @@ func (s *splitter) addInput(h *domain.Taint) {
 	if words, ok := s.Child(h, domain.WordsKey).(*domain.Taint); ok && atStart {
 		piece.Source = words.Source
 	}
-	piece.Source.Whole = &domain.SplitOrigin{h, s.separator}
+	piece.Source.Whole = &domain.SplitOrigin{Whole: h, Separator: s.separator}
 	if atStart && h.FirstWord != nil {
 		s.words = append(s.words, h.FirstWord)
 	} else if first, ok := s.OneOfMany(piece, 0).(*domain.Taint); atStart && h.NoDash && ok {

@@ -213,6 +213,7 @@ func (m *Machine) Substring(v domain.Value) domain.Value {
 	})
 }
 
+// ShellQuote gives v as one POSIX word, or a list as one for each element.
 func (m *Machine) ShellQuote(v domain.Value) domain.Value {
 	return domain.Map(v, func(v domain.Value) domain.Value {
 		if domain.IsList(v) {

@@ -16,7 +16,7 @@ func Nullness(v domain.Value, undefinedOnly bool) domain.Condition {
 		case *domain.Const:
 			return domain.Decided(v == domain.Undefined || v.Kind == ir.Null && !undefinedOnly)
 		case *domain.Taint:
-			return domain.PassesIf(domain.Facts{{&v.Source.Checked, domain.IsAbsent}})
+			return domain.PassesIf(domain.Facts{{Cell: &v.Source.Checked, Constraint: domain.IsAbsent}})
 		case *domain.Abstract:
 			return domain.Condition{CanPass: v == domain.Unknown, CanFail: true}
 		case *domain.External, *domain.Message:
@@ -36,7 +36,7 @@ func TypeName(v domain.Value) domain.Value {
 		return domain.Str([...]string{ir.String: "string", ir.Number: "number", ir.Bool: "boolean",
 			ir.Null: "object", ir.Symbol: "symbol", ir.Regexp: "object"}[v.Kind])
 	case *domain.Taint:
-		return &domain.TypeOf{v}
+		return &domain.TypeOf{Of: v}
 	case *domain.Sequence:
 		return domain.Str("string")
 	case *domain.Object, *domain.Schema:
@@ -106,7 +106,7 @@ func taintEquals(h *domain.Taint, other domain.Value) domain.Condition {
 	}
 	v := domain.PassesIf(domain.Constrain(h, domain.Constraint{Only: other}))
 	if s := h.Source; s.Key == "0" && domain.Same(other, domain.Str("-")) {
-		v.Fail = domain.Facts{{&s.Parent.Checked, &domain.WithoutDash}}
+		v.Fail = domain.Facts{{Cell: &s.Parent.Checked, Constraint: &domain.WithoutDash}}
 	}
 	return v
 }
@@ -140,7 +140,10 @@ func letterBelow(letter, bound domain.Value, offset rune) (domain.Condition, boo
 		return domain.EitherWay, false
 	}
 	below := charset.Range(0, rune(text[0])+offset-1)
-	return domain.Condition{true, true, domain.Constrain(h, domain.Constraint{Chars: below}), domain.Constrain(h, domain.Constraint{Chars: charset.All.Without(below)})}, true
+	return domain.Condition{
+		CanPass: true, Pass: domain.Constrain(h, domain.Constraint{Chars: below}),
+		CanFail: true, Fail: domain.Constrain(h, domain.Constraint{Chars: charset.All.Without(below)}),
+	}, true
 }
 
 // NumberOf gives the integer that v is, if it is one.

@@ -24,9 +24,7 @@ func (m *Machine) newContext(r *domain.Request, fields map[string]model.Input) d
 			m.SetField(context, name, &domain.Native{Run: func(*domain.Call) domain.Value { return domain.Unknown }}, true)
 			continue
 		}
-		if m.SetField(context, name, &domain.Getter{Function: read}, true); fields[name].Role == model.Listener {
-			m.SetField(context, ir.SetterOf(name), read.Run(nil), true)
-		}
+		m.SetField(context, name, &domain.Getter{Function: read}, true)
 	}
 	return context
 }

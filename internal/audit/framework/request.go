@@ -132,6 +132,9 @@ func (m *Machine) MessageField(e *domain.Message, name string) domain.Value {
 
 // StoreInMessage keeps what the program puts on a request, as middleware does.
 func (m *Machine) StoreInMessage(e *domain.Message, key, v domain.Value) {
+	if name, _ := domain.StringOf(key); e.Fields[name].Role == model.Listener {
+		m.answer(e.Request, e.Fields[name], name, &domain.Call{Args: []domain.Value{v}})
+	}
 	if e.Request.Stored == nil {
 		e.Request.Stored = m.NewObject(domain.RecordObject)
 	}

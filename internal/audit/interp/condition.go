@@ -12,7 +12,7 @@ func (m *Machine) Truth(v domain.Value) domain.Condition {
 			falsy := v.Kind == ir.Null || v == domain.False || v.Text == "" || v.Kind == ir.Number && v.Text == "0"
 			return domain.Decided(!falsy)
 		case *domain.Taint:
-			return domain.PassesIf(domain.Facts{{&v.Source.Checked, domain.IsEmpty}}).Not()
+			return domain.PassesIf(domain.Facts{{Cell: &v.Source.Checked, Constraint: domain.IsEmpty}}).Not()
 		case *domain.Sequence:
 			if _, ok := v.Parts[0].(*domain.Const); ok {
 				return domain.Decided(true)

@@ -67,7 +67,23 @@ func (m *Machine) CallExternal(e *domain.External, outer *domain.Call) domain.Va
 	if byName := m.Library.Methods[c.Name]; byName.Builtin != 0 && c.This != nil && !domain.IsExternal(c.This) && e.IsResult() && e.Symbol != domain.Anonymous {
 		return m.RunBuiltin(byName, &c)
 	}
-	return m.CallUnknown(e, &c)
+	return m.callUnknownOnSink(e, &c)
+}
+
+// callUnknownOnSink calls unknown code, whose first argument may be a sink that it wraps, or calls on the others.
+func (m *Machine) callUnknownOnSink(e *domain.External, c *domain.Call) domain.Value {
+	result := m.CallUnknown(e, c)
+	sink, ok := domain.Sole(c.Args[:min(len(c.Args), 1)]).(*domain.External)
+	switch {
+	case !ok || !sink.Exact || sink.Model.Sink == nil || sink.Model.Sink.RunsCode() || c.Node == nil:
+		return result
+	case len(c.Args) > 1 && domain.Tainted(m.Arg(c, 1)) || len(c.Args) > 2 && c.Holds()&domain.HoldsInput != 0:
+		m.Maybe(func() domain.Value {
+			return m.RunSink(sink, &domain.Call{Node: c.Node, Args: c.Args[1:], Named: c.Named})
+		})
+		return result
+	}
+	return domain.Join(result, sink)
 }
 
 // isIdle reports whether v is a function that isn't running. One that has replaced a method, and calls it, means the original.

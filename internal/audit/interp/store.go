@@ -39,7 +39,10 @@ func (m *Machine) Set(target, key, v domain.Value) {
 			if !known || name != "" && name[0] <= '9' {
 				name = domain.AnyKey
 			}
-			m.StoreIn(t, name, v, certain)
+			// A stream of input calls the listener that it is assigned.
+			if m.StoreIn(t, name, v, certain); domain.IsCode(v) {
+				m.HandOver(&domain.Call{Args: []domain.Value{v}}, m.PassOn(t))
+			}
 		case *domain.External:
 			m.setExternal(t, key, v, certain)
 		case *domain.Message:

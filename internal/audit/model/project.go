@@ -124,9 +124,10 @@ func sinkRow(entry node) Model {
 		kind.fail("kind must be one of %s", strings.Join(sinkKinds, ", "))
 	}
 	sink := Sink{First: argumentOf(entry), Shell: kind.value == "shell" || kind.value == "remote", Remote: kind.value == "remote"}
-	if kind.value == "code" {
+	switch kind.value {
+	case "code":
 		sink.Form = Source
-	} else if kind.value == "program" {
+	case "program":
 		sink.Form = Variadic
 	}
 	return Runs(sink)

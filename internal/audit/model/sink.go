@@ -106,7 +106,9 @@ type Processes struct {
 	// Shell asks for a shell, or names one. Executable replaces the program, or the shell.
 	Shell, Executable string
 	// Interpreter and InterpreterArgs are those of a sink that Forks.
-	Interpreter, InterpreterArgs string
+	Interpreter, InterpreterArgs []string
+	// Raw is the property by which a value in a Template is put in unquoted.
+	Raw string
 	// Env and Stdin are the paths that may hold variables, and what is written to the process.
 	Env, Stdin []string
 	// Within are the options that hold further options, and Servers those that hold a table of servers.

@@ -204,3 +204,11 @@ func (r *run) lacks(options domain.Value, name string) bool {
 		return ok && len(o.Bases) == 0 && o.Loose == nil
 	})
 }
+
+// firstOwn is ownOption for the first of several names that is set.
+func (r *run) firstOwn(options domain.Value, names []string) (found domain.Value) {
+	for _, name := range names {
+		found = cmp.Or(found, r.ownOption(options, name))
+	}
+	return found
+}

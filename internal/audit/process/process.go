@@ -135,7 +135,9 @@ func (r *run) addTemplate(c *domain.Call) {
 	r.call.ShellOption = shell != nil && r.Truth(shell).CanPass && !r.row.Shell
 	var line []domain.Value
 	for i, literal := range r.ItemsOf(r.Arg(c, 0)) {
-		if i > 0 && r.call.ShellOption {
+		if raw := r.ownOption(r.Arg(c, i), r.keys.Raw); i > 0 && raw != nil {
+			line = append(line, r.ToText(raw))
+		} else if i > 0 && r.call.ShellOption {
 			line = append(line, r.JoinItems(r.Flatten([]domain.Value{r.Arg(c, i)}), domain.Str(" ")))
 		} else if i > 0 {
 			line = append(line, r.ShellQuote(r.Arg(c, i)))
@@ -210,7 +212,7 @@ func (r *run) addProcess(o operands) {
 
 // addInterpreter adds the interpreter that the options name for a script, and the options that they give it.
 func (r *run) addInterpreter(like command.Invocation, o operands) {
-	program, args := r.ownOption(o.options, r.keys.Interpreter), r.ownOption(o.options, r.keys.InterpreterArgs)
+	program, args := r.firstOwn(o.options, r.keys.Interpreter), r.firstOwn(o.options, r.keys.InterpreterArgs)
 	if program != nil || args != nil {
 		r.builder.Add(like, slices.Concat([]domain.Value{cmp.Or(program, r.words(r.keys.Eval)[0])}, r.ItemsOf(args), o.argv))
 	}

@@ -66,7 +66,8 @@ func (m *Machine) Enforce(validator, v domain.Value) domain.Value {
 	case model.SchemaDefault:
 		fallback := s.Operand
 		if domain.IsCode(fallback) {
-			fallback = domain.Unknown
+			// A function for a failure is told what failed.
+			fallback = domain.OrUnknown(m.Maybe(func() domain.Value { return m.Callback(s.Operand, domain.OrUnknown(m.PassOn(v))) }))
 		}
 		return domain.Join(domain.Filter(m.Enforce(s.Inner, v), domain.NotNull), fallback)
 	case model.SchemaRefine:

@@ -208,6 +208,7 @@ func (m *Machine) zeroOfType(t domain.Value) domain.Value {
 	return domain.Unknown
 }
 
+// DecodeInto implements model.DecodeInto.
 func (m *Machine) DecodeInto(c *domain.Call) domain.Value {
 	m.CallHook(m.Arg(c, 0), m.Library.Hooks.Deserialise, c.This)
 	decoded := m.Decode(c)

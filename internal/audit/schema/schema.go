@@ -30,6 +30,13 @@ func (m *Machine) SchemaProperty(s *domain.Schema, name string) domain.Value {
 // BuildSchema applies the builder or method that c names. The receiver is nil for a builder.
 func (m *Machine) BuildSchema(receiver domain.Value, c *domain.Call) domain.Value {
 	rule, known := m.Library.Schemas[c.Name]
+	isParse := rule.Op == model.SchemaParse || rule.Op == model.SchemaTryParse
+	if (!known || isParse && receiver == nil) && c.Holds()&domain.HoldsInput != 0 {
+		// It is no builder, but runs a schema in some way.
+		if input := m.PassOn(c.All()...); input != nil {
+			return input
+		}
+	}
 	if !known {
 		if receiver == nil {
 			return &domain.Schema{Op: model.SchemaAny}
@@ -160,6 +167,7 @@ func (m *Machine) extendSchema(receiver domain.Value, c *domain.Call) domain.Val
 	return extended
 }
 
+// Of gives the schema that v is, or is the shape of. It gives nil for other values.
 func Of(v domain.Value) domain.Value {
 	if s, ok := domain.First[*domain.Schema](v); ok {
 		return s

@@ -23,6 +23,7 @@ func (m *Machine) GenericType(e *domain.External, parameters domain.Value) domai
 	return m.BuildSchema(nil, &domain.Call{Name: e.LastName(), Args: m.Flatten([]domain.Value{parameters})})
 }
 
+// DescribeTool implements model.DescribeTool.
 func (m *Machine) DescribeTool(c *domain.Call) domain.Value {
 	tool, shape := m.NewObject(domain.RecordObject), m.NewObject(domain.RecordObject)
 	domain.EachElement(c.Args, func(v domain.Value) { m.Spread(shape, domain.Filter(v, domain.IsRecord)) })
@@ -31,6 +32,7 @@ func (m *Machine) DescribeTool(c *domain.Call) domain.Value {
 	return tool
 }
 
+// IsInstance tests whether v is of one of the types.
 func (m *Machine) IsInstance(v, types domain.Value) domain.Condition {
 	var text, list, other bool
 	domain.EachElement(m.Flatten([]domain.Value{types}), func(t domain.Value) {

@@ -65,8 +65,10 @@ func (l *lowerer) readingInput(e *ast.CallExpr, call *ir.Call) ir.Node {
 	if strings.HasPrefix(name, "Read") && count == 1 && !isContext(e.Args[0]) {
 		return nil
 	}
-	first := l.temporary()
-	return results(&ir.Assign{Var: first, Value: call}, ir.Intrinsic(fillHelper, first), &ir.Unknown{})
+	all := l.temporary()
+	each := resultsOf(all, 3)
+	each[1] = ir.OneOf(each[1], ir.Intrinsic(fillHelper, each[0]))
+	return ir.Sequence(&ir.Assign{Var: all, Value: call}, results(each...))
 }
 
 // decodedPart matches the methods that fill their argument from a request.

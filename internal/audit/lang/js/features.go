@@ -74,7 +74,7 @@ func (l *lowerer) adaptFeature(receiver ir.Node, name string, call *ir.Call) ir.
 		return ir.Sequence(&ir.Assign{Var: reason, Value: args[0]}, ir.Maybe(&ir.Throw{Value: reason}), reason)
 	case name == "allSettled" && isGlobal(receiver, "Promise"):
 		return l.allSettled(args[0], call.Pos)
-	case name == "catch" && len(args) == 1 && mayBeFunction(args[0]):
+	case name == "catch" && len(args) == 1 && mayBeFunction(args[0]) && !buildsSchema(receiver):
 		rescued := l.temporary()
 		return l.rescue(receiver, args[0], rescued, call.Pos, func(value ir.Node) ir.Node { return methodCall(value, name, call.Pos, rescued) })
 	case name == "then" && len(args) == 2 && mayBeFunction(args[1]):

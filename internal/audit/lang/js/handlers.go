@@ -26,20 +26,27 @@ var (
 	sampling    = model.Input{Role: model.Answer, Name: "sampling"}
 	answer      = model.Input{Role: model.Answer, Name: "answer"}
 
-	// context is a handler's second parameter, in both generations of the SDK and in FastMCP.
+	authInfo = model.ContextOf(map[string]model.Input{"token": data})
+	// context is a handler's second parameter, in both generations of the SDK.
 	context = model.ContextOf(map[string]model.Input{
-		"_meta requestId": data, "sendRequest": answer, "elicit": elicitation, "sendNotification reportProgress streamContent": noInput,
+		"_meta requestId": data, "sendRequest": answer, "sendNotification": noInput,
 		"requestInfo": model.ContextOf(map[string]model.Input{"headers url": data}),
-		"http":        model.ContextOf(map[string]model.Input{"req": httpRequest}),
+		"http":        model.ContextOf(map[string]model.Input{"req": httpRequest, "authInfo": authInfo}),
 		"mcpReq": model.ContextOf(map[string]model.Input{
 			"id _meta envelope inputResponses": data, "send requestState": answer, "elicitInput": elicitation, "requestSampling": sampling,
 		}),
+		"authInfo": authInfo,
+	})
+	// fastContext is FastMCP's. Its session is whatever the server made of a request.
+	fastContext = model.ContextOf(map[string]model.Input{
+		"requestId client": data, "elicit": elicitation, "session": {Role: model.Envelope}, "reportProgress streamContent": noInput,
 	})
 
 	// socket is a WebSocket, or one of Socket.IO's.
-	socket = model.ContextOf(map[string]model.Input{
-		"on once onAny addListener addEventListener onmessage": {Role: model.Listener, Name: "message"}, "handshake": data, "send emit": noInput,
-	})
+	socket = model.SelfEnvelope(nil, model.Expand(map[string]model.Input{
+		"on once onAny addListener addEventListener onmessage": {Role: model.Listener, Name: "message"}, "handshake": data,
+		"id readyState send emit ping close terminate join leave to broadcast": noInput,
+	}))
 )
 
 var (
@@ -49,6 +56,7 @@ var (
 		Noun: "tool", Inputs: []model.Input{arguments, context}, NameKeys: []string{"name", "id"}, FunctionKeys: functionKeys, TakesShape: true,
 		SchemaKeys: []string{"inputSchema", "schema", "parameters", "paramsSchema", "argsSchema", "input_schema"},
 	}
+	fastTool = like(tool, func(h *model.Handler) { h.Inputs = []model.Input{arguments, fastContext} })
 	// A completion gets what the client has typed so far, to which no schema applies.
 	completion  = &model.Handler{Noun: "handler", Inputs: []model.Input{data, data}, IfParameters: true}
 	completions = map[string]*model.Handler{"complete": completion, "arguments.complete": completion}
@@ -100,26 +108,27 @@ func named(h *model.Handler, prefix string) *model.Handler {
 
 // handlerMethods matches by name and by the shape of the arguments, so a bundled or renamed SDK counts too.
 var handlerMethods = map[string]*model.Handler{
-	"tool registerTool addTool registerToolTask":           tool,
-	"prompt registerPrompt addPrompt":                      prompt,
-	"resource registerResource template":                   resource,
-	"addResourceTemplate":                                  resourceTemplate,
-	"addTools":                                             many(tool),
-	"addPrompts":                                           many(prompt),
-	"addResourceTemplates":                                 many(resourceTemplate),
-	"setRequestHandler":                                    lowLevel,
+	"addTool":                            fastTool,
+	"tool registerTool registerToolTask": tool,
+	"prompt registerPrompt addPrompt":    prompt,
+	"resource registerResource template": resource,
+	"addResourceTemplate":                resourceTemplate,
+	"addTools":                           many(fastTool),
+	"addPrompts":                         many(prompt),
+	"addResourceTemplates":               many(resourceTemplate),
+	"setRequestHandler":                  lowLevel,
 	"get post put patch delete options head all route use": route,
 	"ws":            named(connection, "/"),
-	"on":            named(connection, "connection"),
+	"on":            like(named(connection, "connection"), func(h *model.Handler) { h.Continues = true }),
 	"handleUpgrade": connection,
 }
 
 // inputMethods are those by which a server asks its client.
 var inputMethods = map[string]model.Model{
-	"elicitInput requestElicitation": model.Gives(elicitation),
-	"createMessage requestSampling":  model.Gives(sampling),
-	"listRoots":                      model.Gives(model.Input{Role: model.Answer, Name: "roots"}),
-	"getClientVersion":               model.Gives(model.Input{Role: model.Answer, Name: "clientInfo"}),
+	"elicitInput requestElicitation":     model.Gives(elicitation),
+	"createMessage requestSampling":      model.Gives(sampling),
+	"listRoots":                          model.Gives(model.Input{Role: model.Answer, Name: "roots"}),
+	"getClientVersion currentClientInfo": model.Gives(model.Input{Role: model.Answer, Name: "clientInfo"}),
 }
 
 var ambient = map[string]model.Input{"{process,Bun,Deno}.stdin": {Role: model.Stdin}}
@@ -137,6 +146,8 @@ var handlerFunctions = map[string]model.Model{
 	"@modelcontextprotocol/sdk.completable":                     {Handler: like(completion, func(h *model.Handler) { h.Continues = true }), Builtin: model.Identity, Subject: 1},
 	"@modelcontextprotocol/sdk.ResourceTemplate":                model.Registers(&model.Handler{Options: completions}),
 	"@modelcontextprotocol/sdk.{acceptedContent,inputResponse}": model.On(model.GetKey),
+	"fastmcp.FastMCP":                        model.Registers(&model.Handler{Options: map[string]*model.Handler{"authenticate": middleware}}),
+	"next.{headers,cookies}":                 model.Gives(data),
 	"tmcp.defineTool":                        model.Registers(tool),
 	"tmcp.definePrompt":                      model.Registers(prompt),
 	"tmcp.{defineResource,defineTemplate}":   model.Registers(resource),

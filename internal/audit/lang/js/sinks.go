@@ -7,7 +7,8 @@ import (
 )
 
 var processes = model.Processes{
-	Eval: "node -e", Shell: "shell", Interpreter: "execPath", InterpreterArgs: "execArgv",
+	Eval: "node -e", Shell: "shell", Raw: "raw",
+	Interpreter: []string{"execPath", "nodePath"}, InterpreterArgs: []string{"execArgv", "nodeOptions"},
 	Env: []string{"env"}, Stdin: []string{"input", "stdin"},
 	Within: []string{"nodeOptions"}, Servers: []string{"mcpServers"},
 	Writers: []string{"write", "end"}, Stream: "stdin",
@@ -18,9 +19,10 @@ var guard = model.Guard{Name: "toolName", Executable: "executable", Patterns: "a
 var sinkAliases = map[string]string{
 	"cross-spawn.spawn cross-spawn-async":                                        "cross-spawn",
 	"@lydell/node-pty node-pty-prebuilt @homebridge/node-pty-prebuilt-multiarch": "node-pty",
-	"child-process-promise promisify-child-process mz.child_process":             "child_process",
-	"mcp-stdio-shellguard": "mcp-shellguard",
-	"@david/dax dax":       "dax-sh",
+	"child-process-promise promisify-child-process":                              "child_process",
+	"mcp-stdio-shellguard":                                                       "mcp-shellguard",
+	"@david/dax dax":                                                             "dax-sh",
+	"mz.exec":                                                                    "child_process.exec", "mz.execFile": "child_process.execFile", "mz.spawn": "child_process.spawn",
 	// These are the names that promisifyAll adds.
 	"child_process.execAsync":     "child_process.exec",
 	"child_process.execFileAsync": "child_process.execFile",
@@ -80,16 +82,18 @@ func processSinks() map[string]model.Model {
 		"cross-spawn":                node("spawn", model.Spawn, ""),
 		"cross-spawn.sync":           node("spawn.sync", model.Spawn, ""),
 
-		"execa execa.{execa,execaSync,sync,$,$.sync,$.s,execaNode,node} " + execaResult + ".pipe": model.Runs(model.Sink{Name: "execa", Result: execaResult}),
-		"execa.{execaCommand,execaCommandSync,command,commandSync}":                               model.Runs(model.Sink{Name: "execaCommand", Form: model.SplitLine, Result: execaResult}),
-		"tinyexec.{x,xSync,exec,execSync} " + tinyResult + ".pipe":                                model.Runs(model.Sink{Name: "spawn", Result: tinyResult}),
-		"nano-spawn " + nanoResult + ".pipe":                                                      model.Runs(model.Sink{Name: "spawn", Result: nanoResult}),
-		"zx.$ zx.$.sync " + zxResult + ".pipe":                                                    model.Runs(model.Sink{Name: "$", Form: model.Template, Shell: true, Result: zxResult}),
-		"Bun.$ dax-sh{,.$}":                                                                       model.Runs(model.Sink{Name: "$", Form: model.Template, Shell: true}),
-		"shelljs..exec":                                                                           model.Runs(model.Sink{Name: "exec", Shell: true, Result: shelljsResult}),
-		"shelljs..cmd":                                                                            model.Runs(model.Sink{Name: "cmd", Form: model.Variadic, Result: shelljsResult}),
-		"simple-git..customBinary":                                                                model.Runs(model.Sink{Name: "git.customBinary", Form: model.Argv, Result: gitResult}),
-		"simple-git..addAnnotatedTag":                                                             model.Runs(model.Sink{Name: "git.addAnnotatedTag", Form: model.Variadic, Program: "git tag", Count: 1, Result: gitResult}),
+		"execa execa.{execa,execaSync,sync,$,$.sync,$.s} " + execaResult + ".pipe": model.Runs(model.Sink{Name: "execa", Result: execaResult}),
+		"execa.{execaNode,node}": model.Runs(model.Sink{Name: "execa", Forks: true, Result: execaResult}),
+		"process.execve":         model.Runs(model.Sink{Name: "execve", RepeatsProgram: true, Count: 2}),
+		"execa.{execaCommand,execaCommandSync,command,commandSync}": model.Runs(model.Sink{Name: "execaCommand", Form: model.SplitLine, Result: execaResult}),
+		"tinyexec.{x,xSync,exec,execSync} " + tinyResult + ".pipe":  model.Runs(model.Sink{Name: "spawn", Result: tinyResult}),
+		"nano-spawn " + nanoResult + ".pipe":                        model.Runs(model.Sink{Name: "spawn", Result: nanoResult}),
+		"zx.$ zx.$.sync " + zxResult + ".pipe":                      model.Runs(model.Sink{Name: "$", Form: model.Template, Shell: true, Result: zxResult}),
+		"Bun.$ dax-sh{,.$}":                                         model.Runs(model.Sink{Name: "$", Form: model.Template, Shell: true}),
+		"shelljs..exec":                                             model.Runs(model.Sink{Name: "exec", Shell: true, Result: shelljsResult}),
+		"shelljs..cmd":                                              model.Runs(model.Sink{Name: "cmd", Form: model.Variadic, Result: shelljsResult}),
+		"simple-git..customBinary":                                  model.Runs(model.Sink{Name: "git.customBinary", Form: model.Argv, Result: gitResult}),
+		"simple-git..addAnnotatedTag":                               model.Runs(model.Sink{Name: "git.addAnnotatedTag", Form: model.Variadic, Program: "git tag", Count: 1, Result: gitResult}),
 		execaResult + ".* " + tinyResult + ".* " + nanoResult + ".* " + zxResult + ".* " + shelljsResult + ".* " + gitResult + ".*": {Builtin: model.Opaque},
 
 		"{,@vscode/}sudo-prompt.exec execa.{shell,shellSync} node-cmd.{run,runSync,get} shell-exec exec-sh{,.promise}":                    model.Runs(model.Sink{Name: "exec", Shell: true}),

@@ -1,6 +1,11 @@
 package js
 
-import "github.com/mcp-shellguard/shellguard/internal/audit/model"
+import (
+	"strings"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/model"
+)
 
 // Each pattern here is a claim, which the tests hold against the library itself.
 
@@ -127,5 +132,24 @@ func releases() []model.Release {
 		{Package: "validator", From: "13.15.35", Rows: model.Rows{Functions: map[string]model.Model{"validator.isSlug": model.Tests(word)}}},
 		// It leaves a backtick bare after what looks like a drive letter.
 		{Package: "shell-quote", Until: "1.7.3", Rows: model.Rows{Functions: map[string]model.Model{"shell-quote.quote": model.On(model.Unescape)}}},
+	}
+}
+
+// buildsSchema reports whether n is a chain of calls on zod's usual name, whose catch is no promise's.
+func buildsSchema(n ir.Node) bool {
+	for {
+		switch link := n.(type) {
+		case *ir.Call:
+			n = link.Callee
+		case *ir.Get:
+			if _, name := propertyOf(link); name == "z" || strings.Contains(strings.ToLower(name), "parse") {
+				return name == "z"
+			}
+			n = link.Object
+		case *ir.Var:
+			return link.Name == "z"
+		default:
+			return false
+		}
 	}
 }

@@ -57,6 +57,8 @@ var (
 	}
 	dispatcher = &model.Handler{Noun: "tool", Inputs: []model.Input{message, message, message, message}}
 	route      = &model.Handler{Noun: "route", Inputs: []model.Input{httpRequest}, FunctionKeys: []string{"endpoint"}}
+	// eachPart enforces no annotation.
+	eachPart = &model.Handler{Noun: "route", EachParameter: true, Decorator: true}
 	// plainRoute finds its request elsewhere.
 	plainRoute = &model.Handler{Noun: "route", Inputs: []model.Input{}}
 )
@@ -110,20 +112,23 @@ var inputMethods = map[string]model.Model{
 }
 
 var handlerFunctions = map[string]model.Model{
-	"starlette.{Route,WebSocketRoute}":                  model.Registers(route),
-	"fastmcp.{tool,mcp_tool}":                           model.Registers(byName("tool", "")),
-	"fastmcp.{prompt,mcp_prompt}":                       model.Registers(byName("prompt", "")),
-	"fastmcp.{resource,mcp_resource}":                   model.Registers(byName("resource", "")),
-	"fastmcp.{FastMCP,MCPServer}":                       model.Registers(&model.Handler{Options: map[string]*model.Handler{"tools": byName("tool", "")}}),
-	"websockets..serve":                                 model.Registers(&model.Handler{Noun: "handler", Inputs: []model.Input{{Role: model.Data, Name: "message"}, data}}),
-	dispatchHelper:                                      model.Registers(dispatcher),
-	"fastmcp..get_context":                              model.Gives(context),
-	"fastmcp.get_http_request":                          model.Gives(httpRequest),
-	"fastmcp.get_http_headers":                          model.Gives(model.Input{Role: model.Data, Name: "headers"}),
-	"aiohttp.web.WebSocketResponse":                     model.Gives(model.Input{Role: model.Data, Name: "message"}),
-	"input fileinput.input":                             model.Gives(model.Input{Role: model.Stdin}),
-	"socket.{socket,create_server}().{accept,recvfrom}": model.Gives(model.Input{Role: model.Socket}),
-	"asyncio.{start_server,start_unix_server}":          model.Gives(model.Input{Role: model.Peers}),
+	"starlette.{Route,WebSocketRoute}":                                      model.Registers(route),
+	"fastmcp.{tool,mcp_tool}":                                               model.Registers(byName("tool", "")),
+	"fastmcp.{prompt,mcp_prompt}":                                           model.Registers(byName("prompt", "")),
+	"fastmcp.{resource,mcp_resource}":                                       model.Registers(byName("resource", "")),
+	"fastmcp.{FastMCP,MCPServer}":                                           model.Registers(&model.Handler{Options: map[string]*model.Handler{"tools": byName("tool", "")}}),
+	"django.urls.{path,re_path}":                                            model.Registers(eachPart),
+	"{socketio,flask_socketio}..{on,event} flask_sock..route":               model.Registers(eachPart),
+	"tornado..get_{argument,arguments,query_argument,body_argument,cookie}": model.Gives(model.Input{Role: model.Answer, Name: "argument"}),
+	"websockets..serve":                                                     model.Registers(&model.Handler{Noun: "handler", Inputs: []model.Input{{Role: model.Data, Name: "message"}, data}}),
+	dispatchHelper:                                                          model.Registers(dispatcher),
+	"fastmcp..get_context":                                                  model.Gives(context),
+	"fastmcp.get_http_request":                                              model.Gives(httpRequest),
+	"fastmcp.get_http_headers":                                              model.Gives(model.Input{Role: model.Data, Name: "headers"}),
+	"aiohttp.web.WebSocketResponse":                                         model.Gives(model.Input{Role: model.Data, Name: "message"}),
+	"input fileinput.input":                                                 model.Gives(model.Input{Role: model.Stdin}),
+	"socket.{socket,create_server}().{accept,recvfrom}":                     model.Gives(model.Input{Role: model.Socket}),
+	"asyncio.{start_server,start_unix_server}":                              model.Gives(model.Input{Role: model.Peers}),
 
 	// The keywords by which the low-level server takes its handlers.
 	"<on_call_tool>":     model.Registers(inOrder("tool", requestContext, message)),
@@ -141,7 +146,7 @@ var injected = map[string]model.Input{
 }
 
 var ambient = map[string]model.Input{
-	"{flask,quart}.request quart.websocket aiohttp.web.View().request":               httpRequest,
+	"{flask,quart}.request quart.websocket aiohttp.web.View().request tornado.web.RequestHandler().request": httpRequest,
 	"mcp.server.Server().request_context":                                            requestContext,
 	"http.server.{Base,Simple}HTTPRequestHandler().{path,headers,rfile,requestline}": data,
 	"socketserver.{Base,Stream,Datagram}RequestHandler().{request,rfile}":            {Role: model.Socket},
@@ -153,7 +158,8 @@ var subclasses = map[string]*model.Handler{
 	"fastmcp.Prompt.render":         {Noun: "prompt", Inputs: []model.Input{arguments}},
 	"fastmcp.ResourceTemplate.read": {Noun: "resource", Inputs: []model.Input{arguments}},
 	"fastmcp.Middleware.on_{message,request,call_tool,get_prompt,read_resource}":                                   {Noun: "handler", Inputs: []model.Input{message}},
-	"{flask.MethodView,flask_restful.Resource,flask_restx.Resource}.{get,post,put,patch,delete}":                   byName("route", ""),
+	"{flask.MethodView,flask_restful.Resource,flask_restx.Resource}.{get,post,put,patch,delete}":                   eachPart,
+	"tornado.RequestHandler.{get,post,put,patch,delete} tornado.WebSocketHandler.on_message":                       eachPart,
 	"starlette.HTTPEndpoint.{get,post,put,patch,delete} starlette.BaseHTTPMiddleware.dispatch":                     route,
 	"starlette.WebSocketEndpoint.on_receive":                                                                       {Noun: "route", Inputs: []model.Input{httpRequest, data}},
 	"aiohttp.View.{get,post,put,patch,delete} http.{Base,Simple}HTTPRequestHandler.do_{GET,POST,PUT,PATCH,DELETE}": plainRoute,

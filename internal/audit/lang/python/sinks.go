@@ -66,6 +66,9 @@ var sinks = map[string]model.Model{
 	"git.Repo().iter_commits":              model.Runs(model.Sink{Name: "iter_commits", Form: model.Variadic, Program: "git rev-list", Count: 1, CommandKeys: []string{"rev"}}),
 	"git.Repo().{blame,blame_incremental}": model.Runs(model.Sink{Name: "blame", Form: model.Variadic, Program: "git blame", Count: 1, CommandKeys: []string{"rev"}}),
 
+	// This package makes any name a program.
+	"sh.*":           model.Runs(model.Sink{Name: "sh", Form: model.Variadic, Subcommand: true}),
+	"sh.Command":     model.Runs(model.Sink{Name: "sh.Command", Form: model.Variadic, Count: 1}),
 	"os.startfile":   model.Runs(model.Sink{Name: "os.startfile", Form: model.Variadic, Count: 1}),
 	"runpy.run_path": model.Runs(model.Sink{Name: "run_path", Form: model.Variadic, Program: "python", Count: 1}),
 	"invoke..{run,sudo} fabric..local delegator.run":               model.Runs(model.Sink{Name: "run", Shell: true, CommandKeys: []string{"command"}}),

@@ -62,7 +62,7 @@ var types = map[string]model.SchemaRule{
 	"HttpUrl AnyUrl AnyHttpUrl":                                         model.Format(`(?s)[A-Za-z].*`),
 	"Field constr StringConstraints Query Path Body Form Header Cookie": {Op: model.SchemaPattern, Options: patternKeys},
 	"Literal": {Op: model.SchemaOneOf, Spread: true},
-	"list List set Set frozenset FrozenSet tuple Tuple Sequence Iterable conlist conset": {Op: model.SchemaList},
+	"list List set Set frozenset FrozenSet tuple Tuple Sequence conlist conset": {Op: model.SchemaList},
 	"dict Dict Mapping":                           {Op: model.SchemaRecord},
 	"Optional NotRequired":                        {Op: model.SchemaOptional},
 	"Union":                                       {Op: model.SchemaUnion, Spread: true},
