@@ -113,11 +113,12 @@ func (s search) visit(at int, name, path string, earlier *folder, depth int) *fo
 		return &folder{name: name, unsearched: !closed && !errors.Is(err, unix.ENOENT)}
 	}
 	defer unix.Close(fd)
-	if unchanged {
+	switch {
+	case unchanged:
 		found.marks, found.repository, found.subfolders = earlier.marks, earlier.repository, slices.Clone(earlier.subfolders)
-	} else if depth >= maxDepth || s.list(fd, path, found, earlier) != nil {
+	case depth >= maxDepth || s.list(fd, path, found, earlier) != nil:
 		return &folder{name: name, unsearched: true}
-	} else if !stampsEveryChange(fd) {
+	case !stampsEveryChange(fd):
 		found.stamp = stamp{}
 	}
 	// Looking at a folder that is known is too little work to share.
