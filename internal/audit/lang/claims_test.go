@@ -180,7 +180,8 @@ func (c claim) hold(t *testing.T, r result) {
 	bounds := regex.Analyse(regex.Source{Text: c.pattern, AtStart: true, AtEnd: true}).Matched
 	for i, value := range r.Values {
 		if strings.HasSuffix(c.pattern, `\n?`) {
-			value = strings.TrimSpace(value)
+			// A UUID's may be inside its braces.
+			value = strings.Trim(value, "{} \t\r\n")
 		}
 		noDash := bounds.NoDash || c.keepsStart && !strings.HasPrefix(texts[i], "-")
 		if charset.Of(value).Without(bounds.Chars) != (charset.Set{}) || noDash && strings.HasPrefix(value, "-") {
