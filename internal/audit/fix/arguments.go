@@ -41,12 +41,12 @@ const shellsNotFound = `[=e] *127\b[^.]|(?i:command not found|is not recognized)
 
 // setsOwnPath reports whether an environment may lack PATH. A shell then searches more folders than a library does.
 func setsOwnPath(env *outline.Node) bool {
-	return env != nil && !inheritsPath.MatchString(definition(env.Of).Source())
+	return env != nil && !inheritsPath().MatchString(definition(env.Of).Source())
 }
 
-var inheritsPath = regexp.MustCompile(`\bPATH\b|process\.env\b[^.[]|process\.env$|\benviron\b`)
+var inheritsPath = lazily(`\bPATH\b|process\.env\b[^.[]|process\.env$|\benviron\b`)
 
-var lineComment = regexp.MustCompile(`\s(//|#|/\*).*\n`)
+var lineComment = lazily(`\s(//|#|/\*).*\n`)
 
 // dropShell plans a list of arguments in place of a line that is a plain command, written at the call.
 // It returns nil for any other.
@@ -61,7 +61,7 @@ func (s *site) dropShell() *plan {
 	atCall := func(n *outline.Node) bool {
 		return n.File == s.call.File && (n.Len() == 0 || s.call.Holds(n.Span) || declaration.Holds(n.Span))
 	}
-	if written.Kind != outline.Concat && written.Len() > 0 || !atCall(written) || lineComment.MatchString(written.Source()) {
+	if written.Kind != outline.Concat && written.Len() > 0 || !atCall(written) || lineComment().MatchString(written.Source()) {
 		return nil
 	}
 	if slices.ContainsFunc(s.variants[0], func(p piece) bool { return !atCall(p.node) }) {
@@ -134,7 +134,7 @@ func (s *site) dropShell() *plan {
 }
 
 // nothingBetween matches what may stand between a statement and a call, with no effect before that call.
-var nothingBetween = regexp.MustCompile(`^[ \t]*[\r\n]\s*(try\s*[{:]\s*)?([\w\s{},:]+=|return)?[ \t]*(await )?$`)
+var nothingBetween = lazily(`^[ \t]*[\r\n]\s*(try\s*[{:]\s*)?([\w\s{},:]+=|return)?[ \t]*(await )?$`)
 
 // ownDeclaration returns the statement that puts the line into a variable, if the call comes next and
 // is its only use.
@@ -149,7 +149,7 @@ func (s *site) ownDeclaration() outline.Span {
 	}
 	mentions := regexp.MustCompile(`(?:^|[^\w.])`+regexp.QuoteMeta(v.Name)+`\b`).FindAllStringIndex(d.Text[at.Start:max(at.End, v.Scope.End)], 3)
 	if len(mentions) != 2 || d.Language == source.JavaScript && (v.Group == nil || v.Group.Fixed) || v.Scope.Len() == len(d.Text) || v.At < at.Start ||
-		at.End > s.call.Start || !nothingBetween.MatchString(d.Text[at.End:s.call.Start]) || strings.TrimSpace(d.Text[d.lineStart(at.Start):at.Start]) != "" ||
+		at.End > s.call.Start || !nothingBetween().MatchString(d.Text[at.End:s.call.Start]) || strings.TrimSpace(d.Text[d.lineStart(at.Start):at.Start]) != "" ||
 		!v.Writes[0].Block.Holds(s.call.Span) {
 		return outline.Span{}
 	}

@@ -27,14 +27,14 @@ func (i *intent) mentionsHome() bool {
 const quoted = `(?:"[^"\n]*"|'[^'\n]*'|` + "`[^`\n]*`)"
 
 var (
-	quotedText    = regexp.MustCompile(quoted)
-	schemaDefault = regexp.MustCompile(`(?:\b[dD]efault(?:String)?["']?\s*[(:=]|\bField\(|(?m:^\s+\w+: [^=\n]*=))\s*(` + quoted + `)`)
-	schemaChoices = regexp.MustCompile(`(?:\b[eE]num|\bexamples)["']?\s*[(:=]\s*(?:\[(?:\]string\{)?)?((?:\s*` + quoted + `,?)+)`)
-	examplesGiven = regexp.MustCompile(`(?i)(?:\be\.?g\.?|such as|\blike|examples?)[,:]?\s*(?:(--?\w+)|((?:` + quoted + `(?:,? or |, ?)?)+))`)
+	quotedText    = lazily(quoted)
+	schemaDefault = lazily(`(?:\b[dD]efault(?:String)?["']?\s*[(:=]|\bField\(|(?m:^\s+\w+: [^=\n]*=))\s*(` + quoted + `)`)
+	schemaChoices = lazily(`(?:\b[eE]num|\bexamples)["']?\s*[(:=]\s*(?:\[(?:\]string\{)?)?((?:\s*` + quoted + `,?)+)`)
+	examplesGiven = lazily(`(?i)(?:\be\.?g\.?|such as|\blike|examples?)[,:]?\s*(?:(--?\w+)|((?:` + quoted + `(?:,? or |, ?)?)+))`)
 )
 
 func unquoteAll(list string) (texts []string) {
-	for _, literal := range quotedText.FindAllString(list, -1) {
+	for _, literal := range quotedText().FindAllString(list, -1) {
 		texts = append(texts, literal[1:len(literal)-1])
 	}
 	return texts
@@ -61,13 +61,13 @@ func (s *site) intentOf(v *value) *intent {
 		v.intent.described += strings.Join(append(described, ""), "\n")
 	}
 	described := strings.ReplaceAll(v.intent.described, `\"`, "`")
-	for _, match := range schemaDefault.FindAllStringSubmatch(v.intent.described, -1) {
+	for _, match := range schemaDefault().FindAllStringSubmatch(v.intent.described, -1) {
 		v.intent.defaults = append(v.intent.defaults, unquoteAll(match[1])...)
 	}
-	for _, match := range schemaChoices.FindAllStringSubmatch(described, -1) {
+	for _, match := range schemaChoices().FindAllStringSubmatch(described, -1) {
 		v.intent.shown = append(v.intent.shown, unquoteAll(match[1])...)
 	}
-	for _, match := range examplesGiven.FindAllStringSubmatch(described, -1) {
+	for _, match := range examplesGiven().FindAllStringSubmatch(described, -1) {
 		v.intent.shown = append(append(v.intent.shown, match[1]), unquoteAll(match[2])...)
 	}
 	return v.intent
@@ -109,7 +109,7 @@ func (s *site) schemasOf(v *value, name string) (found []string) {
 	if len(found) == 0 {
 		search(s.files)
 	}
-	if len(found) == 0 && slices.ContainsFunc(v.params, func(param string) bool { return lastName.FindString(param) == name }) {
+	if len(found) == 0 && slices.ContainsFunc(v.params, func(param string) bool { return lastName().FindString(param) == name }) {
 		search(s.filesWith(v.node.File, name))
 	}
 	return found
@@ -165,7 +165,7 @@ func mentionsIn(doc, name string) (found []string) {
 		case depth >= 0 && indent > depth:
 			found[len(found)-1] += " " + strings.TrimSpace(line)
 		default:
-			if depth = -1; slices.Contains(identifier.FindAllString(line, -1), name) {
+			if depth = -1; slices.Contains(identifier().FindAllString(line, -1), name) {
 				mentions = append(mentions, line)
 			}
 		}

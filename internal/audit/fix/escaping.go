@@ -2,7 +2,6 @@ package fix
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,20 +9,20 @@ import (
 )
 
 var (
-	backslashEscape = regexp.MustCompile("^\\\\([\"$`\\\\']|\\$[&1]|\\\\\\\\1)$|^'(\\\\'|\"'\")'$")
-	escapedOnly     = regexp.MustCompile("^[][()|\"$`\\\\'!]+$")
-	escaperName     = regexp.MustCompile(`(?i)escap|quot[ei]|shell|saniti[sz]e(input|arg\w*|string)?$|^(esc|q|sq|shq)$`)
+	backslashEscape = lazily("^\\\\([\"$`\\\\']|\\$[&1]|\\\\\\\\1)$|^'(\\\\'|\"'\")'$")
+	escapedOnly     = lazily("^[][()|\"$`\\\\'!]+$")
+	escaperName     = lazily(`(?i)escap|quot[ei]|shell|saniti[sz]e(input|arg\w*|string)?$|^(esc|q|sq|shq)$`)
 )
 
 // withoutEscapes returns a value without the escaping for quotes that was tried on it.
 func withoutEscapes(n *outline.Node) *outline.Node {
-	for n.Kind == outline.Word || n.Kind == outline.Replace && backslashEscape.MatchString(n.Text) {
+	for n.Kind == outline.Word || n.Kind == outline.Replace && backslashEscape().MatchString(n.Text) {
 		if n.Kind == outline.Replace {
 			found := n.Parts[0].Text
 			if n.Parts[0].Kind == outline.Pattern {
 				found = found[1:strings.LastIndexByte(found, '/')]
 			}
-			if !escapedOnly.MatchString(found) {
+			if !escapedOnly().MatchString(found) {
 				break
 			}
 		}
@@ -47,7 +46,7 @@ func (s *site) prepared(v *value, core *outline.Node) error {
 			return v.quoting != singleQuoted && (n != core || core == v.node)
 		case outline.Call:
 			fn := s.callee(n)
-			return escaperName.MatchString(n.Of.Text) && !strings.HasPrefix(n.Of.Origin(), "urllib.") && (fn == nil || isHelper(fn))
+			return escaperName().MatchString(n.Of.Text) && !strings.HasPrefix(n.Of.Origin(), "urllib.") && (fn == nil || isHelper(fn))
 		}
 		return escapes(n)
 	}

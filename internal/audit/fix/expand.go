@@ -1,7 +1,6 @@
 package fix
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -212,12 +211,12 @@ func (x *expander) builtAsList(n *outline.Node, seen map[*outline.Node]bool) boo
 	return slices.ContainsFunc(next, func(from *outline.Node) bool { return x.builtAsList(from, seen) })
 }
 
-var holdsAnyText = regexp.MustCompile(`\b(string|any|unknown)\b`)
+var holdsAnyText = lazily(`\b(string|any|unknown)\b`)
 
 // variable follows the writes that come before a use of a name.
 func (x *expander) variable(use *outline.Node, how piece, expand func(*outline.Node, piece) []variant) []variant {
 	v := use.Variable()
-	if isTypeScript(use.File) && v.Type != "" && !holdsAnyText.MatchString(v.Type) {
+	if isTypeScript(use.File) && v.Type != "" && !holdsAnyText().MatchString(v.Type) {
 		x.work = maxExpansion + 1 // quoted text would not be of its type
 	}
 	inner := piece{loose: true, shared: how.shared || v.Whole != nil || usedElsewhere(v, use)}
@@ -301,9 +300,9 @@ func usedElsewhere(v *outline.Variable, use *outline.Node) bool {
 }
 
 var (
-	onlyLooksAfter  = regexp.MustCompile(`^\??\.(length|join|includes|some|indexOf)\b`)
-	onlyLooksBefore = regexp.MustCompile(`(\blen\(|\.[jJ]oin\(| in )$`)
-	logging         = regexp.MustCompile(`(?i)^(console|log|logger|logging|slog|print\w*)$`)
+	onlyLooksAfter  = lazily(`^\??\.(length|join|includes|some|indexOf)\b`)
+	onlyLooksBefore = lazily(`(\blen\(|\.[jJ]oin\(| in )$`)
+	logging         = lazily(`(?i)^(console|log|logger|logging|slog|print\w*)$`)
 )
 
 // otherUses returns the mentions of a list that may hand its elements on.
@@ -311,11 +310,11 @@ func otherUses(use *outline.Node) []*outline.Node {
 	v, file := use.Variable(), use.File
 	return slices.DeleteFunc(slices.Clone(file.Named(v.Name)), func(n *outline.Node) bool {
 		return n == use || n.Variable() != v || n.InString ||
-			onlyLooksAfter.MatchString(file.Text[n.End:]) || onlyLooksBefore.MatchString(file.Text[max(0, n.Start-8):n.Start]) ||
+			onlyLooksAfter().MatchString(file.Text[n.End:]) || onlyLooksBefore().MatchString(file.Text[max(0, n.Start-8):n.Start]) ||
 			slices.ContainsFunc(v.Writes, func(w outline.Write) bool { return w.Holds(n.Span) }) ||
 			slices.ContainsFunc(file.Tests, func(t outline.Test) bool { return t.Condition == n.Span }) ||
 			slices.ContainsFunc(file.Nodes, func(call *outline.Node) bool {
-				return call.Kind == outline.Call && call.Holds(n.Span) && slices.ContainsFunc(strings.Split(call.Of.Path(), "."), logging.MatchString)
+				return call.Kind == outline.Call && call.Holds(n.Span) && slices.ContainsFunc(strings.Split(call.Of.Path(), "."), logging().MatchString)
 			})
 	})
 }

@@ -3,7 +3,6 @@ package fix
 import (
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -90,7 +89,7 @@ func (d *document) newlyUnused(edits []edit, removed map[*outline.Group][]outlin
 	// Reading the file again is slow, so first see whether the edits drop enough mentions of any such name.
 	dropped := map[string]int{}
 	for _, e := range edits {
-		for _, name := range identifier.FindAllString(d.Text[e.Start:e.End], -1) {
+		for _, name := range identifier().FindAllString(d.Text[e.Start:e.End], -1) {
 			dropped[name]++
 		}
 	}
@@ -115,7 +114,7 @@ func (d *document) newlyUnused(edits []edit, removed map[*outline.Group][]outlin
 	return nil
 }
 
-var identifier = regexp.MustCompile(`[\w$]+`)
+var identifier = lazily(`[\w$]+`)
 
 func isRemovable(v *outline.Variable, removed map[*outline.Group][]outline.Span) bool {
 	if v.Group == nil || slices.Contains(removed[v.Group], v.Item) || v.Group.Fixed && len(removed[v.Group]) == len(v.Group.Items)-1 {

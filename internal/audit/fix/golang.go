@@ -7,7 +7,6 @@ import (
 	"go/build"
 	"io"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -144,10 +143,10 @@ func repeatable(n *outline.Node, statement outline.Span) bool {
 }
 
 // goString matches a string literal.
-var goString = regexp.MustCompile("\"(\\\\.|[^\"])*\"|`[^`]*`")
+var goString = lazily("\"(\\\\.|[^\"])*\"|`[^`]*`")
 
 // conditional matches what may keep the rest of a statement from being evaluated, or change what it gives.
-var conditional = regexp.MustCompile(`else if|&&|\|\||^(if|for|switch)\b.*;`)
+var conditional = lazily(`else if|&&|\|\||^(if|for|switch)\b.*;`)
 
 // returnOnDash puts a check before the statement that uses a value, since Go has no exception to throw.
 func (golang) returnOnDash(p *plan, n *outline.Node, code string, many bool) {
@@ -164,7 +163,7 @@ func (golang) returnOnDash(p *plan, n *outline.Node, code string, many bool) {
 		return
 	}
 	if !repeatable(n, statement) || strings.TrimSpace(d.Text[start:statement.Start]) != "" ||
-		conditional.MatchString(goString.ReplaceAllString(d.Text[statement.Start:n.Start], "")) {
+		conditional().MatchString(goString().ReplaceAllString(d.Text[statement.Start:n.Start], "")) {
 		p.fail(fmt.Errorf("%s must be refused if it begins with a dash, and there is no place for the check", quoteCode(n)))
 		return
 	}

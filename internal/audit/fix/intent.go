@@ -13,20 +13,20 @@ import (
 
 var (
 	// These match names in lower case, with _ between their words.
-	optionsName = regexp.MustCompile(`(^|_)(argv|args?|arguments|flags?|opts?|options?|switches|params|parameters|cmd|cmdline|command|command_line|extras?)(_(str|string|list|text))?$`)
-	pluralName  = regexp.MustCompile(`[a-z]{2}[^aiousn_]s$|_list$|(^|_)(columns|patterns|versions|domains)$`)
-	countName   = regexp.MustCompile(`(^|_)(lines|seconds|minutes|hours|days|bytes|retries|results|contents|notes|details|https|max_\w+|num_\w+)$`)
-	globName    = regexp.MustCompile(`(^|_)(glob|wildcard|file_pattern)$`)
+	optionsName = lazily(`(^|_)(argv|args?|arguments|flags?|opts?|options?|switches|params|parameters|cmd|cmdline|command|command_line|extras?)(_(str|string|list|text))?$`)
+	pluralName  = lazily(`[a-z]{2}[^aiousn_]s$|_list$|(^|_)(columns|patterns|versions|domains)$`)
+	countName   = lazily(`(^|_)(lines|seconds|minutes|hours|days|bytes|retries|results|contents|notes|details|https|max_\w+|num_\w+)$`)
+	globName    = lazily(`(^|_)(glob|wildcard|file_pattern)$`)
 
-	describedAsWords = regexp.MustCompile(`(?i)space[- ](separated|delimited)|separated by (white ?)?space|one or more (words|terms|keywords)|` +
+	describedAsWords = lazily(`(?i)space[- ](separated|delimited)|separated by (white ?)?space|one or more (words|terms|keywords)|` +
 		`(additional|extra|command[- ]line|cli) (\w+ )?(arguments|args|flags|options|switches)`)
-	describedAsGlob = regexp.MustCompile(`(?i)\bglob|wildcard`)
+	describedAsGlob = lazily(`(?i)\bglob|wildcard`)
 )
 
 // meantAsOptions reports whether a value that could be read as an option seems meant to be one.
 func (s *site) meantAsOptions(v *value) bool {
 	n := definition(v.node)
-	return v.isNamed(optionsName) || v.many && n.Kind == outline.Call && listed("split Split Fields", n.Of.Text) ||
+	return v.isNamed(optionsName()) || v.many && n.Kind == outline.Call && listed("split Split Fields", n.Of.Text) ||
 		slices.ContainsFunc(s.intentOf(v).examples(), func(text string) bool { return len(text) > 1 && text[0] == '-' })
 }
 
@@ -44,10 +44,10 @@ func (s *site) meantForShell(v *value) error {
 	}
 	switch {
 	case v.quoting != unquoted:
-	case !v.taken && (v.isNamed(globName) || describedAsGlob.MatchString(meant.described) || holds(meant.examples(), "*")):
+	case !v.taken && (v.isNamed(globName()) || describedAsGlob().MatchString(meant.described) || holds(meant.examples(), "*")):
 		return fmt.Errorf("%s seems meant to be a pattern for the shell to expand", quoteCode(v.node))
 	case v.many:
-	case s.seemsSeveralWords(v) || describedAsWords.MatchString(meant.described) || holds(meant.defaults, " ") || !v.taken && v.whole && holds(meant.shown, " "):
+	case s.seemsSeveralWords(v) || describedAsWords().MatchString(meant.described) || holds(meant.defaults, " ") || !v.taken && v.whole && holds(meant.shown, " "):
 		return fmt.Errorf("%s seems meant to hold several words, and quoting would make it one", quoteCode(v.node))
 	case v.unseen && v.leads && !v.taken:
 		return fmt.Errorf("what %s is given can't be seen, so it may be meant to hold several words", quoteCode(v.node))
@@ -57,14 +57,14 @@ func (s *site) meantForShell(v *value) error {
 
 // seemsSeveralWords goes by a value's name and place.
 func (s *site) seemsSeveralWords(v *value) bool {
-	plural := v.isNamed(pluralName) && !v.isNamed(countName) && definition(v.node).Kind != outline.Join &&
+	plural := v.isNamed(pluralName()) && !v.isNamed(countName()) && definition(v.node).Kind != outline.Join &&
 		(v.node.Path() == "" || declaredType(v.node, true) != numberType) &&
 		!slices.ContainsFunc(v.names(), func(name string) bool { return len(v.option) > 3 && strings.Contains(snakeCase(name), v.option[2:]) })
 	// As in "git ${x}", where one word would be of little use.
 	subcommand := v.soleArgumentOf != "" && slices.ContainsFunc(argv.Read([]string{v.soleArgumentOf, string(rune(argv.FirstMark))}, ""), func(u argv.Use) bool {
 		return u.Role == argv.Subcommand
 	})
-	return v.leads && v.isNamed(optionsName) || v.whole && plural && !v.taken || subcommand
+	return v.leads && v.isNamed(optionsName()) || v.whole && plural && !v.taken || subcommand
 }
 
 // givenElsewhere says why a function's parameter must stay as it is: a caller that no flow passes gives it
@@ -134,7 +134,7 @@ func nameOf(n *outline.Node) string {
 	return n.Of.Text
 }
 
-var lastName = regexp.MustCompile(`[A-Za-z_]\w*$`)
+var lastName = lazily(`[A-Za-z_]\w*$`)
 
 // names returns what a value and the parameters in it are called.
 func (v *value) names() []string {
@@ -142,7 +142,7 @@ func (v *value) names() []string {
 	names := []string{nameOf(own)}
 	for _, param := range v.params {
 		// These stand for the whole request, and a list's name says nothing of one element.
-		if name := lastName.FindString(param); !listed("arguments params", param) && !isElement(own) && !slices.Contains(names, name) {
+		if name := lastName().FindString(param); !listed("arguments params", param) && !isElement(own) && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
@@ -155,16 +155,17 @@ func isElement(n *outline.Node) bool {
 		n = n.Of
 	}
 	v := n.Variable()
+	n = definition(n)
 	return n.Kind == outline.Index && len(n.Parts) == 2 && n.Parts[1].Kind == outline.Scalar ||
 		v != nil && (slices.ContainsFunc(v.Writes, func(w outline.Write) bool { return w.Op == outline.Alter }) ||
 			v.Owner != nil && v.Owner.Name == "" && strings.HasSuffix(n.File.Text[:v.Owner.Start], "(") ||
 			v.Owner == nil && strings.HasPrefix(n.File.Text[v.At:], v.Name+" of "))
 }
 
-var wordBreak = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+var wordBreak = lazily(`([a-z0-9])([A-Z])`)
 
 func snakeCase(name string) string {
-	return strings.Replace(strings.ToLower(wordBreak.ReplaceAllString(name, "${1}_$2")), "sub_command", "subcommand", 1)
+	return strings.Replace(strings.ToLower(wordBreak().ReplaceAllString(name, "${1}_$2")), "sub_command", "subcommand", 1)
 }
 
 func (v *value) isNamed(pattern *regexp.Regexp) bool {

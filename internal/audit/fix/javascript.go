@@ -3,7 +3,6 @@ package fix
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -102,7 +101,7 @@ func (js javaScript) dropShell(p *plan, arguments []argument) bool {
 		return false
 	}
 	// With no shell to report it, a missing program is an error event, which ends the process unless it is heard.
-	if fn := p.call.File.FuncAt(p.call.Start); function == "spawn" && (fn == nil || !hearsErrors.MatchString(fn.File.Text[p.call.End:fn.End])) {
+	if fn := p.call.File.FuncAt(p.call.Start); function == "spawn" && (fn == nil || !hearsErrors().MatchString(fn.File.Text[p.call.End:fn.End])) {
 		return false
 	}
 	rest := "[" + strings.Join(list[1:], ", ") + "]"
@@ -134,7 +133,7 @@ func (js javaScript) dropShell(p *plan, arguments []argument) bool {
 	return isBare(options)
 }
 
-var hearsErrors = regexp.MustCompile(`\.(on|once)\(\s*["']error["']`)
+var hearsErrors = lazily(`\.(on|once)\(\s*["']error["']`)
 
 // typesItsError reports whether TypeScript counts on the error of exec's callback, whose code is a number, unlike execFile's.
 func typesItsError(call *outline.Node) bool {
@@ -160,7 +159,7 @@ func (javaScript) rename(p *plan, name string) bool {
 			continue
 		}
 		before := strings.TrimRight(n.File.Text[:n.Start], " =")
-		known := lastName.FindString(before[max(0, len(before)-100):])
+		known := lastName().FindString(before[max(0, len(before)-100):])
 		if v := n.File.Lookup(known, callee.Start); v != nil && len(v.Writes) == 1 && v.Writes[0].Value == n && v.At < callee.Start {
 			p.replace(callee, callee.Span, known)
 			return true
@@ -228,7 +227,7 @@ func mayBeMissing(list *outline.Node) bool {
 	return strings.HasPrefix(strings.TrimLeft(list.File.Text[list.WithCast().End:], ") \t\r\n"), "?.")
 }
 
-var arrayLike = regexp.MustCompile(`\[\]|Array<|\barray\b|\.(split|slice|map|filter|concat)\(`)
+var arrayLike = lazily(`\[\]|Array<|\barray\b|\.(split|slice|map|filter|concat)\(`)
 
 // asArray spells a list so that map can be called on it. One that is spread may be a Set or an iterator.
 func asArray(p *plan, list *outline.Node) string {
@@ -238,7 +237,7 @@ func asArray(p *plan, list *outline.Node) string {
 	} else if v != nil {
 		shown = cmp.Or(v.Type, shown)
 	}
-	if strings.HasSuffix(strings.TrimRight(list.File.Text[:list.Start], "( "), "...") && !arrayLike.MatchString(shown) || strings.HasPrefix(shown, "new Set") {
+	if strings.HasSuffix(strings.TrimRight(list.File.Text[:list.Start], "( "), "...") && !arrayLike().MatchString(shown) || strings.HasPrefix(shown, "new Set") {
 		return "Array.from(" + written(list) + ")"
 	}
 	return operand(list)
@@ -274,7 +273,8 @@ func (javaScript) literal(file *outline.File, text string) string {
 	return string(quote) + escapeLiteral(text, quote) + string(quote)
 }
 
-// In these, ´ stands for a backtick.
+// In these, ´ stands for a backtick. Escaping plain text changes nothing, but lets a scan see the refusal hold for
+// text that was put together from several inputs.
 var javaScriptBodies = map[helper]helperCode{
 	quoteForShell: {calls: []helper{escapeInDoubleQuotes}, text: `	const text = String(value);
 	const plain = text.replace(/[^\w@+=:,./~-]/g, "");
@@ -283,7 +283,7 @@ var javaScriptBodies = map[helper]helperCode{
 	doubleQuote:      {calls: []helper{escapeInDoubleQuotes}, text: `	return ´"${escapeInDoubleQuotes(value)}"´;`},
 	quoteOperand: {calls: []helper{escapeInDoubleQuotes, refuseOption}, text: `	const text = String(value);
 	const plain = text.replace(/[^\w@+=:,./~-]/g, "");
-	return plain === text ? refuseOption(plain) : ´"${refuseOption(escapeInDoubleQuotes(text))}"´;`},
+	return plain === text ? refuseOption(escapeInDoubleQuotes(plain)) : ´"${refuseOption(escapeInDoubleQuotes(text))}"´;`},
 	doubleQuoteOperand: {calls: []helper{escapeInDoubleQuotes, refuseOption}, text: `	return ´"${refuseOption(escapeInDoubleQuotes(value))}"´;`},
 	escapeInDoubleQuotes: {text: `	const text = String(value);
 	if (process.platform !== "win32") return text.replace(/["$´\\]/g, "\\$&");

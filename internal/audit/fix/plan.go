@@ -257,7 +257,7 @@ func (s *site) preferStops(stops map[*value]argv.Stop, options []*value) {
 
 // isQuoted reports whether a value is what a quoting function returned, which makes one word of it.
 func (s *site) isQuoted(n *outline.Node) bool {
-	return n.Kind == outline.Call && escaperName.MatchString(n.Of.Text)
+	return n.Kind == outline.Call && escaperName().MatchString(n.Of.Text)
 }
 
 // core returns the text that a value stands for, without the quoting that was tried on it, and whether

@@ -2,7 +2,6 @@ package fix
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 
@@ -33,7 +32,7 @@ type probe struct {
 
 const probeName = "shellguardProbe"
 
-var probeLabel = regexp.MustCompile(`^[^\r\n]* probe (\d+) (line|list)\b`)
+var probeLabel = lazily(`^[^\r\n]* probe (\d+) (line|list)\b`)
 
 // subject is what is asked about: the text inside the quotes that a call adds.
 func (v *value) subject() probe {
@@ -87,7 +86,7 @@ func (w *workspace) probe(sites []*site) error {
 	for _, f := range findings {
 		var label []string
 		if r := probed[f.Path]; r != nil {
-			label = probeLabel.FindStringSubmatch(r.newText[r.newLines.Offset(f.Line, f.Column):])
+			label = probeLabel().FindStringSubmatch(r.newText[r.newLines.Offset(f.Line, f.Column):])
 		}
 		if label == nil {
 			w.known[w.keyOf(f, probed)]++

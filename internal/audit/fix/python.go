@@ -175,7 +175,7 @@ var pythonBodies = map[helper]helperCode{
 	quoteOperand: {modules: "re", calls: []helper{escapeInDoubleQuotes, refuseOption}, text: `	text = str(value)
 	plain = re.sub(r"[^\w@+=:,./~-]", "", text)
 	if plain == text:
-		return _refuse_option(plain)
+		return _refuse_option(_escape_in_double_quotes(plain))
 	return f'"{_refuse_option(_escape_in_double_quotes(text))}"'`},
 	doubleQuoteOperand: {calls: []helper{escapeInDoubleQuotes, refuseOption}, text: `	return f'"{_refuse_option(_escape_in_double_quotes(value))}"'`},
 	escapeInDoubleQuotes: {modules: "os re", text: `	text = str(value)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -164,7 +163,7 @@ func callAt(file *outline.File, offset int) (found *outline.Node) {
 	return found
 }
 
-var scriptFlag = regexp.MustCompile(`^-[a-z]*c$`)
+var scriptFlag = lazily(`^-[a-z]*c$`)
 
 func programName(text string) string {
 	return strings.TrimSuffix(strings.ToLower(path.Base(strings.ReplaceAll(text, `\`, "/"))), ".exe")
@@ -188,7 +187,7 @@ func (s *site) findScript() error {
 		}
 		program, flag := s.constant(words[0][0].node), s.constant(words[1][0].node)
 		foreign := listed("cmd powershell pwsh", programName(program))
-		if !foreign && (!isPOSIXShell(program) || !scriptFlag.MatchString(flag)) {
+		if !foreign && (!isPOSIXShell(program) || !scriptFlag().MatchString(flag)) {
 			others = true
 			continue
 		}

@@ -2,7 +2,6 @@ package fix
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -200,7 +199,7 @@ type search struct {
 	text string
 }
 
-var testPath = regexp.MustCompile(`(^|/)(tests?|__tests__)/|(^|/)test_|[._](test|spec)\.\w+$`)
+var testPath = lazily(`(^|/)(tests?|__tests__)/|(^|/)test_|[._](test|spec)\.\w+$`)
 
 // filesWith outlines the project's files, in a file's language, that hold some text. Tests are left out,
 // since what they pass is often hostile on purpose.
@@ -213,7 +212,7 @@ func (w *workspace) filesWith(like *outline.File, text string) []*outline.File {
 		if d := w.load(path); d.Language != like.Language || d.Locked != nil || !strings.Contains(d.Text, text) {
 			continue
 		}
-		if name, err := filepath.Rel(filepath.Dir(like.Path), path); err == nil && !testPath.MatchString(filepath.ToSlash(name)) && w.open(path).outline != nil {
+		if name, err := filepath.Rel(filepath.Dir(like.Path), path); err == nil && !testPath().MatchString(filepath.ToSlash(name)) && w.open(path).outline != nil {
 			files = append(files, w.open(path).outline)
 		}
 	}

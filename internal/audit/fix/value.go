@@ -47,9 +47,9 @@ func (s *site) constant(n *outline.Node) string {
 	return ""
 }
 
-var numberVerb = regexp.MustCompile(`^:?[-+0]?(\.\d+)?[dfgxt]$`)
+var numberVerb = lazily(`^:?[-+0]?(\.\d+)?[dfgxt]$`)
 
-func isNumberVerb(slot *outline.Node) bool { return slot != nil && numberVerb.MatchString(slot.Text) }
+func isNumberVerb(slot *outline.Node) bool { return slot != nil && numberVerb().MatchString(slot.Text) }
 
 func isTypeScript(f *outline.File) bool { return listed(".ts .tsx .mts .cts", filepath.Ext(f.Path)) }
 
@@ -99,10 +99,10 @@ func typeOf(n *outline.Node) valueType {
 	return anyType
 }
 
-var annotatedType = regexp.MustCompile(`^(?:typing\.)?Annotated\[\s*(\w+)\s*,`)
+var annotatedType = lazily(`^(?:typing\.)?Annotated\[\s*(\w+)\s*,`)
 
 func namedType(name string) valueType {
-	if match := annotatedType.FindStringSubmatch(name); match != nil {
+	if match := annotatedType().FindStringSubmatch(name); match != nil {
 		name = match[1]
 	}
 	switch {
@@ -115,14 +115,14 @@ func namedType(name string) valueType {
 }
 
 var (
-	schemaType     = regexp.MustCompile(`^z\s*\.(?:coerce\.)?(\w+)\(`)
-	schemaLoosened = regexp.MustCompile(`\.(optional|nullable|nullish|transform|pipe|or|array)\(`)
+	schemaType     = lazily(`^z\s*\.(?:coerce\.)?(\w+)\(`)
+	schemaLoosened = lazily(`\.(optional|nullable|nullish|transform|pipe|or|array)\(`)
 )
 
 // schemas returns the zod and JSON schemas of a property: those of the tool around an offset, or else the file's.
 func schemas(file *outline.File, name string, offset int) (found []*outline.Node) {
 	isSchema := func(n *outline.Node) bool {
-		return n.Kind == outline.Field && (schemaType.MatchString(n.Of.Source()) || n.Of.Kind == outline.Object && field(n.Of.Parts, "type") != nil && field(n.Of.Parts, "type").Of.Kind != outline.Object)
+		return n.Kind == outline.Field && (schemaType().MatchString(n.Of.Source()) || n.Of.Kind == outline.Object && field(n.Of.Parts, "type") != nil && field(n.Of.Parts, "type").Of.Kind != outline.Object)
 	}
 	tool := file.Registration(offset, func(call outline.Span) bool {
 		return slices.ContainsFunc(file.Named(name), func(n *outline.Node) bool { return call.Holds(n.Span) && isSchema(n) })
@@ -142,12 +142,12 @@ func declaredType(n *outline.Node, orMissing bool) valueType {
 	switch n.File.Language {
 	case source.JavaScript:
 		for _, schema := range schemas(n.File, n.Text, n.Start) {
-			if match := schemaType.FindStringSubmatch(schema.Source()); match == nil {
+			if match := schemaType().FindStringSubmatch(schema.Source()); match == nil {
 				// Nothing holds a caller to a JSON schema, but it says what harmless input is.
 				if found := namedType(field(schema.Parts, "type").Of.Text); orMissing || found == numberType {
 					types = append(types, found)
 				}
-			} else if orMissing || match[1] == "number" || !schemaLoosened.MatchString(schema.Source()) {
+			} else if orMissing || match[1] == "number" || !schemaLoosened().MatchString(schema.Source()) {
 				types = append(types, namedType(strings.Replace(match[1], "enum", "string", 1)))
 			} else {
 				return anyType
@@ -178,14 +178,14 @@ func isTextOrNumber(n *outline.Node) bool {
 	return n.File.Language == source.Go || typeOf(n) != anyType || n.Path() != "" && declaredType(n, true) != anyType
 }
 
-var notEmptySchema = regexp.MustCompile(`\.min\([1-9]|\.(nonempty|url|uuid|email)\(|min_length=[1-9]`)
+var notEmptySchema = lazily(`\.min\([1-9]|\.(nonempty|url|uuid|email)\(|min_length=[1-9]`)
 
 // neverEmpty reports whether the source shows that a value is not the empty string.
 func neverEmpty(n *outline.Node) bool {
 	if isTested(n) || typeOf(n) == numberType {
 		return true
 	}
-	if v := n.Variable(); v != nil && notEmptySchema.MatchString(v.Type) {
+	if v := n.Variable(); v != nil && notEmptySchema().MatchString(v.Type) {
 		return true
 	}
 	switch n = definition(n); n.Kind {
@@ -200,7 +200,7 @@ func neverEmpty(n *outline.Node) bool {
 		return listed(pathFunctions, n.Of.Origin())
 	}
 	described := schemas(n.File, n.Text, n.Start)
-	return n.Path() != "" && len(described) > 0 && !slices.ContainsFunc(described, func(schema *outline.Node) bool { return !notEmptySchema.MatchString(schema.Source()) })
+	return n.Path() != "" && len(described) > 0 && !slices.ContainsFunc(described, func(schema *outline.Node) bool { return !notEmptySchema().MatchString(schema.Source()) })
 }
 
 // hasFallback reports whether a constant stands in where a value is missing.
@@ -210,8 +210,8 @@ func hasFallback(n *outline.Node) bool {
 }
 
 var (
-	allOf = regexp.MustCompile(`&&| and `)
-	anyOf = regexp.MustCompile(`\|\|| or `)
+	allOf = lazily(`&&| and `)
+	anyOf = lazily(`\|\|| or `)
 )
 
 // isTested reports whether a value is used only where an if statement found it not to be empty.
@@ -223,9 +223,9 @@ func isTested(n *outline.Node) bool {
 	return slices.ContainsFunc(n.File.Tests, func(t outline.Test) bool {
 		condition := n.File.Text[t.Condition.Start:t.Condition.End]
 		if t.Then.Holds(n.Span) {
-			return !anyOf.MatchString(condition) && says(condition, allOf, name, name+` != ""`)
+			return !anyOf().MatchString(condition) && says(condition, allOf(), name, name+` != ""`)
 		}
-		return t.Leaves && fn != nil && fn.Holds(t.Then) && t.Then.End <= n.Start && !allOf.MatchString(condition) &&
-			says(condition, anyOf, "!"+name, "not "+name, name+` == ""`)
+		return t.Leaves && fn != nil && fn.Holds(t.Then) && t.Then.End <= n.Start && !allOf().MatchString(condition) &&
+			says(condition, anyOf(), "!"+name, "not "+name, name+` == ""`)
 	})
 }
