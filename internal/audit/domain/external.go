@@ -72,6 +72,13 @@ func (o *Opaque) fold(v Value) bool {
 	}
 	o.folded[v], o.Folded = true, append(o.Folded, v)
 	o.Hold(v)
+	if e, ok := v.(*External); ok {
+		for _, inner := range e.State.Folded {
+			if IsCode(inner) {
+				o.fold(inner)
+			}
+		}
+	}
 	return true
 }
 

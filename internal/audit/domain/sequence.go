@@ -158,9 +158,37 @@ func NewText(parts []Value) Value {
 	}
 	s := NewSequence(flat)
 	if s.Size > MaxSequenceSize {
+		s = NewSequence(MapElements(flat, widenPart))
+	}
+	if s.Size > MaxSequenceSize {
 		return widenText(s)
 	}
 	return s
+}
+
+// widenPart forgets the constants in a large part of a string, unless they can change how its input is quoted.
+func widenPart(part Value) Value {
+	if SizeOf(part) <= maxTaints || hasQuotes(part) {
+		return part
+	}
+	var u UnionBuilder
+	for _, t := range taintsIn(part) {
+		u.Add(t, nil)
+	}
+	if Dynamic(part) {
+		u.Add(Unknown, nil)
+	} else {
+		u.Add(AnyConst, nil)
+	}
+	return u.Value()
+}
+
+func hasQuotes(v Value) (found bool) {
+	if c, ok := v.(*Const); ok {
+		return strings.ContainsAny(c.Text, "\"'`\\$;|&<>()\n")
+	}
+	eachPart(v, func(part Value) { found = found || hasQuotes(part) })
+	return found
 }
 
 func foldConstants(parts []Value, length int) Value {

@@ -13,10 +13,8 @@ type Summary struct {
 
 	// Called is set once the program, tests aside, is seen to call it; SawInput once a handler gives it input.
 	Called, SawInput bool
-	// IsMethod is set once it is known by the name of a property.
-	IsMethod bool
-	// IsHandler is set once it is registered as one.
-	IsHandler bool
+	// IsMethod is set once it is known by the name of a property, and IsHandler once it is registered as one.
+	IsMethod, IsHandler bool
 	// Registers is set where it has registered a handler.
 	Registers bool
 	// ReachesSink covers its callees; OwnSink is for its own body.
@@ -45,7 +43,9 @@ type Effort struct {
 	// These are for its runs with input. The flags say what it was seen to do with it.
 	InputRuns, InputSpent     int
 	Checks, Stores, FeedsSink bool
-	Uses                      map[uint64]bool
+	// Sanitises is set for a small function that checks or quotes input. To skip it would be a false alarm.
+	Sanitises bool
+	Uses      map[uint64]bool
 
 	// These restart with each tool.
 	Turn                Turn

@@ -157,8 +157,10 @@ func (u *UnionBuilder) admit(a Alt) {
 		if class := ActiveClassOf(v); class != nil && u.others > MaxAlternatives {
 			hasCode = hasCode || !slices.ContainsFunc(u.Alts, func(old Alt) bool { return ActiveClassOf(old.Value) == class })
 		}
-		if e, ok := v.(*External); ok && (e.Exact || e.State.folded != nil) {
+		if e, ok := v.(*External); ok && e.Exact {
 			hasCode = true
+		} else if isFolded(a) && !slices.ContainsFunc(u.Alts, isFolded) {
+			break
 		}
 		if f, ok := v.(*Function); ok && a.Facts == nil && !f.Scope.IsStatic() && u.hasClosuresOf(f) {
 			u.fold(f)
@@ -290,12 +292,14 @@ func isFoldable(v Value) bool {
 	return false
 }
 
+func isFolded(a Alt) bool {
+	e, ok := a.Value.(*External)
+	return ok && e.State.folded != nil
+}
+
 // fold reports whether v is new to the alternative that stands for the rest.
 func (u *UnionBuilder) fold(v Value) bool {
-	i := slices.IndexFunc(u.Alts, func(a Alt) bool {
-		e, ok := a.Value.(*External)
-		return ok && e.State.folded != nil
-	})
+	i := slices.IndexFunc(u.Alts, isFolded)
 	if i < 0 {
 		i, u.Alts = len(u.Alts), append(u.Alts, Alt{Value: &External{Anonymous, &Opaque{folded: map[Value]bool{}}}})
 	}

@@ -57,6 +57,8 @@ func (m *Machine) enter(f *domain.Function, c *domain.Call) domain.Value {
 		m.turn, m.turnStart = now, m.Steps
 	}
 	switch {
+	case hasInput && s.Sanitises && s.Active == 0 && !m.Exhausted() && m.Stack.Depth < m.budgets.CallDepth:
+		return m.runAndCount(f, c, true)
 	case m.Exhausted() || m.lastCall != 0 && m.Steps > m.lastCall && !c.Getter || m.pastDeadline() && !m.cannotWait(f, c, hasInput):
 		return m.skip(f, c)
 	case m.Stack.Depth >= m.budgets.CallDepth:
@@ -148,6 +150,12 @@ func (m *Machine) worthFollowingDoubt(f *domain.Function, c *domain.Call) bool {
 	return s.LastCost < cheapRun/4 && s.Runs > 0 || s.LastCost < costlyRun && (caller == nil || m.leadsToSink(caller) || m.Serving())
 }
 
+// isNearSink reports whether f is seen to bring input to a sink, or is within a few calls of one.
+func (m *Machine) isNearSink(f *domain.Function) bool {
+	level := m.solver.Relevance(f.Code)
+	return f.Summary.FeedsSink || level != Irrelevant && level != Registers
+}
+
 func (m *Machine) leadsToSink(v domain.Value) (leads bool) {
 	if f := domain.ClosureOf(v); f != nil {
 		f.EachWrapped(func(f *domain.Function) { leads = leads || f.Summary.ReachesSink || m.solver.LeadsToSink(f.Code) })
@@ -165,6 +173,9 @@ func (m *Machine) enterWithInput(f *domain.Function, c *domain.Call) domain.Valu
 		return m.skip(f, c)
 	}
 	affordable := s.TurnSpent+m.running(s) < m.inputBudget()
+	if m.pressure() >= 8 && !m.isNearSink(f) && !slices.ContainsFunc(c.Args, domain.IsCode) {
+		return m.skip(f, c)
+	}
 	if s.TurnRuns == 0 && (m.Serving() || s.InputRuns == 0 || affordable && m.pressure() < 4) || s.Active == 0 && s.LastCost < cheapRun>>(m.pressure()/4) || affordable && s.TurnRuns > 0 && (s.Checks || s.Stores) {
 		return m.runAndCount(f, c, true)
 	}
@@ -190,13 +201,13 @@ func (m *Machine) enterWithInput(f *domain.Function, c *domain.Call) domain.Valu
 }
 
 // pressure is how often the budgets of the running tool have been halved. They shrink as it takes longer,
-// and sooner in a root that serves no request.
+// sooner in a root that serves no request, and in a package that has taken long.
 func (m *Machine) pressure() int {
 	steps := m.budgets.ToolSteps
 	if !m.Serving() {
 		steps /= 8
 	}
-	return min(2*(m.Steps-m.turnStart)/(steps+1), 16)
+	return min(2*(m.Steps-m.turnStart)/(steps+1)+m.Steps/(m.budgets.Steps/8+1), 16)
 }
 
 func (m *Machine) inputBudget() int { return m.budgets.InputSteps >> m.pressure() }
@@ -325,7 +336,9 @@ func (m *Machine) runAndCount(f *domain.Function, c *domain.Call, hasInput bool)
 		s.InputRuns++
 		s.FeedsSink = s.FeedsSink || m.inputSinks > inputSinks
 		s.InputSpent += s.LastCost
-		s.Stores, s.Checks = s.Stores || m.OldestWrite <= clock, s.Checks || m.Dead || m.CheckedSince(trail) != nil
+		checks := m.CheckedSince(trail) != nil
+		s.Stores, s.Checks = s.Stores || m.OldestWrite <= clock, s.Checks || m.Dead || checks
+		s.Sanitises = s.Sanitises || s.LastCost < costlyRun/2 && m.sinks == sinks && slices.ContainsFunc(c.Args, isUnconstrained) && (checks || m.isSanitised(result))
 	case useful && s.UsefulRuns < m.budgets.UsefulRuns:
 		s.UsefulRuns++
 	default:
@@ -333,4 +346,12 @@ func (m *Machine) runAndCount(f *domain.Function, c *domain.Call, hasInput bool)
 	}
 	m.OldestWrite = min(m.OldestWrite, oldestWrite)
 	return result
+}
+
+// isSanitised reports whether v is text with input, all of which is quoted or narrowed, or else a verdict on input.
+func (m *Machine) isSanitised(v domain.Value) bool {
+	if u, ok := v.(*domain.Union); ok && domain.Every(u, domain.IsBool) {
+		return true
+	}
+	return domain.Tainted(v) && domain.Every(v, domain.IsTextual) && !slices.ContainsFunc(m.TaintsIn(v), func(t *domain.Taint) bool { return isUnconstrained(t) })
 }

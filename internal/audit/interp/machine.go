@@ -32,6 +32,8 @@ type Solver interface {
 	InDependency(*ir.Func) bool
 	// TakesArguments reports whether a scope is that of a function with parameters, other than a bundled module.
 	TakesArguments(*ir.Scope) bool
+	// SetsUp reports whether a scope is that of a bundled module, or of a function that registers handlers.
+	SetsUp(*ir.Scope) bool
 	// IsFilled reports whether some function adds to the container that a variable, or a property of this name, holds.
 	IsFilled(holder any) bool
 

@@ -178,7 +178,7 @@ func (m *Machine) callByName(c *domain.Call, likely bool) domain.Value {
 	})
 	if len(candidates) > m.budgets.Candidates {
 		candidates = slices.DeleteFunc(candidates, func(f *domain.Function) bool {
-			return !hasInput || !f.Summary.ReachesSink && !m.solver.LeadsToSink(f.Code)
+			return !hasInput || !f.Summary.ReachesSink && !m.solver.LeadsToSink(f.Code) || m.pressure() > 1 && !m.isNearSink(f)
 		})
 	}
 	var results domain.UnionBuilder

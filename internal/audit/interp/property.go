@@ -58,12 +58,38 @@ func (m *Machine) Index(from, key domain.Value) domain.Value {
 		// A word that may be missing is looked up only where it isn't.
 		key = domain.Filter(key, domain.NotNull)
 	}
+	if len(domain.Alts(key)) > domain.MaxAlternatives && !domain.Tainted(key) {
+		return m.indexByMany(from, key)
+	}
 	return domain.OrUnknown(domain.Map(key, func(key domain.Value) domain.Value {
 		if name, ok := m.keyName(key); ok {
 			return m.Get(from, name)
 		}
 		return domain.Map(from, func(from domain.Value) domain.Value { return m.anyProperty(from, key) })
 	}))
+}
+
+// indexByMany reads the entries of a table that the keys name. All other keys count as one.
+func (m *Machine) indexByMany(from, keys domain.Value) domain.Value {
+	table, ok := from.(*domain.Object)
+	if !ok || table.Kind == domain.ListObject || table.Bases != nil {
+		return domain.OrUnknown(domain.Map(from, func(from domain.Value) domain.Value { return m.anyProperty(from, keys) }))
+	}
+	var u domain.UnionBuilder
+	for _, key := range domain.Alts(keys) {
+		if name, ok := m.keyName(key.Value); ok {
+			entry, _ := m.Find(table, table, name, 0)
+			u.Add(m.Refresh(entry), key.Facts)
+		}
+	}
+	if u.Add(m.Get(table, domain.AnyKey), nil); domain.Some(keys, func(key domain.Value) bool { _, known := m.keyName(key); return !known }) {
+		for _, entry := range domain.Alts(m.anyProperty(table, domain.Unknown)) {
+			if !slices.ContainsFunc(u.Alts, func(a domain.Alt) bool { return a.Value == entry.Value }) {
+				u.Add(entry.Value, nil)
+			}
+		}
+	}
+	return u.Value()
 }
 
 // anyProperty reads a property whose name isn't known. Each entry is guarded by the key's being

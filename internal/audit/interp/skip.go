@@ -43,7 +43,8 @@ func (m *Machine) skip(f *domain.Function, c *domain.Call) domain.Value {
 	if !s.ReachesSink && m.solver.InDependency(f.Code) && !m.solver.LeadsToSink(f.Code) {
 		return domain.Join(result, m.CallUnknown(nil, c))
 	}
-	if m.suspicion != nil && !s.ReachesSink {
+	if m.suspicion != nil && (!s.ReachesSink || m.suspects&callers != 0) {
+		m.Unfollowed = m.Unfollowed || s.ReachesSink && hasInput
 		return domain.Join(result, m.suspectCall(c))
 	}
 	d := m.deferCall(f, c)

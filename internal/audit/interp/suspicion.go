@@ -22,6 +22,8 @@ type vetting struct {
 	// and Tainted those that a suspicious run has stored one in.
 	Suspected        []any
 	Trusted, Tainted map[any]bool
+	// Unfollowed is set once a suspicious run has skipped a call that may lead its doubt to a sink.
+	Unfollowed bool
 	// suspicions counts the doubts that suspicious runs were given.
 	suspicions int
 }
@@ -88,7 +90,9 @@ func (m *Machine) enterSuspiciously(f *domain.Function, c *domain.Call) domain.V
 // suspectedVariable gives the value of a variable in a suspicious run.
 func (m *Machine) suspectedVariable(v *ir.Var, frame *domain.Frame) domain.Value {
 	c := &frame.Cells[v.Slot]
-	isParameter := m.suspects&callers != 0 && frame.Parent != nil && m.IsShared(c.Born) && m.solver.TakesArguments(frame.Scope)
+	// A closure's variables came from its maker's arguments, or from what shared state held then.
+	isParameter := m.suspects&callers != 0 && frame.Parent != nil && m.IsShared(c.Born) &&
+		(m.solver.TakesArguments(frame.Scope) || m.suspects&sharedState != 0 && !m.solver.SetsUp(frame.Scope))
 	if isParameter && !domain.Every(c.Value, domain.IsCode) {
 		return domain.Join(c.Value, m.suspect(-1))
 	}

@@ -34,19 +34,22 @@ func (m *Machine) DescribeTool(c *domain.Call) domain.Value {
 
 // IsInstance tests whether v is of one of the types.
 func (m *Machine) IsInstance(v, types domain.Value) domain.Condition {
-	var text, list, other bool
+	var text, list, record, other bool
 	domain.EachElement(m.Flatten([]domain.Value{types}), func(t domain.Value) {
 		var rule model.SchemaRule
 		if e, ok := t.(*domain.External); ok {
 			rule = m.Library.Schemas[e.LastName()]
 		}
 		text, list = text || rule.Op == model.SchemaText, list || rule.Op == model.SchemaList
+		record = record || rule.Op == model.SchemaRecord
 		other = other || rule.Op != model.SchemaText && rule.Op != model.SchemaList && rule.Op != model.SchemaNumber && rule.Op != model.SchemaBool
 	})
 	return domain.Test(v, func(v domain.Value) domain.Condition {
 		h, isInput := v.(*domain.Taint)
 		_, isText := v.(*domain.Sequence)
-		switch {
+		switch o, isObject := v.(*domain.Object); {
+		case record && isObject && o.Kind == domain.MapObject:
+			return domain.Decided(true)
 		case other:
 		case isText || domain.IsNamed(v) || isInput && h.Source.Text:
 			return domain.Decided(text)

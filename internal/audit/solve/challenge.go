@@ -24,8 +24,10 @@ type challenger struct {
 	suspecting          bool
 	// tracing is set while the callers are looked for that may unsettle one, and unsettled once a run has.
 	tracing, unsettled bool
-	vetting            bool
-	mentioned          map[any]interp.Relevance
+	// proofs holds, while a function is vetted, whether each call that it reached stayed clear. proved holds those that did.
+	vetting        bool
+	proofs, proved map[ir.Site]bool
+	mentioned      map[any]interp.Relevance
 	// spent counts the steps of the deferred calls and probes.
 	spent int
 	// thoroughUntil, once set, is the step up to which every deferred call and probe is worth running.
@@ -33,7 +35,7 @@ type challenger struct {
 }
 
 func newChallenger() challenger {
-	return challenger{open: map[ir.Site]*ir.Func{}, mentioned: map[any]interp.Relevance{}, suspects: map[ir.Site]*sink.Call{}, byCallers: map[ir.Site]*sink.Call{}}
+	return challenger{open: map[ir.Site]*ir.Func{}, mentioned: map[any]interp.Relevance{}, suspects: map[ir.Site]*sink.Call{}, byCallers: map[ir.Site]*sink.Call{}, proved: map[ir.Site]bool{}}
 }
 
 func (s *solver) isOpen(at ir.Site) bool {
@@ -48,6 +50,9 @@ func (s *solver) challenge() {
 		if !s.IsTest(module) {
 			s.machine.ExposeExports(module)
 		}
+	}
+	if s.prove(); len(s.open) > 0 && s.vet() {
+		s.prove()
 	}
 	s.traceCallers()
 	s.probe()
@@ -116,15 +121,7 @@ func (s *solver) giveUp(runs map[ir.Site]*sink.Call) {
 
 // traceCallers finds the functions whose arguments can unsettle a call that is clear, from the call's own function outwards.
 func (s *solver) traceCallers() {
-	var queue []*outline
-	for _, code := range s.open {
-		if o := s.outlines[code]; o != nil && !s.IsTest(code.Module) {
-			queue = append(queue, o)
-		}
-	}
-	slices.SortFunc(queue, func(a, b *outline) int {
-		return cmp.Or(cmp.Compare(a.code.Module.Path, b.code.Module.Path), cmp.Compare(a.code.Pos, b.code.Pos))
-	})
+	queue := s.openFunctions()
 	s.suspecting, s.tracing = true, true
 	for until := s.machine.Steps + s.program.Budgets.ThoroughSteps; len(queue) > 0 && !s.program.Cancelled(); queue = queue[1:] {
 		o := queue[0]
@@ -132,9 +129,11 @@ func (s *solver) traceCallers() {
 			continue
 		}
 		// One that can't be tried is taken to matter.
-		o.challenged, s.unsettled = true, o.summary == nil || s.machine.Steps > until
+		o.challenged, s.unsettled = true, o.summary == nil || o.summary.IsHandler || s.machine.Steps > until
 		if !s.unsettled && !o.summary.Registers && o.summary.Load == nil {
+			s.machine.Unfollowed = false
 			s.machine.SuspectCallers(o.summary.Sample)
+			s.unsettled = s.unsettled || s.machine.Unfollowed
 		}
 		if o.matters = s.unsettled; o.matters {
 			s.eachMention(o.holders, s.mentioned, interp.NearSink, func(by mention) { queue = append(queue, by.by) })
@@ -146,6 +145,19 @@ func (s *solver) traceCallers() {
 		}
 	}
 	s.suspecting, s.tracing = false, false
+}
+
+// openFunctions lists those with an open call, in the order of the source.
+func (s *solver) openFunctions() (functions []*outline) {
+	for _, code := range s.open {
+		if o := s.outlines[code]; o != nil {
+			functions = append(functions, o)
+		}
+	}
+	slices.SortFunc(functions, func(a, b *outline) int {
+		return cmp.Or(cmp.Compare(a.code.Module.Path, b.code.Module.Path), cmp.Compare(a.code.Pos, b.code.Pos))
+	})
+	return slices.Compact(functions)
 }
 
 func (s *solver) runningCode() *ir.Func {
@@ -199,6 +211,7 @@ func (s *solver) Observe(run *sink.Call) {
 	root := s.running
 	peripheral := s.isPeripheral(run.Site) || root != nil && s.IsTest(root.Site.Module)
 	if s.vetting {
+		s.noteProof(run)
 		return
 	}
 	if s.suspecting {
@@ -237,7 +250,7 @@ func (s *solver) Observe(run *sink.Call) {
 func (s *solver) report(run *sink.Call) {
 	if isClear := s.program.Observe(run); !isClear {
 		delete(s.open, run.Site)
-	} else if !run.Literal && !s.isPeripheral(run.Site) {
+	} else if !run.Literal && !s.proved[run.Site] && !s.isPeripheral(run.Site) {
 		s.open[run.Site] = cmp.Or(s.open[run.Site], s.runningCode())
 	}
 }

@@ -43,14 +43,18 @@ func (s *solver) AddHandler(h *domain.Handler) bool {
 	}
 	// The same code under the same name, around the same functions, is the same handler made again.
 	like := handlerKey{h.Name, f.Code, h.Use}
-	if s.machine.Request != nil {
+	room := 2
+	if s.machine.Request != nil || s.running != nil && s.IsTest(s.running.Site.Module) {
 		like.use = 0
+	} else if h.Name == framework.AnyTool {
+		room = maxUnnamed
 	}
-	if s.registered[like]++; s.registered[like] > 2 && (h.Name != framework.AnyTool || s.machine.Request != nil || s.registered[like] > maxUnnamed) {
+	if s.registered[like]++; s.registered[like] > room {
 		return false
 	}
 	s.registered[handlerKey{name: h.Name, function: f}]++
 	s.handlers++
+	f.Summary.IsHandler = true
 	s.Schedule(s.machine.HandlerRoot(h))
 	takesInput := len(f.Code.Params) > 0 || f.Code.Rest != nil || f.Code.Arguments != nil || h.Name != framework.AnyTool
 	if s.own[h.Site.Module] && takesInput && h.Model != s.program.Library.Dispatcher {

@@ -172,9 +172,7 @@ func (x *indexer) visitFunction(code *ir.Func) {
 	outer, holders := x.current, x.holders
 	x.current, x.holders = &outline{code: code, parent: outer, holders: slices.Clone(holders)}, nil
 	x.current.inDependency = x.module.InDependency != nil && x.module.InDependency(code.Pos)
-	if x.outlines[code] = x.current; len(code.Params) > 0 || code.Rest != nil {
-		x.byScope[code.Scope] = x.current
-	}
+	x.outlines[code], x.byScope[code.Scope] = x.current, x.current
 	if code.Presumed != nil {
 		x.seed(interp.Registers)
 	}

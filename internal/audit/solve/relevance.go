@@ -48,8 +48,7 @@ type index struct {
 	filled map[any]bool
 	// assigners holds the functions that assign to each shared variable, and to each name of a property.
 	assigners map[any][]mention
-	// byScope holds the functions that have parameters.
-	byScope map[*ir.Scope]*outline
+	byScope   map[*ir.Scope]*outline
 	// mayServe is set where something looks like a registration. Without one, only shapes can be found.
 	mayServe bool
 	// raised lists the functions that have just turned relevant, for the sweep.
@@ -191,7 +190,12 @@ func (s *solver) LeadsToSink(code *ir.Func) bool {
 
 func (s *solver) TakesArguments(scope *ir.Scope) bool {
 	o := s.byScope[scope]
-	return o != nil && o.summary != nil && o.summary.Load == nil && !o.summary.Registers
+	return o != nil && (len(o.code.Params) > 0 || o.code.Rest != nil) && !s.SetsUp(scope)
+}
+
+func (s *solver) SetsUp(scope *ir.Scope) bool {
+	o := s.byScope[scope]
+	return o != nil && o.summary != nil && (o.summary.Load != nil || o.summary.Registers)
 }
 
 func (s *solver) IsFilled(holder any) bool { return s.filled[holder] }

@@ -1,6 +1,12 @@
 package solve
 
-import "slices"
+import (
+	"maps"
+	"slices"
+
+	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
+	"github.com/mcp-shellguard/shellguard/internal/audit/sink"
+)
 
 // A path that is looked up once and kept in a variable is shared state, but no caller can put input there.
 // That shows in the functions that assign to it, which is far less work than settling all that they may be reached from.
@@ -8,6 +14,7 @@ import "slices"
 // vet trusts the suspected holders to which nothing assigns input, whatever it is given. It reports whether there are any.
 func (s *solver) vet() bool {
 	m := s.machine
+	clear(m.Tainted)
 	s.vetting = true
 	defer func() { s.vetting = false }()
 	holders := slices.DeleteFunc(slices.Clone(m.Suspected), func(holder any) bool {
@@ -15,8 +22,10 @@ func (s *solver) vet() bool {
 			slices.ContainsFunc(s.assigners[holder], func(by mention) bool { return by.by.summary == nil })
 	})
 	// They are trusted while each other's assignments are looked at, until no more fail.
+	m.Suspected = nil
+	trusted := maps.Clone(m.Trusted)
 	for until := m.Steps + s.program.Budgets.ThoroughSteps/2; ; {
-		clear(m.Trusted)
+		m.Trusted = maps.Clone(trusted)
 		for _, holder := range holders {
 			m.Trusted[holder] = true
 		}
@@ -42,4 +51,29 @@ func (s *solver) vet() bool {
 // isConstructor reports whether a function fills an object that isn't shared yet.
 func (s *solver) isConstructor(o *outline) bool {
 	return o.summary.Sample.Class != nil || o.code.Name != "" && o.code.Name == s.program.Library.Initializer
+}
+
+// prove closes the calls that stay clear whatever their own function is given, and whatever shared state holds.
+func (s *solver) prove() {
+	s.vetting = true
+	for _, o := range s.openFunctions() {
+		if o.summary != nil && o.summary.Load == nil && !o.summary.Registers && !s.program.Cancelled() {
+			s.proofs, s.machine.Unfollowed = map[ir.Site]bool{}, false
+			s.machine.Vet(o.summary.Sample)
+			for at, holds := range s.proofs {
+				if holds && s.open[at] == o.code && !s.machine.Unfollowed {
+					s.proved[at] = true
+					delete(s.open, at)
+				}
+			}
+		}
+	}
+	s.vetting, s.proofs = false, nil
+}
+
+// noteProof is told of each run of a sink while a function is vetted.
+func (s *solver) noteProof(run *sink.Call) {
+	if holds, seen := s.proofs[run.Site]; s.proofs != nil && s.isOpen(run.Site) && !run.Unreached && (holds || !seen) {
+		s.proofs[run.Site] = !s.program.Unsettles(run)
+	}
 }
