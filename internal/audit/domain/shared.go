@@ -15,6 +15,8 @@ type Run struct {
 	byCell  map[*Cell]*Write
 	// pending lists the writes of input that other roots can't see yet.
 	pending []*Write
+	// lent lists those that may have put an object of its own where other roots can write to it.
+	lent []*Write
 	// Stores counts the shared cells that were given input.
 	Stores int
 	// Moves is set where it stored input that another request had left.
@@ -34,7 +36,7 @@ type Write struct {
 	// passing is the input that it held for a while.
 	passing Value
 	// widened is set where its readers don't take a constant in it for the only one.
-	widened, pending, stored bool
+	widened, pending, stored, lent bool
 }
 
 // IsShared reports whether what was born then was there before the running root.
@@ -56,6 +58,9 @@ func (heap *Heap) Put(c, whole *Cell, v Value, widened bool) {
 			w = &Write{Cell: c, Whole: whole, before: c.Value, widened: widened || c.Kind == VolatileCell}
 			run.byCell[c], run.Writes = w, append(run.Writes, w)
 		}
+		if !w.lent && heap.Request != nil && ContentsOf(v)&holdsMutable != 0 {
+			w.lent, run.lent = true, append(run.lent, w)
+		}
 		if !w.pending && Tainted(v) {
 			w.pending, run.pending = true, append(run.pending, w)
 			if !w.stored {
@@ -74,8 +79,8 @@ func (heap *Heap) Publish() {
 	}
 	for _, w := range heap.Run.pending {
 		if v := w.Cell.Value; Tainted(v) {
-			if w.passing == nil || w.Cell.Kind == itemsCell {
-				w.passing = heap.Refresh(v)
+			if w.Cell.Kind == itemsCell {
+				w.passing = v
 			} else {
 				w.passing = Join(w.passing, heap.Refresh(v))
 			}
@@ -83,6 +88,49 @@ func (heap *Heap) Publish() {
 		w.pending = false
 	}
 	heap.Run.pending = heap.Run.pending[:0]
+}
+
+// Wait lets other roots run. What they stored in the objects that an earlier run lent them, they may store in this run's.
+func (heap *Heap) Wait() {
+	if heap.Publish(); heap.Run == nil || heap.InDeadCode {
+		return
+	}
+	for _, w := range heap.Run.lent {
+		eachObject(w.Cell.Value, func(own *Object) {
+			if !heap.IsShared(own.Born) {
+				heap.Touch(w.Cell)
+				eachObject(w.before, func(earlier *Object) { heap.copyWritten(earlier, own) })
+			}
+		})
+		w.lent = false
+	}
+	heap.Run.lent = heap.Run.lent[:0]
+}
+
+func eachObject(v Value, visit func(*Object)) {
+	if o, ok := v.(*Object); ok {
+		visit(o)
+	} else if _, isCode := v.(*Bound); !isCode {
+		eachPart(v, func(part Value) { eachObject(part, visit) })
+	}
+}
+
+func (heap *Heap) copyWritten(from, to *Object) {
+	if heap.Touch(&from.Items); !from.Items.Written || from.Kind != to.Kind {
+		return
+	}
+	if to.Kind == ListObject && Tainted(from) {
+		heap.Push(to, &Repeat{AnyElement(from.Parts())})
+	}
+	for _, f := range from.Fields {
+		if input := Filter(f.Cell.Value, Tainted); f.Cell.Written && input != nil {
+			if to.Own(f.Name) == nil {
+				to.AddField(f.Name, &Cell{Born: to.Born})
+			}
+			to.Hold(input)
+			heap.Store(to.Own(f.Name), JoinCell(f.Cell, to.OwnValue(f.Name), input))
+		}
+	}
 }
 
 // RunRoot runs body as code that may or may not run, at any time after the program was set up.
@@ -120,7 +168,7 @@ func (heap *Heap) RunRoot(request *Request, stack *Activation, body func()) *Run
 			w.Whole.Written = true
 		}
 	}
-	run.byCell, run.pending = nil, nil
+	run.byCell, run.pending, run.lent = nil, nil, nil
 	return run
 }
 

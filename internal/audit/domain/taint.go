@@ -100,8 +100,23 @@ func (heap *Heap) Refresh(v Value) Value {
 		if v.taints+v.doubts > 0 && Some(v, func(v Value) bool { return heap.Refresh(v) != v }) {
 			return Map(v, heap.Refresh)
 		}
+	case *Sequence:
+		// A long string is refreshed only at a sink, since that is costly.
+		if v.holds&HoldsInput != 0 && v.Size <= MaxAlternatives && slices.ContainsFunc(v.Parts, heap.isStale) {
+			return NewText(MapElements(v.Parts, func(part Value) Value { return OrUnknown(heap.Refresh(part)) }))
+		}
 	}
 	return v
+}
+
+// isStale reports whether v is a taint that the path has narrowed, and that is still input.
+func (heap *Heap) isStale(v Value) bool {
+	t, ok := v.(*Taint)
+	if !ok || t.Source.Checked.Value == nil {
+		return false
+	}
+	now, ok := heap.RefreshTaint(t).(*Taint)
+	return ok && now.Constraint != t.Constraint
 }
 
 func (heap *Heap) RefreshTaint(h *Taint) Value {

@@ -15,8 +15,8 @@ type Budgets struct {
 	// Past these, a call is deferred.
 
 	// InputSteps is for a function's calls with input, anew for each tool, and shrinks to a quarter for each ToolSteps
-	// that the tool has taken. After that it runs for Signatures more shapes of arguments.
-	InputSteps, ToolSteps, Signatures int
+	// that the tool has taken, and to half for each PackageSteps in all. After that it runs for Signatures more shapes of arguments.
+	InputSteps, ToolSteps, PackageSteps, Signatures int
 	// PlainSteps is for a function's calls without input, and CodeSteps for those that hand it code.
 	// Runs that register a handler or reach a sink are free, up to UsefulRuns.
 	PlainSteps, CodeSteps, UsefulRuns int

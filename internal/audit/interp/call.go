@@ -30,8 +30,7 @@ func (m *Machine) evalCall(n *ir.Call, discarded bool) domain.Value {
 		c.This = m.materialise(method.Object, c.This)
 	}
 	if n.Awaited {
-		// Other requests run meanwhile.
-		m.Publish()
+		m.Wait()
 		m.wake()
 	}
 	name, named := m.keyName(key)
@@ -138,7 +137,27 @@ func (m *Machine) callEach(callee *domain.Union, c *domain.Call) domain.Value {
 			return m.isUnderstood(v) || domain.IsRecord(v) || ok && (e.State.Folded != nil || !domain.IsUnknown(e) && !e.IsResult())
 		})
 	}
-	return domain.Join(m.Fork(domain.Alts(options), func(f domain.Value) domain.Value { return m.Call(f, c) }), doubt)
+	call := m.Call
+	if len(domain.Alts(options)) > domain.MaxAlternatives && c.Holds()&domain.HoldsKnownInput != 0 {
+		call = m.callEntry
+	}
+	return domain.Join(m.Fork(domain.Alts(options), func(f domain.Value) domain.Value { return call(f, c) }), doubt)
+}
+
+// callEntry calls one of a large table's functions. One that leads to a sink has budgets of its own, as a tool has.
+func (m *Machine) callEntry(f domain.Value, c *domain.Call) domain.Value {
+	if m.entry == nil && m.Serving() && !domain.IsNamed(m.Request.ChosenTool()) && m.wrapsNearSink(f) {
+		m.entry = f
+		defer func() { m.entry = nil }()
+	}
+	return m.Call(f, c)
+}
+
+func (m *Machine) wrapsNearSink(v domain.Value) (near bool) {
+	if f := domain.ClosureOf(v); f != nil {
+		f.EachWrapped(func(f *domain.Function) { near = near || m.isNearSink(f) })
+	}
+	return near
 }
 
 func constantText(v domain.Value) string {

@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -49,11 +50,14 @@ func (m *Machine) enter(f *domain.Function, c *domain.Call) domain.Value {
 	m.noteCalled(f, c)
 	held := m.heldBy(f, c)
 	hasInput := held&domain.HoldsInput != 0
-	now := domain.Turn{Root: m.RootStart, Tool: m.Request.ChosenTool()}
+	now := domain.Turn{Root: m.RootStart, Tool: cmp.Or(m.entry, m.Request.ChosenTool())}
 	if s.Turn != now {
 		s.Turn, s.TurnRuns, s.TurnSpent, s.Results, s.Shapes = now, 0, 0, nil, nil
 	}
 	if m.turn != now && (now.Tool != nil || m.turn.Root != now.Root) {
+		if isOneTool(m.turn.Tool) && isOneTool(now.Tool) && !domain.Same(now.Tool, m.turn.Tool) {
+			m.thrownByOthers, m.Thrown = domain.Join(m.thrownByOthers, m.Thrown), nil
+		}
 		m.turn, m.turnStart = now, m.Steps
 	}
 	switch {
@@ -61,6 +65,8 @@ func (m *Machine) enter(f *domain.Function, c *domain.Call) domain.Value {
 		return m.runAndCount(f, c, true)
 	case m.Exhausted() || m.lastCall != 0 && m.Steps > m.lastCall && !c.Getter || m.pastDeadline() && !m.cannotWait(f, c, hasInput):
 		return m.skip(f, c)
+	case m.suspects == sharedState && (s.FeedsSink || s.LastCost > 2*costlyRun) && !m.solver.IsBehindOpenCall(s):
+		return domain.Join(domain.Unknown, m.suspectCall(c))
 	case m.Stack.Depth >= m.budgets.CallDepth:
 		if hasInput && m.Serving() {
 			m.solver.Exceeded(m.Site(c.Pos()), fmt.Sprintf("input passes through more than %d nested calls", m.budgets.CallDepth))
@@ -173,7 +179,7 @@ func (m *Machine) enterWithInput(f *domain.Function, c *domain.Call) domain.Valu
 		return m.skip(f, c)
 	}
 	affordable := s.TurnSpent+m.running(s) < m.inputBudget()
-	if m.pressure() >= 8 && !m.isNearSink(f) && !slices.ContainsFunc(c.Args, domain.IsCode) {
+	if m.pressure() >= 8 && !m.wrapsNearSink(f) && !slices.ContainsFunc(c.Args, domain.IsCode) {
 		return m.skip(f, c)
 	}
 	if s.TurnRuns == 0 && (m.Serving() || s.InputRuns == 0 || affordable && m.pressure() < 4) || s.Active == 0 && s.LastCost < cheapRun>>(m.pressure()/4) || affordable && s.TurnRuns > 0 && (s.Checks || s.Stores) {
@@ -201,13 +207,13 @@ func (m *Machine) enterWithInput(f *domain.Function, c *domain.Call) domain.Valu
 }
 
 // pressure is how often the budgets of the running tool have been halved. They shrink as it takes longer,
-// sooner in a root that serves no request, and in a package that has taken long.
+// and as the package does. Both count for more in a root that serves no request.
 func (m *Machine) pressure() int {
-	steps := m.budgets.ToolSteps
+	tool, whole := m.budgets.ToolSteps, m.budgets.PackageSteps
 	if !m.Serving() {
-		steps /= 8
+		tool, whole = tool/8, whole/4
 	}
-	return min(2*(m.Steps-m.turnStart)/(steps+1)+m.Steps/(m.budgets.Steps/8+1), 16)
+	return min(2*(m.Steps-m.turnStart)/(tool+1)+m.Steps/(whole+1), 16)
 }
 
 func (m *Machine) inputBudget() int { return m.budgets.InputSteps >> m.pressure() }
@@ -323,7 +329,7 @@ func (m *Machine) runAndCount(f *domain.Function, c *domain.Call, hasInput bool)
 	} else if detourEnd == 0 && m.solver.InDependency(f.Code) {
 		m.detourEnd = m.Steps + m.budgets.IrrelevantSteps + 1
 	} else if detourEnd == 0 {
-		m.detourEnd = m.Steps + max(m.inputBudget()/2, m.budgets.IrrelevantSteps) + 1
+		m.detourEnd = m.Steps + max(m.inputBudget()/4, m.budgets.IrrelevantSteps) + 1
 	}
 	result := m.run(f, c)
 	m.detourEnd = detourEnd
@@ -355,3 +361,5 @@ func (m *Machine) isSanitised(v domain.Value) bool {
 	}
 	return domain.Tainted(v) && domain.Every(v, domain.IsTextual) && !slices.ContainsFunc(m.TaintsIn(v), func(t *domain.Taint) bool { return isUnconstrained(t) })
 }
+
+func isOneTool(v domain.Value) bool { return domain.IsNamed(v) || domain.IsCode(v) }

@@ -27,6 +27,9 @@ func (m *Machine) throw(v domain.Value) {
 // Caught gives what may have been thrown, and not been caught before.
 func (m *Machine) Caught() domain.Value {
 	v := domain.Join(domain.Unknown, m.Thrown)
+	if m.entry == nil && !domain.IsNamed(m.Request.ChosenTool()) {
+		v = domain.Join(v, m.thrownByOthers)
+	}
 	// It may be returned to any caller.
 	for a := m.Stack; m.Fallible && a != nil; a = a.Caller {
 		if f := a.Function; f != nil && f.Code != nil && m.solver.LeadsToSink(f.Code) || f == nil && a == m.Stack {

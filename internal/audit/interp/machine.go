@@ -34,6 +34,8 @@ type Solver interface {
 	TakesArguments(*ir.Scope) bool
 	// SetsUp reports whether a scope is that of a bundled module, or of a function that registers handlers.
 	SetsUp(*ir.Scope) bool
+	// IsBehindOpenCall reports whether a function was running at a call that is clear so far.
+	IsBehindOpenCall(*domain.Summary) bool
 	// IsFilled reports whether some function adds to the container that a variable, or a property of this name, holds.
 	IsFilled(holder any) bool
 
@@ -122,10 +124,14 @@ type context struct {
 	suspicion *domain.Request
 	suspects  suspects
 	// turnStart is the step at which turn began.
-	turn       domain.Turn
-	turnStart  int
-	labels     map[*ir.Label]int
-	finalisers []finaliser
+	turn domain.Turn
+	// entry is the function that a large table was looked up for, which is as good as a tool.
+	entry domain.Value
+	// thrownByOthers is what other tools threw, which only code around them all can catch.
+	thrownByOthers domain.Value
+	turnStart      int
+	labels         map[*ir.Label]int
+	finalisers     []finaliser
 	// Thrown is the input that was thrown and not yet caught. Fallible is set once a call that may fail was given some.
 	Thrown    domain.Value
 	Fallible  bool

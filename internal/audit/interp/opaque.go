@@ -401,7 +401,7 @@ func isPlace(n ir.Node) bool {
 func (m *Machine) callFolded(folded []domain.Value, c *domain.Call) (result domain.Value) {
 	for _, f := range folded {
 		if m.leadsToSink(f) {
-			result = domain.Join(result, m.Maybe(func() domain.Value { return m.Call(f, c) }))
+			result = domain.Join(result, m.Maybe(func() domain.Value { return m.callEntry(f, c) }))
 		}
 	}
 	return result

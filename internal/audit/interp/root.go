@@ -68,6 +68,8 @@ func (m *Machine) RunRoot(root *Root) *domain.Run {
 		m.lastCall = m.Steps + m.budgets.GuessSteps + 1
 	} else if root.Kind == DeferredRoot {
 		m.lastCall = m.Steps + m.budgets.IrrelevantSteps + 1
+	} else if late := m.Steps / (m.budgets.PackageSteps/2 + 1); late > 0 && root.Kind != HandlerRoot {
+		m.lastCall = m.Steps + m.budgets.GuessSteps>>min(2*late, 16) + 1
 	}
 	// The checks that a closure's maker had passed are gone with its request.
 	m.speculative = root.Kind >= DeferredRoot || root.Kind != HandlerRoot && root.Function != nil && !root.Function.Scope.IsStatic()

@@ -18,6 +18,8 @@ import (
 type challenger struct {
 	// open holds the calls that are clear so far, and whose command isn't written out in them, each with its function.
 	open map[ir.Site]*ir.Func
+	// behind holds those at which each function was running.
+	behind map[*domain.Summary][]ir.Site
 	// suspects holds the runs of those that a suspicious run unsettled. suspecting is set during one.
 	// byCallers holds those that their callers' arguments unsettled.
 	suspects, byCallers map[ir.Site]*sink.Call
@@ -35,12 +37,16 @@ type challenger struct {
 }
 
 func newChallenger() challenger {
-	return challenger{open: map[ir.Site]*ir.Func{}, mentioned: map[any]interp.Relevance{}, suspects: map[ir.Site]*sink.Call{}, byCallers: map[ir.Site]*sink.Call{}, proved: map[ir.Site]bool{}}
+	return challenger{open: map[ir.Site]*ir.Func{}, mentioned: map[any]interp.Relevance{}, suspects: map[ir.Site]*sink.Call{}, byCallers: map[ir.Site]*sink.Call{}, proved: map[ir.Site]bool{}, behind: map[*domain.Summary][]ir.Site{}}
 }
 
 func (s *solver) isOpen(at ir.Site) bool {
 	_, open := s.open[at]
 	return open
+}
+
+func (s *solver) IsBehindOpenCall(f *domain.Summary) bool {
+	return slices.ContainsFunc(s.behind[f], s.isOpen)
 }
 
 func (s *solver) isSuspect(at ir.Site) bool { return s.isOpen(at) && s.suspects[at] != nil }
@@ -191,7 +197,7 @@ func (s *solver) isWorthRunning(root *interp.Root) bool {
 	}
 	// Input that is known to exist may show a flow, also to a call that isn't clear.
 	if d := root.Deferred; d != nil && d.Limit && slices.ContainsFunc(root.Functions(), func(f *domain.Function) bool {
-		return f.Summary.ReachesSink && s.stateOf(root).credit >= 0 || s.spent < budget/8 && s.LeadsToSink(f.Code)
+		return f.Summary.ReachesSink && s.stateOf(root).credit >= 0 && s.spent < budget || s.spent < budget/8 && s.LeadsToSink(f.Code)
 	}) {
 		return true
 	}
@@ -252,6 +258,11 @@ func (s *solver) report(run *sink.Call) {
 		delete(s.open, run.Site)
 	} else if !run.Literal && !s.proved[run.Site] && !s.isPeripheral(run.Site) {
 		s.open[run.Site] = cmp.Or(s.open[run.Site], s.runningCode())
+		for a := s.machine.Stack; a != nil; a = a.Caller {
+			if a.Function != nil && !slices.Contains(s.behind[a.Function.Summary], run.Site) {
+				s.behind[a.Function.Summary] = append(s.behind[a.Function.Summary], run.Site)
+			}
+		}
 	}
 }
 

@@ -54,7 +54,6 @@ func (s *solver) AddHandler(h *domain.Handler) bool {
 	}
 	s.registered[handlerKey{name: h.Name, function: f}]++
 	s.handlers++
-	f.Summary.IsHandler = true
 	s.Schedule(s.machine.HandlerRoot(h))
 	takesInput := len(f.Code.Params) > 0 || f.Code.Rest != nil || f.Code.Arguments != nil || h.Name != framework.AnyTool
 	if s.own[h.Site.Module] && takesInput && h.Model != s.program.Library.Dispatcher {
