@@ -96,7 +96,7 @@ func (m *Machine) showTo(c *domain.Call, v domain.Value) (result domain.Value) {
 		return nil
 	}
 	show := func(argument domain.Value) {
-		if f := domain.ClosureOf(argument); f != nil && f.Class == nil && (domain.Tainted(v) || m.Serving()) {
+		if f := domain.ClosureOf(argument); f != nil && f.Class == nil && m.Request != nil {
 			part := &domain.Repeat{Value: domain.OrUnknown(domain.Join(v, m.PassOn(domain.Filter(v, domain.IsList))))}
 			result = domain.Join(result, domain.Filter(m.Maybe(func() domain.Value { return m.Callback(argument, part) }), domain.Tainted))
 		}
@@ -180,7 +180,7 @@ func valueBuiltins() map[model.Builtin]builtin {
 		model.Require: (*Machine).require,
 		model.NewSymbol: func(m *Machine, c *domain.Call) domain.Value {
 			m.symbols++
-			return symbol(c.This, strconv.Itoa(m.symbols))
+			return domain.Join(symbol(c.This, strconv.Itoa(m.symbols)), m.PassOn(c.This))
 		},
 		model.SharedSymbol: func(_ *Machine, c *domain.Call) domain.Value { return symbol(c.This, "") },
 		model.NewRegexp:    (*Machine).newRegexp,
@@ -250,7 +250,9 @@ func (m *Machine) require(c *domain.Call) domain.Value {
 
 func (m *Machine) newRegexp(c *domain.Call) domain.Value {
 	source, ok := c.This.(*domain.Const)
-	if !ok {
+	if !ok && domain.Tainted(c.This) {
+		return domain.Join(domain.Unknown, m.Doubt(domain.Doubt{Reason: "it isn't known what a pattern that is made of input gives"}, c.Pos()))
+	} else if !ok {
 		return domain.Unknown
 	}
 	if source.Kind == ir.Regexp {

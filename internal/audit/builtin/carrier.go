@@ -31,7 +31,20 @@ func carrierBuiltins() map[model.Builtin]builtin {
 			}
 			return domain.Unknown
 		},
+		model.GetFor: func(m *Machine, c *domain.Call) domain.Value {
+			name, _ := domain.StringOf(m.Arg(c, 0))
+			if o, ok := c.This.(*domain.Object); ok {
+				if v, _ := m.Find(m.Arg(c, 1), o, name, interp.MaxInheritance); v != nil && !domain.IsCode(v) {
+					return v
+				} else if v != nil {
+					return &domain.Bound{Callee: v, This: m.Arg(c, 1)}
+				}
+			}
+			return m.Get(c.This, name)
+		},
 		model.Next: func(m *Machine, c *domain.Call) domain.Value {
+			// What a generator returns is in the error that ends it.
+			m.Fallible = m.Fallible || domain.Tainted(c.This)
 			return domain.OrUnknown(domain.Join(m.Refresh(domain.AnyElement(m.ItemsOf(c.This))), domain.AnyElement(c.Args)))
 		},
 		model.Resume:       (*Machine).resume,
@@ -95,17 +108,18 @@ func (m *Machine) newError(c *domain.Call) domain.Value {
 }
 
 func (m *Machine) leaveContext(c *domain.Call) domain.Value {
-	failure := m.Arg(c, 0)
+	failure, swallows := m.Arg(c, 0), false
 	for _, a := range domain.Alts(c.This) {
 		if generator, ok := a.Value.(*domain.Object); ok && generator.View != nil && generator.View.Read != nil {
 			generator.View.Read(failure)
+			swallows = swallows || generator.View.Swallows
 		}
 	}
 	var kind domain.Value = domain.Unknown
 	if domain.IsNull(failure) {
 		kind = failure
 	}
-	if domain.Some(m.CallHook(c.This, m.Library.Hooks.Exit, kind, failure, kind), func(v domain.Value) bool { return v == domain.True || v == domain.AnyBool }) {
+	if domain.Some(m.CallHook(c.This, m.Library.Hooks.Exit, kind, failure, kind), func(v domain.Value) bool { return v == domain.True || v == domain.AnyBool }) || swallows {
 		return domain.AnyBool
 	}
 	return domain.False

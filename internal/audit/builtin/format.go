@@ -16,7 +16,9 @@ func formatBuiltins() map[model.Builtin]builtin {
 		model.Encode: func(m *Machine, c *domain.Call) domain.Value {
 			return m.quoteLiteral(domain.Join(m.CallHook(c.This, m.Library.Hooks.Serialise), c.This), `"`, c.Pos())
 		},
-		model.Repr:       func(m *Machine, c *domain.Call) domain.Value { return m.quoteLiteral(c.This, "'", c.Pos()) },
+		model.Repr: func(m *Machine, c *domain.Call) domain.Value {
+			return m.quoteLiteral(domain.Join(m.CallHook(c.This, m.Library.Hooks.Text), c.This), "'", c.Pos())
+		},
 		model.Printf:     func(m *Machine, c *domain.Call) domain.Value { return m.fillFormat(c, format.Percent) },
 		model.FillBraces: func(m *Machine, c *domain.Call) domain.Value { return m.fillFormat(c, format.Braces) },
 		model.PrintfTuple: func(m *Machine, c *domain.Call) domain.Value {

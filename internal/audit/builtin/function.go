@@ -12,7 +12,6 @@ func (m *Machine) newPromise(c *domain.Call) domain.Value {
 		m.answers[c.Node] = &domain.Cell{}
 	}
 	answer, maker := m.answers[c.Node], m.Request
-	m.Touch(answer)
 	var result domain.Value
 	later, settling := m.NewInstance(domain.Anonymous), true
 	resolve := &domain.Native{Run: func(c *domain.Call) domain.Value {
@@ -30,7 +29,7 @@ func (m *Machine) newPromise(c *domain.Call) domain.Value {
 		return domain.Undefined
 	}}
 	m.Callback(c.This, resolve, reject)
-	m.Dead, settling, result = false, false, domain.Join(result, answer.Value)
+	m.Dead, settling, result = false, false, domain.Join(result, m.ReadCell(answer))
 	if domain.Some(result, domain.IsCode) || domain.Tainted(result) {
 		return result
 	}
@@ -97,6 +96,24 @@ type channel struct {
 	event   string
 }
 
+// An emitter has a channel with all its listeners, and one with those whose event has a computed name.
+const everyEvent, unnamedEvent = "\x00every", "\x00unnamed"
+
+// eventsOf gives the events that a name may stand for, or otherwise if they aren't known.
+func eventsOf(name domain.Value, otherwise string) (events []string) {
+	for _, a := range domain.Alts(name) {
+		switch v := a.Value.(type) {
+		case *domain.Const:
+			events = append(events, v.Text)
+		case *domain.External:
+			events = append(events, v.Path)
+		default:
+			return []string{otherwise}
+		}
+	}
+	return events
+}
+
 func (m *Machine) listenersOf(emitter domain.Value, event string) *domain.Cell {
 	key := channel{emitter, event}
 	if e, ok := domain.First[*domain.External](emitter); ok {
@@ -109,9 +126,10 @@ func (m *Machine) listenersOf(emitter domain.Value, event string) *domain.Cell {
 }
 
 func (m *Machine) listen(c *domain.Call) domain.Value {
-	if event, ok := domain.StringOf(m.Arg(c, 0)); ok && !m.InDeadCode {
-		listeners := m.listenersOf(c.This, event)
-		m.Put(listeners, nil, domain.Join(listeners.Value, domain.Filter(m.Arg(c, 1), domain.IsCode)), true)
+	for _, event := range append(eventsOf(m.Arg(c, 0), unnamedEvent), everyEvent) {
+		if listeners := m.listenersOf(c.This, event); !m.InDeadCode {
+			m.Put(listeners, nil, domain.Join(listeners.Value, domain.Filter(m.Arg(c, 1), domain.IsCode)), true)
+		}
 	}
 	if e, ok := domain.First[*domain.External](c.This); ok && e.IsInstance() {
 		// A dependency's emitter may call it with anything.
@@ -124,10 +142,15 @@ func (m *Machine) listen(c *domain.Call) domain.Value {
 }
 
 func (m *Machine) emit(c *domain.Call) domain.Value {
-	event, _ := domain.StringOf(m.Arg(c, 0))
-	cell := m.listenersOf(c.This, event)
-	m.Touch(cell)
-	if listeners := domain.Filter(cell.Value, domain.IsCode); listeners != nil && c.Holds()&domain.HoldsInput != 0 {
+	var listeners domain.Value
+	for _, event := range append(eventsOf(m.Arg(c, 0), everyEvent), unnamedEvent) {
+		cell := m.listenersOf(c.This, event)
+		m.Touch(cell)
+		listeners = domain.Join(listeners, domain.Filter(cell.Value, domain.IsCode))
+	}
+	if c.Holds()&domain.HoldsInput == 0 {
+		m.NoteUncalled(listeners)
+	} else if listeners != nil {
 		m.Maybe(func() domain.Value {
 			return m.Call(listeners, &domain.Call{Node: c.Node, This: c.This, Args: domain.DropFirst(c.Args)})
 		})

@@ -102,10 +102,30 @@ func (m *Machine) copyOf(v domain.Value, depth int) domain.Value {
 		copied := m.NewObject(o.Kind)
 		m.Spread(copied, o)
 		copied.Bases = slices.Clone(o.Bases)
-		for i := 0; i < len(copied.Fields) && depth > 1; i++ {
-			m.SetField(copied, copied.Fields[i].Name, inner(copied.Fields[i].Cell.Value), true)
+		for _, f := range copied.Fields {
+			if depth > 1 {
+				m.SetField(copied, f.Name, inner(f.Cell.Value), true)
+			} else if m.isPartOf(o, f) {
+				m.SetField(copied, f.Name, m.copyOf(f.Cell.Value, 1), true)
+			}
 		}
 		return copied
+	})
+}
+
+// isPartOf reports whether a field of o holds an instance by value, and not a pointer to one.
+func (m *Machine) isPartOf(o *domain.Object, f domain.Field) bool {
+	class := domain.ClassOf(o)
+	part, ok := f.Cell.Value.(*domain.Object)
+	if class == nil || !ok || domain.ClassOf(part) == nil || domain.ClassOf(part) == class {
+		return false
+	}
+	return slices.ContainsFunc(class.Class.Members, func(member ir.Member) bool {
+		if member.Name != f.Name || member.Zero == nil || member.Embedded {
+			return false
+		}
+		declared, ok := m.EvalAround(class, class.Module, member.Type).(*domain.Function)
+		return ok && declared.Class == domain.ClassOf(part).Class
 	})
 }
 
@@ -150,7 +170,12 @@ func (m *Machine) mergeInto(c *domain.Call) domain.Value {
 		m.Push(o, m.ItemsOf(m.Arg(c, 0))...)
 		return o
 	}
-	domain.EachElement(c.All(), func(from domain.Value) { m.Spread(o, from) })
+	domain.EachElement(c.All(), func(from domain.Value) {
+		if domain.IsList(from) && o.Kind == domain.MapObject {
+			from = m.fromEntries(o.Kind, &domain.Call{This: from})
+		}
+		m.Spread(o, from)
+	})
 	return c.This
 }
 

@@ -85,6 +85,7 @@ func reversed(parts []domain.Value) (result []domain.Value) {
 // sorted keeps the order of a list without input, since no position in it matters, and a union has less room.
 func (m *Machine) sorted(c *domain.Call, parts []domain.Value) []domain.Value {
 	if domain.ContentsOfAll(parts)&domain.HoldsInput == 0 {
+		m.showTo(c, domain.Unknown)
 		return parts
 	}
 	if m.showTo(c, domain.AnyElement(parts)); len(parts) == 1 {
@@ -119,9 +120,7 @@ func (m *Machine) take(list, position domain.Value) domain.Value {
 		rest = without(items, at, 1)
 	}
 	if o, ok := list.(*domain.Object); ok && domain.IsList(o) && o.View == nil {
-		if !known {
-			rest = withoutSome(items, func(v domain.Value) bool { return !domain.Tainted(v) })
-		}
+		o.Shuffled = o.Shuffled || !known
 		m.SetItems(o, rest)
 	}
 	return taken
@@ -156,6 +155,7 @@ func (m *Machine) splice(c *domain.Call) domain.Value {
 		at = max(len(old)+at, 0)
 	}
 	if !known || at < 0 || at > len(old) {
+		list.Shuffled = true
 		m.SetItems(list, slices.Concat(old, inserted))
 		return m.NewList(inAnyOrder(old))
 	}

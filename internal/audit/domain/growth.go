@@ -161,7 +161,7 @@ func (f *features) visitScope(frame *Frame, path uint64, depth int) {
 		f.addContents(frame.Input(), path)
 		return
 	}
-	for ; frame.Input() != 0; frame = frame.Parent {
+	for ; frame.Input() != 0; frame, path = frame.Parent, mix(path, 0) {
 		for i := range frame.Cells {
 			if v := frame.Cells[i].Value; frame.Scope.Vars[i].Captured && (f.exact && !IsCode(v) || Tainted(v)) {
 				f.visit(v, mix(path, uint64(i)), max(depth+1, featureDepth))

@@ -29,6 +29,8 @@ type Object struct {
 	Enforcing bool
 	// Keyless is set for a list whose elements are their own keys, and Many for an object that stands for several.
 	Keyless, Many bool
+	// Shuffled is set for a list that was changed at a position which isn't known. Its order is then a guess.
+	Shuffled bool
 	// Lineage is set where Bases lists all that it inherits from, nearest first.
 	Lineage bool
 	Fields  []Field
@@ -53,6 +55,8 @@ type View struct {
 	Read func(sent Value) []Value
 	// Write is told of an element that is stored, at a position that is negative if it isn't known.
 	Write func(at int, v Value)
+	// Swallows is set for a generator that may go on after an error is thrown into it.
+	Swallows bool
 }
 
 // Pointee is the property of a pointer whose cell is the one that it points to.

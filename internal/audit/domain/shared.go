@@ -21,6 +21,8 @@ type Run struct {
 	Stores int
 	// Moves is set where it stored input that another request had left.
 	Moves bool
+	// Latent is set where input would have made it call a function that leads to a sink.
+	Latent bool
 	// Tentative is set where the writes are to be undone.
 	Tentative bool
 	// Incomplete is set where it made shared state, so that Reads lacks some.

@@ -19,6 +19,9 @@ func (m *Machine) evalCall(n *ir.Call, discarded bool) domain.Value {
 		callee = m.Eval(n.Callee)
 	}
 	c.Args = m.evalItems(n.Args)
+	if len(n.Args) == 1 && n.Pos >= 0 {
+		c.Args = m.spreadResults(c.Args)
+	}
 	if n.Named != nil {
 		c.Named = m.NewObject(domain.MapObject)
 		m.Fill(c.Named, n.Named)
@@ -56,6 +59,19 @@ func (m *Machine) evalCall(n *ir.Call, discarded bool) domain.Value {
 		m.Dead, result = false, domain.Unknown
 	}
 	return domain.OrUnknown(result)
+}
+
+// spreadResults makes each result of a call an argument, where that call is the only one.
+func (m *Machine) spreadResults(args []domain.Value) []domain.Value {
+	results, ok := domain.First[*domain.Object](domain.Sole(args))
+	if !ok || !results.Results {
+		return args
+	}
+	spread := make([]domain.Value, len(results.Parts()))
+	for i := range spread {
+		spread[i] = m.resultAt(args[0], domain.Int(i))
+	}
+	return spread
 }
 
 func (m *Machine) onOnlyPath() bool {
@@ -119,6 +135,10 @@ func (m *Machine) Call(callee domain.Value, c *domain.Call) domain.Value {
 	case *domain.Object:
 		if method := m.hookOf(f, model.Hook{m.Library.Invoker}); method != nil {
 			return m.Call(&domain.Bound{Callee: method, This: f}, c)
+		}
+		if domain.IsList(f) {
+			// An iterator is kept as the list of what it yields.
+			return m.HandOver(c, m.PassOn(f))
 		}
 	}
 	return m.CallUnknown(nil, c)

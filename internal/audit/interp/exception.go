@@ -30,11 +30,8 @@ func (m *Machine) Caught() domain.Value {
 	if m.entry == nil && !domain.IsNamed(m.Request.ChosenTool()) {
 		v = domain.Join(v, m.thrownByOthers)
 	}
-	// It may be returned to any caller.
-	for a := m.Stack; m.Fallible && a != nil; a = a.Caller {
-		if f := a.Function; f != nil && f.Code != nil && m.solver.LeadsToSink(f.Code) || f == nil && a == m.Stack {
-			return domain.Join(v, m.Doubt(domain.Doubt{Reason: "an error may repeat the input of the call that failed"}, -1))
-		}
+	if m.Fallible {
+		return domain.Join(v, m.Doubt(domain.Doubt{Reason: "an error may repeat the input of the call that failed"}, -1))
 	}
 	return v
 }

@@ -100,6 +100,9 @@ func (m *Machine) yieldedBy(iterator domain.Value, f func(first, second domain.V
 
 // settled gives what waiting for v does.
 func (m *Machine) settled(v domain.Value) domain.Value {
+	if steps := m.CallHook(v, m.Library.Hooks.Await); steps != nil {
+		return domain.Join(v, domain.AnyElement(m.ItemsOf(steps)))
+	}
 	if !m.hasHook(m.Library.Hooks.Then) {
 		return v
 	}
@@ -111,14 +114,19 @@ func (m *Machine) settled(v domain.Value) domain.Value {
 	return result
 }
 
-// callOverrides gives input to the methods of o that only its base class, which isn't read, can be meant to call.
+// callOverrides gives input, which may be nil, to the methods of o that only its base class, which isn't read, can be meant to call.
 func (m *Machine) callOverrides(o *domain.Object, input domain.Value) {
 	m.eachMethod(o, func(name string, method domain.Value) {
-		s := method.(*domain.Function).Summary
-		if m.leadsToSink(method) && !m.solver.Mentions(name) && !s.IsHandler && s.Active == 0 && name != m.Library.Initializer {
+		switch s := method.(*domain.Function).Summary; {
+		case m.solver.Mentions(name) || s.IsHandler || s.Active > 0 || name == m.Library.Initializer:
+		case input == nil && (!domain.Tainted(o) || !m.isOwn(o)):
+			m.NoteUncalled(method)
+		case m.leadsToSink(method):
 			m.Maybe(func() domain.Value {
-				return m.Call(method, &domain.Call{This: o, Args: []domain.Value{&domain.Repeat{Value: input}}})
+				return m.Call(method, &domain.Call{This: o, Args: []domain.Value{&domain.Repeat{Value: domain.OrUnknown(input)}}})
 			})
+		default:
+			m.ExposeCallback(method, "may be called by a base class that wasn't read")
 		}
 	})
 }

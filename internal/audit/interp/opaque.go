@@ -39,7 +39,7 @@ func (m *Machine) CallUnknown(callee *domain.External, c *domain.Call) domain.Va
 		for _, f := range o.Fields {
 			returned = domain.Join(returned, domain.Filter(m.HandOver(&domain.Call{Args: []domain.Value{f.Cell.Value}}, input), domain.IsTextual))
 		}
-	} else if ok && callee != nil && given != nil && c.Node != nil && c.Node.This == nil && !m.Library.PromotesFields {
+	} else if ok && callee != nil && c.Node != nil && c.Node.This == nil && !m.Library.PromotesFields {
 		m.callOverrides(o, given)
 	}
 	result := m.resultOf(callee, c)
@@ -104,6 +104,11 @@ func (m *Machine) resultOf(callee *domain.External, c *domain.Call) domain.Value
 			e, isExternal := v.(*domain.External)
 			return domain.IsList(v) && m.isOwn(v) || domain.IsCode(v) || isExternal && m.isOwnInstance(e) && e.State != result.State
 		}))
+		if options, ok := v.(*domain.Object); ok && options.Holds&domain.HoldsCode != 0 && m.Request != nil && m.isOwn(options) {
+			for _, f := range options.Fields {
+				m.Retain(result, domain.Filter(f.Cell.Value, domain.IsCode))
+			}
+		}
 	})
 	return result
 }
@@ -284,6 +289,8 @@ func (m *Machine) HandOver(c *domain.Call, input domain.Value) domain.Value {
 			if f, ok := a.Value.(*domain.Function); (input != nil || m.ownContents(a.Value)&domain.HoldsInput != 0) && (!ok || f.Class == nil) {
 				result := m.Maybe(func() domain.Value { return m.Callback(a.Value, &domain.Repeat{Value: domain.OrUnknown(input)}) })
 				results.Add(domain.Filter(result, domain.Tainted), nil)
+			} else {
+				m.NoteUncalled(a.Value)
 			}
 		}
 	}
@@ -299,6 +306,13 @@ func (m *Machine) HandOver(c *domain.Call, input domain.Value) domain.Value {
 		}
 	})
 	return results.Value()
+}
+
+// NoteUncalled is told of functions that would have been called if there had been input.
+func (m *Machine) NoteUncalled(functions domain.Value) {
+	if m.Run != nil && !m.InDeadCode && !m.Run.Latent {
+		m.Run.Latent = domain.Some(functions, m.leadsToSink)
+	}
 }
 
 // externalProperty reads a property of an external value: what the program stored there, or a part of it.
@@ -322,11 +336,10 @@ func (m *Machine) externalProperty(e *domain.External, name string) domain.Value
 		fields.AddField(name, c)
 		fields.Hold(part)
 	}
-	m.Touch(c)
 	if m.Touch(&state.Given); domain.Tainted(state.Given.Value) {
-		return domain.Join(m.Refresh(c.Value), m.kept(e))
+		return domain.Join(m.ReadCell(c), m.kept(e))
 	}
-	return m.Refresh(c.Value)
+	return m.ReadCell(c)
 }
 
 func (m *Machine) fieldsOf(e *domain.External) *domain.Object {

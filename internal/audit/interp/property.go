@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mcp-shellguard/shellguard/internal/audit/compare"
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
@@ -26,6 +27,11 @@ func (m *Machine) keyName(key domain.Value) (string, bool) {
 func (m *Machine) access(n *ir.Get, from, key domain.Value) domain.Value {
 	if !n.Indexed {
 		v := m.Index(withoutPointers(from), key)
+		if o, ok := from.(*domain.Object); ok && o.Kind == domain.MapObject && domain.IsNumber(key) {
+			// It is being taken apart.
+			position, _ := compare.NumberOf(key)
+			return domain.Join(m.ElementAt(m.ItemsOf(o), position), v)
+		}
 		if o, ok := from.(*domain.Object); ok && v == domain.Unknown && o.Kind != domain.RecordObject && m.methodRow(o, constantText(key)).Builtin != 0 {
 			method := &domain.Native{Run: func(c *domain.Call) domain.Value { return m.callMethod(c.This, constantText(key), c) }}
 			return domain.Join(v, &domain.Bound{Callee: method, This: o})
@@ -108,9 +114,12 @@ func (m *Machine) anyProperty(from, key domain.Value) domain.Value {
 				u.Add(v, nil)
 			}
 		})
-		// A class's methods are a table too, where input picks one.
-		if domain.Tainted(key) {
+		// A class's methods are a table too, where input or the rest of a name picks one.
+		if prefix := constantText(domain.PartsOf(key)[0]); domain.Tainted(key) || prefix != "" {
 			m.eachMethod(from, func(name string, f domain.Value) {
+				if !strings.HasPrefix(name, prefix) {
+					return
+				}
 				u.Add(&domain.Bound{Callee: f, This: from}, domain.Constrain(key, domain.Constraint{Only: domain.Str(name)}))
 			})
 		}
@@ -249,7 +258,11 @@ func (m *Machine) objectProperty(o *domain.Object, name string) (domain.Value, b
 		if name == m.Library.Length {
 			return domain.LengthOf(o), false
 		}
-		if position, err := strconv.Atoi(name); err == nil {
+		if position, err := strconv.Atoi(name); err == nil && o.Shuffled && domain.Tainted(o) {
+			return domain.Join(m.ElementAt(m.ItemsOf(o), position), m.Doubt(domain.Doubt{Reason: "it isn't known where in a list input lies"}, -1)), false
+		} else if err == nil && m.suspicion != nil && m.mutated[name] {
+			return m.suspected(m.ElementAt(m.ItemsOf(o), position), &o.Items, false), false
+		} else if err == nil {
 			return m.ElementAt(m.ItemsOf(o), position), false
 		}
 	}
@@ -262,7 +275,7 @@ func (m *Machine) objectProperty(o *domain.Object, name string) (domain.Value, b
 	if v == nil || o.Kind == domain.MapObject {
 		// Another root may yet add it.
 		m.Touch(&o.Items)
-		if m.suspicion != nil && o.Kind == domain.RecordObject && m.mutated[name] {
+		if m.suspicion != nil && m.mutated[name] {
 			v = m.suspectedIn(name, v, &o.Items, true)
 		} else {
 			v = m.suspected(v, &o.Items, false)
@@ -336,7 +349,10 @@ func (m *Machine) Find(receiver domain.Value, o *domain.Object, name string, dep
 		if c.Kind == domain.VolatileCell {
 			v = mayChange(v)
 		}
-		if m.suspicion != nil {
+		if m.suspicion != nil && c.Kind == domain.VolatileCell && !m.mutated[name] {
+			// It is an exported variable, which is assigned under its own name.
+			v = m.suspected(v, c, true)
+		} else if m.suspicion != nil {
 			v = m.suspectedIn(name, v, c, c.Kind == domain.VolatileCell || m.mutated[name])
 		}
 		return m.Compute(v, receiver), false

@@ -179,8 +179,15 @@ func (m *Machine) SetElement(o *domain.Object, position, v domain.Value, certain
 		m.SetItems(o, parts)
 	default:
 		// At a position that isn't known, it may also take the place of any element.
-		if at < 0 && domain.Tainted(v) && len(parts) <= domain.MaxAlternatives {
-			m.SetItems(o, domain.MapElements(parts, func(old domain.Value) domain.Value { return domain.Join(old, v) }))
+		from, until := 0, len(parts)
+		if at >= 0 {
+			// It is among those that follow the last whose position is known.
+			from, until = slices.IndexFunc(parts, func(part domain.Value) bool { return !domain.IsPlain(part) }), min(at+1, until)
+		}
+		if from >= 0 && at < len(parts) && domain.Tainted(v) && until <= domain.MaxAlternatives {
+			m.SetItems(o, slices.Concat(parts[:from], domain.MapElements(parts[from:until], func(old domain.Value) domain.Value { return domain.Join(old, v) }), parts[until:]))
+		} else if at < 0 && domain.Tainted(v) {
+			o.Shuffled = true
 		}
 		if !slices.ContainsFunc(parts, func(part domain.Value) bool { return domain.Same(part, &domain.Repeat{Value: v}) }) {
 			m.Push(o, &domain.Repeat{Value: v})
@@ -291,7 +298,8 @@ func (m *Machine) EntriesOf(v domain.Value, f func(key, v domain.Value) domain.V
 				break
 			}
 			m.EachEntry(from, func(key, v domain.Value, certain bool) {
-				if entry := f(domain.OrUnknown(key), v); certain {
+				// A key that is input may be any of the others, and take its place.
+				if entry := f(domain.OrUnknown(key), v); certain && (from.Loose == nil || !domain.Tainted(from.Loose.Keys.Value)) {
 					parts = append(parts, entry)
 				} else {
 					parts = append(parts, &domain.Repeat{Value: entry})

@@ -27,7 +27,7 @@ func (m *Machine) generate(f *domain.Function, c *domain.Call) domain.Value {
 	operands, yielded := operandsOf(f, c), list.Items.Value
 	before, _ := m.Signature(false, operands...)
 	given, _ := m.Signature(false, yielded)
-	list.View = &domain.View{Read: func(sent domain.Value) []domain.Value {
+	list.View = &domain.View{Swallows: f.Code.Swallows, Read: func(sent domain.Value) []domain.Value {
 		now, _ := m.Signature(false, operands...)
 		holds, _ := m.Signature(false, yielded)
 		if now == before && holds == given && !domain.Tainted(sent) || f.Summary.Active > 0 || m.Dead {
@@ -69,6 +69,8 @@ type task struct {
 	call      *domain.Bound
 	checked   domain.Facts
 	signature uint64
+	// result stands for what it gives in the end.
+	result *domain.External
 }
 
 // start runs a call that can't stop its caller.
@@ -80,7 +82,10 @@ func (m *Machine) start(f *domain.Function, c *domain.Call) domain.Value {
 	}
 	if m.Request != nil && !m.InDeadCode && len(m.tasks) < m.budgets.Signatures {
 		signature, _ := m.Signature(false, call)
-		m.tasks = append(m.tasks, task{call, m.CheckedSince(0), signature})
+		later := m.NewInstance(domain.Anonymous)
+		if m.tasks = append(m.tasks, task{call, m.CheckedSince(0), signature, later}); !c.Discarded && !domain.Tainted(result) {
+			return domain.Join(result, later)
+		}
 	} else {
 		m.postpone(call)
 	}
@@ -98,7 +103,11 @@ func (m *Machine) wake() {
 		if now, _ := m.Signature(false, t.call); now != t.signature {
 			m.Maybe(func() domain.Value {
 				m.Assume(t.checked)
-				return m.Call(t.call, &domain.Call{Discarded: true})
+				m.Retain(t.result, m.PassOn(m.Call(t.call, &domain.Call{})))
+				// It may have started tasks of its own.
+				m.wake()
+				m.tasks = nil
+				return nil
 			})
 		}
 	}

@@ -119,6 +119,12 @@ func (m *Machine) suspected(v domain.Value, c *domain.Cell, mayChange bool) doma
 	return domain.Join(v, m.suspect(-1))
 }
 
+// ReadCell reads a cell that no holder names, and that another root may write.
+func (m *Machine) ReadCell(c *domain.Cell) domain.Value {
+	m.Touch(c)
+	return m.suspected(m.Refresh(c.Value), c, false)
+}
+
 // noteAssigned is told of each assignment of input.
 func (m *Machine) noteAssigned(holder any) {
 	if m.suspects == sharedState|callers {

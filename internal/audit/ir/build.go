@@ -14,6 +14,23 @@ const CallTool = "tools/call"
 // Int returns a number constant.
 func Int(n int) *Const { return &Const{Number, strconv.Itoa(n)} }
 
+// NumberLiteral returns the constant that a literal spells. An integer in any base is given in decimal.
+func NumberLiteral(text string) *Const {
+	if n, err := strconv.ParseInt(text, 0, 64); err == nil {
+		text = strconv.FormatInt(n, 10)
+	}
+	return &Const{Number, text}
+}
+
+// Awaiting marks n as waited for. If that is no call, it is passed through the function at identity, which is.
+func Awaiting(n Node, identity string) Node {
+	switch n.(type) {
+	case *Call, *Block:
+		return Awaited(n)
+	}
+	return Awaited(Intrinsic(identity, n))
+}
+
 // Sequence runs nodes in order.
 func Sequence(nodes ...Node) Node {
 	if len(nodes) == 1 {

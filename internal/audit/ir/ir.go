@@ -114,8 +114,9 @@ type Func struct {
 	Local bool
 	// Async is set where a call that isn't waited for can't stop its caller.
 	Async bool
-	// Generator is set where a call gives the list of what is yielded.
-	Generator bool
+	// Generator is set where a call gives the list of what is yielded, and Swallows where it may then
+	// catch an error that is thrown into it, and go on.
+	Generator, Swallows bool
 	// Presumed, if set, is the handler that its code gives it away as, where nothing is seen to register it.
 	Presumed *model.Handler
 	// Binding is what it gets as a method, in a language that passes the receiver as the first argument.

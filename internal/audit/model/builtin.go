@@ -80,6 +80,8 @@ const (
 	Leave
 	// Super gives what the subject, an instance, inherits beyond the argument, a class.
 	Super
+	// GetFor takes a name and a receiver, and reads that property of the subject as the receiver's.
+	GetFor
 	// LaterResult gives a result other than the first of the subject, a call's. One that isn't known may hold its input.
 	LaterResult
 	// StoreThrough stores the argument where the subject points, and gives the pointer's new value.

@@ -67,6 +67,8 @@ type Hooks struct {
 	// Allocate makes the instance that Initializer sets up. Exit ends a context. Then is given a callback by
 	// whoever waits for the object, and Write what a library writes to it.
 	Allocate, Exit, Then, Write Hook
+	// Await gives a generator, whose result is that of waiting for the object.
+	Await Hook
 	// Add and Contains are for the IR's operators, and Operators for the functions that stand for others, by path.
 	Add, Contains Overload
 	Operators     map[string]Overload

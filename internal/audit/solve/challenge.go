@@ -201,7 +201,8 @@ func (s *solver) isWorthRunning(root *interp.Root) bool {
 	}) {
 		return true
 	}
-	return s.spent < budget && s.mayUnsettle(root)
+	// The index misses a way through a table or through shared state, so a small part of the budget is for any root.
+	return s.spent < budget && s.mayUnsettle(root) || s.spent < budget/32 && len(s.open) > 0
 }
 
 // mayUnsettle reports whether a root's arguments may get to a call that is clear.

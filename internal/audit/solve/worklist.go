@@ -29,6 +29,8 @@ type rootState struct {
 	lastRun    int
 	reads      []*domain.Cell
 	incomplete bool
+	// latent is set where input would have led it to a function that leads to a sink.
+	latent bool
 	// sinks holds the calls that it gave a command which isn't constant.
 	sinks []ir.Site
 	// carries is set once it has brought input that wasn't its own to a sink, and moves once to shared state.
@@ -102,7 +104,7 @@ func (s *solver) run(root *interp.Root) {
 		s.spent += s.machine.Steps - start
 	}
 	s.running, state.reads, state.incomplete = nil, run.Reads, run.Incomplete
-	state.moves = state.moves || run.Moves
+	state.moves, state.latent = state.moves || run.Moves, run.Latent
 	s.stored = s.stored || run.Stores > 0 && !root.Tentative
 	for _, w := range run.Writes {
 		s.noteWrite(w.Cell, w.Growth, state)
@@ -155,7 +157,7 @@ func (s *solver) settle() {
 // stale lists the roots to run again. A new shape may lead any root to other code. But input matters only to those that can
 // bring it to a sink, more of the same only to those that have, and a doubt only where it may unsettle a call.
 func (s *solver) stale() []*rootState {
-	forInput := s.rootsBehind(func(ir.Site) bool { return true })
+	forInput := s.rootsBehind(nil)
 	forDoubt := s.rootsBehind(s.isSuspect)
 	var deferred, stale, changed []*rootState
 	for _, state := range s.ran {
@@ -210,6 +212,7 @@ func (s *solver) growthFor(state *rootState) (growth domain.Growth) {
 }
 
 // rootsBehind gives the roots that give one of these sinks a command which isn't constant, or write what such a root reads.
+// Without wanted, any sink counts, also one that only input would lead to.
 func (s *solver) rootsBehind(wanted func(ir.Site) bool) map[*rootState]bool {
 	relevant, needed := map[*rootState]bool{}, map[*domain.Cell]bool{}
 	var queue []*rootState
@@ -219,7 +222,7 @@ func (s *solver) rootsBehind(wanted func(ir.Site) bool) map[*rootState]bool {
 		}
 	}
 	for _, state := range s.ran {
-		if slices.ContainsFunc(state.sinks, wanted) {
+		if wanted == nil && (state.latent || len(state.sinks) > 0) || wanted != nil && slices.ContainsFunc(state.sinks, wanted) {
 			add(state)
 		}
 	}

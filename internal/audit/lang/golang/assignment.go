@@ -73,7 +73,7 @@ func (l *lowerer) values(count int, list, targets []ast.Expr) (setUp, values []i
 	switch e := ast.Unparen(list[0]).(type) {
 	case *ast.IndexExpr:
 		table, key := hold(l.expression(e.X)), hold(l.expression(e.Index))
-		values[0], values[1] = &ir.Get{Object: table, Key: key}, hold(&ir.Operator{Op: ir.In, X: key, Y: table})
+		values[0], values[1] = &ir.Get{Object: table, Key: key, Indexed: true}, hold(&ir.Operator{Op: ir.In, X: key, Y: table})
 	case *ast.CallExpr:
 		all := hold(l.expression(e))
 		values = resultsOf(all, count)

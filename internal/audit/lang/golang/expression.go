@@ -35,7 +35,7 @@ func (l *lowerer) expression(expression ast.Expr) ir.Node {
 		if text, err := strconv.Unquote(e.Value); err == nil {
 			return ir.Str(text)
 		}
-		return &ir.Const{Kind: ir.Number, Text: e.Value}
+		return ir.NumberLiteral(e.Value)
 	case *ast.SelectorExpr:
 		if l.selectsFromType(e) {
 			return l.methodExpression(e)

@@ -24,6 +24,7 @@ const (
 	errorHelper   = "<error>"
 	lettersHelper = "<letters>"
 	ownHelper     = "<own>"
+	removeHelper  = "<remove>"
 	resultHelper  = "<result>"
 	storeHelper   = "<store>"
 	streamHelper  = "<stream>"
@@ -33,7 +34,7 @@ const (
 var featureFunctions = map[string]model.Model{
 	copyHelper: model.On(model.CopyValue), errorHelper: model.On(model.MayRepeatInput), lettersHelper: model.On(model.FromCodes),
 	resultHelper: model.On(model.LaterResult), storeHelper: model.On(model.StoreThrough), streamHelper: model.On(model.NewSet),
-	timesHelper: model.On(model.Times), ownHelper: model.On(model.Own),
+	timesHelper: model.On(model.Times), ownHelper: model.On(model.Own), removeHelper: model.On(model.Remove),
 
 	"go.recover":                 {Builtin: model.Recover},
 	"go.copy":                    model.On(model.CopyInto),
@@ -100,8 +101,8 @@ func (l *lowerer) asserted(value ir.Node, t ast.Expr) ir.Node {
 	return value
 }
 
-// environment holds what the program has put in its own.
-var environment = &ir.Global{Path: "os.Environment"}
+// environment holds what the program has put in its own: under each name, and all of it under anyVariable.
+var environment, anyVariable = &ir.Global{Path: "os.Environment"}, ir.Str("*")
 
 // adaptFeature gives what stands for e, which is lowered as call.
 func (l *lowerer) adaptFeature(e *ast.CallExpr, call *ir.Call) ir.Node {
@@ -113,7 +114,7 @@ func (l *lowerer) adaptFeature(e *ast.CallExpr, call *ir.Call) ir.Node {
 		return l.adapt(e, call)
 	}
 	switch {
-	case strings.HasPrefix(path, "fmt.S") || strings.HasPrefix(path, "fmt.F"):
+	case strings.HasPrefix(path, "fmt.S") || strings.HasPrefix(path, "fmt.F") || path == "fmt.Errorf":
 		for i, arg := range e.Args {
 			if name := typeName(arg); strings.Contains(strings.ToLower(name), "err") && statusName.MatchString(name) && !e.Ellipsis.IsValid() {
 				args[i] = ir.Intrinsic(errorHelper, args[i])
@@ -136,9 +137,16 @@ func (l *lowerer) adaptFeature(e *ast.CallExpr, call *ir.Call) ir.Node {
 	case path == "context.WithCancel" || path == "context.WithTimeout" || path == "context.WithDeadline":
 		return results(args[0], ir.Sequence(append(args[1:], &ir.Global{Path: path + "()"})...))
 	case path == "os.Setenv" && len(args) == 2:
-		return ir.Sequence(&ir.Set{Object: environment, Key: args[0], Value: args[1]}, &ir.Unknown{})
+		stored := &ir.Set{Object: environment, Key: args[0], Value: args[1]}
+		return ir.Sequence(&ir.Set{Object: environment, Key: anyVariable, Value: stored}, &ir.Unknown{})
 	case path == "os.Getenv" || path == "os.LookupEnv":
 		return &ir.Get{Object: environment, Key: args[0]}
+	case path == "os.ExpandEnv":
+		return ir.OneOf(args[0], &ir.Get{Object: environment, Key: anyVariable})
+	case path == "slices.Delete" || path == "slices.DeleteFunc":
+		list, rest := l.temporary(), l.temporary()
+		args[0] = &ir.Assign{Var: list, Value: args[0]}
+		return ir.Sequence(&ir.Assign{Var: rest, Value: call}, ir.Intrinsic(removeHelper, list, &ir.Unknown{}), rest)
 	}
 	return l.adapt(e, call)
 }

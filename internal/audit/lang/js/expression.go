@@ -55,7 +55,11 @@ func (l *lowerer) compound(e ast.Expression, name string) ir.Node {
 	}
 	switch e := e.(type) {
 	case *ast.DotExpression, *ast.PrivateDotExpression, *ast.BracketExpression:
-		return l.plainRead(l.member(e))
+		get := l.member(e)
+		if dot, ok := e.(*ast.DotExpression); ok && isSuper(dot.Left) {
+			return ir.Intrinsic(inheritedHelper, get.Object, get.Key, l.this())
+		}
+		return l.plainRead(get)
 	case *ast.CallExpression:
 		return l.call(e)
 	case *ast.NewExpression:
@@ -136,8 +140,13 @@ func (l *lowerer) member(e ast.Expression) *ir.Get {
 	return nil
 }
 
+func isSuper(e ast.Expression) bool {
+	_, ok := e.(*ast.SuperExpression)
+	return ok
+}
+
 func (l *lowerer) owner(e ast.Expression) ir.Node {
-	if _, ok := e.(*ast.SuperExpression); ok {
+	if isSuper(e) {
 		if l.inStaticMethod() {
 			return l.baseClass()
 		}
@@ -182,11 +191,10 @@ func (l *lowerer) call(e *ast.CallExpression) ir.Node {
 	case *ast.FunctionLiteral, *ast.ArrowFunctionLiteral:
 		call.Callee = l.functionLiteral(callee, &function{code: &ir.Func{}, once: l.function.once})
 	default:
-		call.Callee = l.expression(callee)
-		if dot, ok := callee.(*ast.DotExpression); ok {
-			if _, ok := dot.Left.(*ast.SuperExpression); ok {
-				call.This = l.this()
-			}
+		if dot, ok := callee.(*ast.DotExpression); ok && isSuper(dot.Left) {
+			call.Callee, call.This = l.member(dot), l.this()
+		} else {
+			call.Callee = l.expression(callee)
 		}
 	}
 	call.Pos = l.pos(e)

@@ -30,15 +30,16 @@ var semantics = model.Semantics{
 }
 
 const (
-	codesHelper    = "<codes>"
-	dispatchHelper = "<dispatch>"
-	removeHelper   = "<remove>"
-	timesHelper    = "<times>"
+	codesHelper     = "<codes>"
+	dispatchHelper  = "<dispatch>"
+	inheritedHelper = "<inherited>"
+	removeHelper    = "<remove>"
+	timesHelper     = "<times>"
 )
 
 var featureFunctions = map[string]model.Model{
-	codesHelper: model.On(model.FromCodes), removeHelper: model.On(model.Remove), timesHelper: model.On(model.Times),
-	dispatchHelper: {Handler: dispatcher},
+	codesHelper + " Buffer.from": model.On(model.FromCodes), removeHelper: model.On(model.Remove), timesHelper: model.On(model.Times),
+	inheritedHelper: model.On(model.GetFor), dispatchHelper: {Handler: dispatcher},
 
 	"Set WeakSet":     model.On(model.NewSet),
 	"structuredClone": model.On(model.DeepCopy),
@@ -75,13 +76,15 @@ func (l *lowerer) adaptFeature(receiver ir.Node, name string, call *ir.Call) ir.
 	case name == "allSettled" && isGlobal(receiver, "Promise"):
 		return l.allSettled(args[0], call.Pos)
 	case name == "catch" && len(args) == 1 && mayBeFunction(args[0]) && !buildsSchema(receiver):
-		rescued := l.temporary()
-		return l.rescue(receiver, args[0], rescued, call.Pos, func(value ir.Node) ir.Node { return methodCall(value, name, call.Pos, rescued) })
+		return l.rescue(receiver, args[0], call.Pos)
 	case name == "then" && len(args) == 2 && mayBeFunction(args[1]):
-		rescued := l.temporary()
-		return l.rescue(receiver, args[1], rescued, call.Pos, func(value ir.Node) ir.Node {
-			return methodCall(methodCall(value, name, call.Pos, args[0]), "catch", call.Pos, rescued)
-		})
+		return l.rescue(l.plainCall(methodCall(receiver, name, call.Pos, args[0])), args[1], call.Pos)
+	case name == "any" && isGlobal(receiver, "Promise"):
+		try := &ir.Try{Body: &ir.Assign{Var: l.temporary(), Value: call}, Caught: l.temporary()}
+		try.Catch = &ir.Throw{Value: ir.Intrinsic("AggregateError", try.Caught)}
+		return ir.Sequence(try, try.Body.(*ir.Assign).Var)
+	case name == "once" && len(args) == 2 && mayBeFunction(args[0]) && isConstant(args[1]):
+		return l.nextEvent(call)
 	case (name == "fromCharCode" || name == "fromCodePoint") && isGlobal(receiver, "String"):
 		return &ir.Call{Callee: &ir.Global{Path: codesHelper}, Args: []ir.Node{&ir.List{Items: args, Pos: call.Pos}}, Pos: call.Pos}
 	case name == "construct" && isGlobal(receiver, "Reflect") && len(args) == 2:
@@ -98,12 +101,22 @@ func mayBeFunction(n ir.Node) bool {
 	return true
 }
 
-// rescue lowers a promise with a handler for its failure as a try. What the handler gives is in rescued.
-func (l *lowerer) rescue(promise, handler ir.Node, rescued *ir.Var, pos ir.Pos, then func(value ir.Node) ir.Node) ir.Node {
-	value := l.temporary()
+// rescue lowers a promise with a handler for its failure as a try.
+func (l *lowerer) rescue(promise, handler ir.Node, pos ir.Pos) ir.Node {
+	value, rescued := l.temporary(), l.temporary()
 	try := &ir.Try{Body: &ir.Assign{Var: value, Value: promise}, Caught: l.temporary()}
 	try.Catch = &ir.Assign{Var: rescued, Value: &ir.Call{Callee: handler, Args: []ir.Node{try.Caught}, Pos: pos}}
-	return ir.Sequence(&ir.Assign{Var: value}, &ir.Assign{Var: rescued}, try, then(value))
+	// The call stays, since a schema has a method of that name too.
+	return ir.Sequence(&ir.Assign{Var: value}, &ir.Assign{Var: rescued}, try, methodCall(value, "catch", pos, rescued))
+}
+
+// nextEvent lowers once(emitter, name), which gives a promise of that event's arguments.
+func (l *lowerer) nextEvent(call *ir.Call) ir.Node {
+	emitter, name := l.hidden(), call.Args[1]
+	held := &ir.Assign{Var: emitter.variable, Value: call.Args[0]}
+	call.Args[0] = emitter.variable
+	executor := l.lambda(1, func(args []ir.Node) ir.Node { return methodCall(l.use(emitter), "once", call.Pos, name, args[0]) })
+	return ir.Sequence(held, ir.OneOf(call, &ir.Call{Callee: &ir.Global{Path: "Promise"}, Args: []ir.Node{executor}, Pos: call.Pos, New: true}))
 }
 
 func (l *lowerer) allSettled(promises ir.Node, pos ir.Pos) ir.Node {
@@ -139,7 +152,7 @@ func (l *lowerer) withResolvers(pos ir.Pos) ir.Node {
 // adaptConstruction gives what stands for a call of a built-in constructor. It gives nil for other calls.
 func (l *lowerer) adaptConstruction(call *ir.Call) ir.Node {
 	switch args := call.Args; {
-	case len(args) == 1 && isGlobal(call.Callee, "Array"):
+	case len(args) == 1 && (isGlobal(call.Callee, "Array") || isGlobal(call.Callee, "Uint8Array")):
 		return ir.Intrinsic(timesHelper, &ir.List{Items: args, Pos: call.Pos})
 	case len(args) == 2 && isGlobal(call.Callee, "Proxy"):
 		return l.proxy(args[0], args[1], call.Pos)
@@ -172,14 +185,7 @@ func (l *lowerer) proxy(targetNode, handlerNode ir.Node, pos ir.Pos) ir.Node {
 	return ir.Sequence(&ir.Assign{Var: target.variable, Value: targetNode}, &ir.Assign{Var: handler.variable, Value: handlerNode}, value)
 }
 
-// awaited marks n as waited for. What is no call may yet be a thenable, and lets other code run too.
-func awaited(n ir.Node) ir.Node {
-	switch n.(type) {
-	case *ir.Call, *ir.Block:
-		return ir.Awaited(n)
-	}
-	return ir.Awaited(ir.Intrinsic("Promise.resolve", n))
-}
+func awaited(n ir.Node) ir.Node { return ir.Awaiting(n, "Promise.resolve") }
 
 // detached reports whether a statement leaves a chain of promises to itself, whose failure can't stop what follows.
 func detached(n ir.Node) bool {

@@ -59,7 +59,7 @@ var standardFunctions = map[string]model.Model{
 	"Number":               model.On(model.ToNumber),
 	"require":              model.On(model.Require),
 	"module.createRequire": {Builtin: model.GivesPath, Path: "require"},
-	"util.{promisify,deprecate} {bluebird,es6-promisify}.promisify pify Object.{freeze,seal,getOwnPropertyDescriptors} Promise.{resolve,all} Object Proxy Buffer.from": model.On(model.Identity),
+	"util.{promisify,deprecate} {bluebird,es6-promisify}.promisify pify Object.{freeze,seal,getOwnPropertyDescriptors} Promise.{resolve,all} Object Proxy": model.On(model.Identity),
 	"Promise":                                model.On(model.NewPromise),
 	"Promise.{race,any}":                     model.On(model.AnyItem),
 	"process.{exit,abort} Deno.exit":         {Builtin: model.Exit},

@@ -20,6 +20,10 @@ func (l *lowerer) expression(expression syntax.Expr) ir.Node {
 		if text, ok := libraryConstants[l.libraryPath(e)]; ok {
 			return ir.Str(text)
 		}
+		if isSuper(e.Value) && l.names.self != nil {
+			self := l.names.self.variable
+			return ir.Intrinsic(inheritedHelper, ir.Intrinsic(superHelper, self, l.use(l.names.owner)), ir.Str(identifier(e.Attr)), self)
+		}
 		if e.Attr == "__dict__" {
 			return ir.Intrinsic("vars", l.expression(e.Value))
 		}
@@ -75,9 +79,9 @@ func (l *lowerer) expression(expression syntax.Expr) ir.Node {
 	case *syntax.Starred:
 		return l.expression(e.Value)
 	case *syntax.Await:
-		return ir.Awaited(l.expression(e.Value))
+		return ir.Awaiting(l.expression(e.Value), "asyncio.shield")
 	case *syntax.Yield:
-		l.names.code.Generator = l.names.parent != nil
+		l.names.code.Generator, l.names.yields = l.names.parent != nil, l.names.yields+1
 		if e.From {
 			return &ir.Yield{Value: &ir.Spread{Value: l.expression(e.Value)}}
 		}
@@ -91,7 +95,7 @@ func constant(e *syntax.Constant) ir.Node {
 	case syntax.Str, syntax.Bytes:
 		return ir.Str(e.Value)
 	case syntax.Number:
-		return &ir.Const{Kind: ir.Number, Text: e.Value}
+		return ir.NumberLiteral(e.Value)
 	case syntax.True:
 		return ir.True
 	case syntax.False:

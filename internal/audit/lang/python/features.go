@@ -2,6 +2,7 @@ package python
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
@@ -22,7 +23,7 @@ var semantics = model.Semantics{
 		GetItem: model.Hook{"__getitem__", "__missing__"}, SetItem: model.Hook{"__setitem__"},
 		DescribeGet: model.Hook{"__get__"}, DescribeSet: model.Hook{"__set__"},
 		Iterate: model.Hook{"__iter__", "__aiter__"}, Next: model.Hook{"__next__", "__anext__"}, Exit: model.Hook{"__exit__", "__aexit__"},
-		Add: overload("add"), Contains: model.Overload{Right: model.Hook{"__contains__"}},
+		Await: model.Hook{"__await__"}, Add: overload("add"), Contains: model.Overload{Right: model.Hook{"__contains__"}},
 		Operators: map[string]model.Overload{
 			eitherHelper: overload("or"), printfHelper: overload("mod"), divideHelper: overload("truediv"),
 			"<->": overload("sub"), "<*>": overload("mul"), "<&>": overload("and"), "<^>": overload("xor"),
@@ -36,20 +37,21 @@ func overload(name string) model.Overload {
 }
 
 const (
-	deriveHelper = "<derive>"
-	divideHelper = "<divide>"
-	exitHelper   = "<exit>"
-	mergeHelper  = "<merge>"
-	ownHelper    = "<own>"
-	removeHelper = "<remove>"
-	spliceHelper = "<splice>"
-	superHelper  = "<super>"
-	timesHelper  = "<times>"
+	deriveHelper    = "<derive>"
+	divideHelper    = "<divide>"
+	exitHelper      = "<exit>"
+	inheritedHelper = "<inherited>"
+	mergeHelper     = "<merge>"
+	ownHelper       = "<own>"
+	removeHelper    = "<remove>"
+	spliceHelper    = "<splice>"
+	superHelper     = "<super>"
+	timesHelper     = "<times>"
 )
 
 var featureFunctions = map[string]model.Model{
 	deriveHelper: model.On(model.Derive), divideHelper: {Builtin: model.PathJoin}, exitHelper: model.On(model.Leave),
-	ownHelper: model.On(model.Own), mergeHelper: model.On(model.Merge), removeHelper: model.On(model.Remove), spliceHelper: model.On(model.Splice), superHelper: model.On(model.Super),
+	inheritedHelper: model.On(model.GetFor), ownHelper: model.On(model.Own), mergeHelper: model.On(model.Merge), removeHelper: model.On(model.Remove), spliceHelper: model.On(model.Splice), superHelper: model.On(model.Super),
 	timesHelper + " <*> itertools.cycle": model.On(model.Times), "<->": model.On(model.Difference), "<&>": model.On(model.Intersection),
 	"<^>": model.On(model.Either), "<{<<,>>,@}>": {Builtin: model.GivesNumber},
 
@@ -95,6 +97,10 @@ func (l *lowerer) adaptFeature(path string, e *syntax.Call, call *ir.Call) ir.No
 			failure = l.names.caught
 		}
 		return &ir.List{Items: []ir.Node{&ir.Unknown{}, failure, &ir.Unknown{}}}
+	case path == "collections.UserDict":
+		table := l.temporary()
+		call.Callee = &ir.Global{Path: "dict"}
+		return ir.Sequence(&ir.Assign{Var: table, Value: call}, &ir.Set{Object: table, Key: ir.Str("data"), Value: table})
 	case len(args) == 0:
 	case container.MatchString(dottedName(e.Func, maxDots)):
 		return ir.Intrinsic(ownHelper, call)
@@ -115,6 +121,14 @@ func (l *lowerer) adaptFeature(path string, e *syntax.Call, call *ir.Call) ir.No
 		return l.namedTuple(e, call.Pos)
 	case (path == "dataclasses.replace" || path == "copy.replace") && len(args) == 1:
 		return replaced(args[0], &ir.Object{Map: true, Fields: call.Named})
+	case path == "iter" && len(args) == 2:
+		return ir.Intrinsic(timesHelper, &ir.List{Items: []ir.Node{produce(args[0], call.Pos)}, Pos: call.Pos})
+	case path == "type" && len(args) == 3:
+		return ir.OneOf(ir.Intrinsic(deriveHelper, args[2]), &ir.Get{Object: args[1], Key: &ir.Unknown{}, Indexed: true})
+	case (path == "bytes" || path == "bytearray") && len(args) == 1:
+		args[0] = &ir.Call{Callee: &ir.Global{Path: "chr"}, Args: []ir.Node{args[0]}, Pos: call.Pos}
+	case path == "functools.partialmethod":
+		return l.partialMethod(call)
 	case path == "print":
 		return printed(call)
 	case lastName(e.Func) == "create_task" || path == "asyncio.ensure_future":
@@ -141,6 +155,53 @@ func (l *lowerer) starMap(function, rows ir.Node, pos ir.Pos) ir.Node {
 	})))
 }
 
+func (l *lowerer) partialMethod(call *ir.Call) ir.Node {
+	given, named := l.temporary(), l.temporary()
+	given.Captured, named.Captured = true, true
+	method := l.lambda(call.Pos, func(self *ir.Var) ir.Node {
+		code := l.names.code
+		code.Rest, code.Keywords = l.temporary(), l.temporary()
+		args := []ir.Node{self, &ir.Spread{Value: ir.Intrinsic(sliceHelper, given, ir.Int(1))}, &ir.Spread{Value: code.Rest}}
+		callee := ir.Intrinsic("next", ir.Intrinsic(sliceHelper, given, ir.Int(0), ir.Int(1)))
+		return &ir.Call{Callee: callee, Args: args, Named: []ir.Field{{Value: named}, {Value: code.Keywords}}, Pos: call.Pos}
+	})
+	return ir.Sequence(&ir.Assign{Var: given, Value: &ir.List{Items: call.Args}}, &ir.Assign{Var: named, Value: &ir.Object{Map: true, Fields: call.Named}}, method)
+}
+
+// cached gives a function without parameters that keeps the first result of another, as functools.cache makes one.
+func (l *lowerer) cached(function ir.Node, original *ir.Func) ir.Node {
+	held, result := l.temporary(), l.temporary()
+	held.Captured, result.Captured = true, true
+	wrapper := l.within(&ir.Func{Name: original.Name, Pos: original.Pos, Local: original.Local, Exported: original.Exported}, &namespace{}, func() ir.Node {
+		return &ir.Operator{Op: ir.Coalesce, X: result, Y: &ir.Assign{Var: result, Value: produce(held, original.Pos)}}
+	})
+	return ir.Sequence(&ir.Assign{Var: held, Value: function}, &ir.Assign{Var: result}, wrapper)
+}
+
+// keepsArguments gives what the constructor of an exception does before an __init__ that doesn't replace its args, or nil.
+func (l *lowerer) keepsArguments(s *syntax.FunctionDef) ir.Node {
+	owner, code := l.names.parent.class, l.names.code
+	if s.Name != "__init__" || owner == nil || len(code.Params) == 0 || !slices.ContainsFunc(owner.bases, func(base syntax.Expr) bool {
+		return strings.HasSuffix(lastName(base), "Error") || strings.HasSuffix(lastName(base), "Exception")
+	}) {
+		return nil
+	}
+	replaces := false
+	syntax.Inspect(s, func(n syntax.Node) bool {
+		method, ok := n.(*syntax.Attribute)
+		replaces = replaces || ok && method.Attr == "__init__"
+		return !replaces
+	})
+	if replaces {
+		return nil
+	}
+	given := &ir.List{Pos: code.Pos}
+	for _, param := range code.Params[1:] {
+		given.Items = append(given.Items, param.Var)
+	}
+	return &ir.Set{Object: code.Params[0].Var, Key: ir.Str("args"), Value: given}
+}
+
 // printed lowers print(..., file=f) as a write to f. It gives nil without that argument.
 func printed(call *ir.Call) ir.Node {
 	for _, field := range call.Named {
@@ -158,4 +219,10 @@ func (l *lowerer) attributesOf(e syntax.Expr) syntax.Expr {
 		return table.Value
 	}
 	return l.soleArgument(e, "vars")
+}
+
+// isThread reports whether a base class has a method start, which calls run beside its caller.
+func (l *lowerer) isThread(base syntax.Expr) bool {
+	path := l.libraryPath(base)
+	return path == "threading.Thread" || path == "multiprocessing.Process"
 }

@@ -98,6 +98,9 @@ func (l *lowerer) functionDef(s *syntax.FunctionDef) ir.Node {
 	code := &ir.Func{Name: name, Pos: ir.Pos(s.Pos), Local: private && l.names.class == nil, Exported: !private}
 	value := l.function(code, s.Params, func() ir.Node {
 		l.declareBody(s.Body)
+		if kept := l.keepsArguments(s); kept != nil {
+			return ir.Sequence(kept, ir.FunctionBody(l.statements(s.Body)))
+		}
 		return ir.FunctionBody(l.statements(s.Body))
 	})
 	if l.names.class != nil {
@@ -123,6 +126,8 @@ func (l *lowerer) functionDef(s *syntax.FunctionDef) ir.Node {
 	switch b := l.lookUp(owner); {
 	case role == "setter" && l.names.class != nil:
 		return &ir.Assign{Var: l.declare(ir.SetterOf(owner)).variable, Value: l.decorate(value, decorators[1:])}
+	case len(s.Params) == 0 && (l.libraryPath(outermost) == "functools.cache" || l.libraryPath(outermost) == "functools.lru_cache"):
+		return l.assignName(name, l.cached(l.decorate(value, decorators[1:]), code))
 	case role == "deleter":
 		return value
 	case strings.HasPrefix(lastName(outermost), "singledispatch"):
@@ -212,6 +217,11 @@ func (l *lowerer) classDef(s *syntax.ClassDef) ir.Node {
 	if len(s.Bases) == 1 && lastName(s.Bases[0]) == "NamedTuple" {
 		l.makeTuple(c.node, ir.Pos(s.Pos))
 	}
+	if slices.ContainsFunc(s.Bases, l.isThread) && !slices.ContainsFunc(c.node.Methods, func(f ir.Field) bool { return ir.IsString(f.Key, "start") }) {
+		c.node.Methods = append(c.node.Methods, ir.Field{Key: ir.Str("start"), Value: l.lambda(ir.Pos(s.Pos), func(self *ir.Var) ir.Node {
+			return &ir.Call{Callee: &ir.Get{Object: self, Key: ir.Str("run")}, Pos: ir.Pos(s.Pos), Background: true}
+		})})
+	}
 	if c.modelValidators != nil {
 		c.node.Methods = append(c.node.Methods, ir.Field{Key: ir.Str(validateModel), Value: l.callEach(c.modelValidators, ir.Pos(s.Pos))})
 	}
@@ -227,7 +237,8 @@ func (l *lowerer) classDef(s *syntax.ClassDef) ir.Node {
 		}
 	}
 	made := &ir.Assign{Var: c.self.variable, Value: c.node}
-	return ir.Sequence(append(nodes, l.assignName(s.Name, l.decorate(made, s.Decorators)))...)
+	// Its methods lie within the assignment, so that whoever names the class is seen to lead to them.
+	return l.assignName(s.Name, ir.Sequence(append(nodes, l.decorate(made, s.Decorators))...))
 }
 
 // callEach gives a method that calls the named ones.

@@ -35,6 +35,8 @@ type namespace struct {
 	owner, self *binding
 	// caught holds the exception, in an except clause.
 	caught *ir.Var
+	// yields counts those that have been lowered.
+	yields int
 }
 
 type binding struct {
@@ -105,7 +107,7 @@ func (l *lowerer) name(name string) ir.Node {
 	case b != nil:
 		return l.use(b)
 	case l.importsAll && !isBuiltin && library().Schemas[name].Op == 0:
-		return &ir.Get{Object: ir.Exports(), Key: ir.Str(name)}
+		return &ir.Operator{Op: ir.OrDefault, X: &ir.Get{Object: ir.Exports(), Key: ir.Str(name)}, Y: &ir.Global{Path: name}}
 	}
 	return &ir.Global{Path: name}
 }

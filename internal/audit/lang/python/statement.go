@@ -151,7 +151,13 @@ func (l *lowerer) set(target *ir.Get, value ir.Node) ir.Node {
 
 func (l *lowerer) augmented(s *syntax.AugAssign) ir.Node {
 	old := l.expression(s.Target)
-	value := l.binary(s.Op, old, l.expression(s.Value), ir.Pos(s.Pos))
+	left, right := old, l.expression(s.Value)
+	if s.Op == "|" {
+		// A dict or a set grows in place.
+		added := l.temporary()
+		left, right = ir.Intrinsic(mergeHelper, old, &ir.Assign{Var: added, Value: right}), added
+	}
+	value := l.binary(s.Op, left, right, ir.Pos(s.Pos))
 	if sum, ok := value.(*ir.Concat); ok {
 		sum.InPlace = true
 	}
@@ -222,8 +228,18 @@ func (l *lowerer) raise(s *syntax.Raise) ir.Node {
 	return &ir.Throw{Value: raised}
 }
 
+func swallows(handler syntax.Handler) bool {
+	_, raises := handler.Body[len(handler.Body)-1].(*syntax.Raise)
+	return !raises
+}
+
 func (l *lowerer) try(s *syntax.Try) ir.Node {
-	try := &ir.Try{Body: ir.Sequence(l.statements(s.Body), l.statements(s.Else)), Finally: l.statements(s.Finally), Caught: l.temporary()}
+	yields := l.names.yields
+	attempt := l.statements(s.Body)
+	if l.names.yields > yields && slices.ContainsFunc(s.Handlers, swallows) {
+		l.names.code.Swallows = true
+	}
+	try := &ir.Try{Body: ir.Sequence(attempt, l.statements(s.Else)), Finally: l.statements(s.Finally), Caught: l.temporary()}
 	outer, catchesAll := l.names.caught, false
 	l.names.caught = try.Caught
 	for _, handler := range s.Handlers {
