@@ -101,7 +101,7 @@ func (e *Symbol) LastName() string {
 	return strings.TrimSuffix(e.Path[strings.LastIndexAny(e.Path, "./")+1:], "()")
 }
 
-// Schema is a validator of a library such as zod: one operation on top of an inner schema.
+// Schema is a validator: one operation on top of an inner schema.
 type Schema struct {
 	Op    model.SchemaOp
 	Inner Value

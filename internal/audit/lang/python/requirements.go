@@ -29,7 +29,7 @@ func (f *frontEnd) Requirements(dir string) (requirements map[string]string) {
 		}
 		// One that can't be read asks for no release in particular.
 		text, _ := f.files.Read(path)
-		lines := strings.Split(text, "\n")
+		lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
 		if name == "pyproject.toml" {
 			var manifest struct {
 				Project struct{ Dependencies []string }
