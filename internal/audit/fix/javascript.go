@@ -288,14 +288,14 @@ var javaScriptBodies = map[helper]helperCode{
 	escapeInDoubleQuotes: {text: `	const text = String(value);
 	if (process.platform !== "win32") return text.replace(/["$´\\]/g, "\\$&");
 	// cmd.exe has no way to escape these. A final backslash is doubled, or it would escape the quote.
-	if (/["%$´\r\n]|\\\\$/.test(text)) throw new Error(´Not safe in a command line: ${text}´);
+	if (/["%$´\r\n]|\\\\$/.test(text)) throw new Error("An argument is not safe in a command line");
 	return text.slice(0, -1) + text.slice(-1).replace(/\\/g, "\\\\");`},
 	escapeInSingleQuotes: {text: `	const text = String(value);
 	// To cmd.exe, single quotes are plain text.
-	if (process.platform === "win32" && /["'%&|<>^()\r\n]|\s-/.test(text)) throw new Error(´Not safe in a command line: ${text}´);
+	if (process.platform === "win32" && /["'%&|<>^()\r\n]|\s-/.test(text)) throw new Error("An argument is not safe in a command line");
 	return text.replace(/'/g, "'\\''");`},
 	refuseOption: {text: `	const text = String(value);
-	if (text.startsWith("-")) throw new Error(´Must not begin with a dash: ${text}´);
+	if (text.startsWith("-")) throw new Error("An argument must not begin with a dash");
 	return text;`},
 	asPath: {text: `	const text = String(value);
 	return text.startsWith("-") ? ´./${text}´ : text;`},

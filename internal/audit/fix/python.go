@@ -183,17 +183,17 @@ var pythonBodies = map[helper]helperCode{
 		return re.sub(r'(["$´\\])', r"\\\1", text)
 	# cmd.exe has no way to escape these.
 	if re.search(r'["%$´\r\n]|\\\\$', text):
-		raise ValueError(f"Not safe in a command line: {text}")
+		raise ValueError("An argument is not safe in a command line")
 	# A final backslash is doubled, or it would escape the quote.
 	return text[:-1] + text[-1:].replace("\\", "\\\\")`},
 	escapeInSingleQuotes: {modules: "os re", text: `	text = str(value)
 	# To cmd.exe, single quotes are plain text.
 	if os.name == "nt" and re.search(r"[\"'%&|<>^()\r\n]|\s-", text):
-		raise ValueError(f"Not safe in a command line: {text}")
+		raise ValueError("An argument is not safe in a command line")
 	return text.replace("'", "'\\''")`},
 	refuseOption: {text: `	text = str(value)
 	if text.startswith("-"):
-		raise ValueError(f"Must not begin with a dash: {text}")
+		raise ValueError("An argument must not begin with a dash")
 	return text`},
 	asPath: {text: `	text = str(value)
 	return f"./{text}" if text.startswith("-") else text`},
