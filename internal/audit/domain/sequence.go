@@ -72,7 +72,8 @@ func SizeOf(v Value) int {
 func NewChoice(options ...[]Value) []Value {
 	c := &Choice{}
 	add := func(s *Sequence) {
-		if !slices.ContainsFunc(c.Options, func(old *Sequence) bool { return Same(old, s) }) {
+		// Among very many, a duplicate costs less than the search for it.
+		if !slices.ContainsFunc(c.Options[:min(len(c.Options), maxTaints)], func(old *Sequence) bool { return Same(old, s) }) {
 			c.Options = append(c.Options, s)
 			c.Size += SizeOf(s)
 			c.holds |= s.holds

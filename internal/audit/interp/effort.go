@@ -17,6 +17,10 @@ const (
 	costlyRun = 1_500
 	// inertRuns is how often a function must be seen to do nothing with input before it is skipped for that.
 	inertRuns = 3
+	// maxRestarts caps how often one tool's budgets begin again.
+	maxRestarts = 3
+	// At maxPressure, no call with input is followed.
+	maxPressure = 16
 	// maxClasses caps the classes for whose instances one function is run.
 	maxClasses = 256
 )
@@ -58,7 +62,11 @@ func (m *Machine) enter(f *domain.Function, c *domain.Call) domain.Value {
 		if isOneTool(m.turn.Tool) && isOneTool(now.Tool) && !domain.Same(now.Tool, m.turn.Tool) {
 			m.thrownByOthers, m.Thrown = domain.Join(m.thrownByOthers, m.Thrown), nil
 		}
-		m.turn, m.turnStart = now, m.Steps
+		m.turn, m.turnStart, m.restarts = now, m.Steps, 0
+	}
+	if s.TurnRuns == 0 && m.restarts < maxRestarts && m.Steps-m.turnStart > m.budgets.ToolSteps && m.leadsToSink(f) && slices.ContainsFunc(c.Args, m.isAllArguments) {
+		// What came before has taken long, but this is where the request is going.
+		m.turnStart, m.restarts = m.Steps, m.restarts+1
 	}
 	switch {
 	case hasInput && s.Sanitises && s.Active == 0 && !m.Exhausted() && m.Stack.Depth < m.budgets.CallDepth:
@@ -158,8 +166,7 @@ func (m *Machine) worthFollowingDoubt(f *domain.Function, c *domain.Call) bool {
 
 // isNearSink reports whether f is seen to bring input to a sink, or is within a few calls of one.
 func (m *Machine) isNearSink(f *domain.Function) bool {
-	level := m.solver.Relevance(f.Code)
-	return f.Summary.FeedsSink || level != Irrelevant && level != Registers
+	return f.Summary.FeedsSink || m.solver.Nearness(f.Code) > 1
 }
 
 func (m *Machine) leadsToSink(v domain.Value) (leads bool) {
@@ -179,7 +186,7 @@ func (m *Machine) enterWithInput(f *domain.Function, c *domain.Call) domain.Valu
 		return m.skip(f, c)
 	}
 	affordable := s.TurnSpent+m.running(s) < m.inputBudget()
-	if m.pressure() >= 8 && !m.wrapsNearSink(f) && !slices.ContainsFunc(c.Args, domain.IsCode) {
+	if p := m.pressure(); p == maxPressure || p >= maxPressure/2 && !m.wrapsNearSink(f) && !slices.ContainsFunc(c.Args, domain.IsCode) {
 		return m.skip(f, c)
 	}
 	if s.TurnRuns == 0 && (m.Serving() || s.InputRuns == 0 || affordable && m.pressure() < 4) || s.Active == 0 && s.LastCost < cheapRun>>(m.pressure()/4) || affordable && s.TurnRuns > 0 && (s.Checks || s.Stores) {
@@ -206,14 +213,19 @@ func (m *Machine) enterWithInput(f *domain.Function, c *domain.Call) domain.Valu
 	return result.Value
 }
 
-// pressure is how often the budgets of the running tool have been halved. They shrink as it takes longer,
-// and as the package does. Both count for more in a root that serves no request.
+// pressure is how often the budgets of the running tool have been halved. They shrink as it takes longer, and as
+// the package does. Both count for more in a root that is no tool's, and such roots take nothing from the tools.
 func (m *Machine) pressure() int {
-	tool, whole := m.budgets.ToolSteps, m.budgets.PackageSteps
-	if !m.Serving() {
+	tool, whole, spent := m.budgets.ToolSteps, m.budgets.PackageSteps, m.Steps
+	switch {
+	case !m.Serving():
 		tool, whole = tool/8, whole/4
+	case m.root.servesTools():
+		spent -= m.otherSteps
+	default:
+		tool, whole = tool/2, whole/2
 	}
-	return min(2*(m.Steps-m.turnStart)/(tool+1)+m.Steps/(whole+1), 16)
+	return min(2*(m.Steps-m.turnStart)/(tool+1)+min(spent/(whole+1), 8), maxPressure)
 }
 
 func (m *Machine) inputBudget() int { return m.budgets.InputSteps >> m.pressure() }
@@ -273,6 +285,8 @@ func (m *Machine) plainSteps(f *domain.Function, held domain.Contents) int {
 func (m *Machine) worthRunning(s *domain.Summary, c *domain.Call) bool {
 	spent := s.Spent + m.running(s)
 	switch {
+	case m.Request != nil && m.pressure() == maxPressure:
+		return false
 	case s.Runs == 0 || spent < m.budgets.PlainSteps:
 		return true
 	case s.Active > 0:
@@ -363,3 +377,10 @@ func (m *Machine) isSanitised(v domain.Value) bool {
 }
 
 func isOneTool(v domain.Value) bool { return domain.IsNamed(v) || domain.IsCode(v) }
+
+func (m *Machine) isAllArguments(v domain.Value) bool {
+	return domain.Some(v, func(v domain.Value) bool {
+		t, ok := v.(*domain.Taint)
+		return ok && t.Source.Param == "" && t.Source.Request == m.Request && t.Doubt() == nil
+	})
+}

@@ -23,6 +23,8 @@ type Solver interface {
 	Relevance(*ir.Func) Relevance
 	// LeadsToSink reports whether a function mentions a sink, or something that does.
 	LeadsToSink(*ir.Func) bool
+	// Nearness is UsesSink where it mentions a sink itself, and one less for each call between, down to 1.
+	Nearness(*ir.Func) Relevance
 	// Mentions reports whether any function reads a property of this name.
 	Mentions(name string) bool
 	// MayServe reports whether anything in the program looks like a registration.
@@ -84,6 +86,8 @@ type Machine struct {
 	Nesting, importDepth int
 	// sinks and registrations count what makes a run useful.
 	sinks, inputSinks, registrations int
+	// otherSteps counts those of the roots that are no tool's.
+	otherSteps int
 	// inList is set while a list is made a string.
 	inList bool
 	seed   maphash.Seed
@@ -128,10 +132,10 @@ type context struct {
 	// entry is the function that a large table was looked up for, which is as good as a tool.
 	entry domain.Value
 	// thrownByOthers is what other tools threw, which only code around them all can catch.
-	thrownByOthers domain.Value
-	turnStart      int
-	labels         map[*ir.Label]int
-	finalisers     []finaliser
+	thrownByOthers      domain.Value
+	turnStart, restarts int
+	labels              map[*ir.Label]int
+	finalisers          []finaliser
 	// Thrown is the input that was thrown and not yet caught. Fallible is set once a call that may fail was given some.
 	Thrown    domain.Value
 	Fallible  bool

@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
@@ -132,9 +133,11 @@ func (m *Machine) callMissingMethod(row model.Model, c *domain.Call) domain.Valu
 	var guessed domain.Value
 	if mayBeOwn && !onFunction && !m.InDeadCode && !c.Tried {
 		if guessed = m.callByName(c, unlikeBuiltin); guessed != nil && c.Holds()&domain.HoldsInput != 0 {
+			// The receiver may be none of the program's.
 			if !domain.Tainted(guessed) && !c.Discarded {
-				// The receiver may be none of the program's.
 				guessed = domain.Join(guessed, m.madeOf(m.PassOn(c.All()...), c))
+			} else if !c.Discarded && !m.isSanitised(guessed) && (c.Node == nil || !c.Node.Awaited) {
+				guessed = domain.Join(m.passOnOwn(&domain.Call{Args: c.Args, Named: c.Named}), guessed)
 			}
 			return guessed
 		}
@@ -180,6 +183,10 @@ func (m *Machine) callByName(c *domain.Call, likely bool) domain.Value {
 		candidates = slices.DeleteFunc(candidates, func(f *domain.Function) bool {
 			return !hasInput || !f.Summary.ReachesSink && !m.solver.LeadsToSink(f.Code) || m.pressure() > 1 && !m.isNearSink(f)
 		})
+		// The budgets may run out on the way.
+		slices.SortStableFunc(candidates, func(a, b *domain.Function) int {
+			return cmp.Compare(m.solver.Nearness(b.Code), m.solver.Nearness(a.Code))
+		})
 	}
 	var results domain.UnionBuilder
 	for _, method := range candidates {
@@ -208,7 +215,7 @@ func takesArguments(code *ir.Func) bool {
 
 // guess runs a function that may not be the one meant. It follows calls only for a while, unless it reaches a sink.
 func (m *Machine) guess(f *domain.Function, c *domain.Call) domain.Value {
-	if m.deadline != 0 || f.Summary.ReachesSink {
+	if m.deadline != 0 || f.Summary.ReachesSink || m.leadsToSink(f) && slices.ContainsFunc(c.Args, m.isAllArguments) {
 		return m.enter(f, c)
 	}
 	m.deadline = m.Steps + m.budgets.GuessSteps + 1

@@ -43,6 +43,8 @@ func (r *Root) reportsArguments() bool {
 	return r == nil || r.Kind != DeferredRoot || r.Deferred.Undecides
 }
 
+func (r *Root) servesTools() bool { return r.Handler != nil && r.Handler.Model.Noun != "route" }
+
 func siteOf(f *domain.Function) ir.Site {
 	if f.Code == nil {
 		return ir.Site{Module: f.Module}
@@ -64,6 +66,9 @@ func (m *Machine) RunRoot(root *Root) *domain.Run {
 	}
 	m.context = m.newContext()
 	m.root = root
+	if start := m.Steps; !root.servesTools() {
+		defer func() { m.otherSteps += m.Steps - start }()
+	}
 	if root.Kind >= DeferredRoot && root.reportsArguments() {
 		m.lastCall = m.Steps + m.budgets.GuessSteps + 1
 	} else if root.Kind == DeferredRoot {

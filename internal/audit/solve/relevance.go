@@ -20,9 +20,10 @@ type outline struct {
 	// holders are the variables and the names of the properties that it is stored in.
 	holders   []any
 	relevance interp.Relevance
-	// leads is set where it mentions a sink, or something that does, however far away.
-	leads, queued bool
-	inDependency  bool
+	// leads is set where it mentions a sink, or something that does. It is 1 where that is more than two calls away.
+	leads        interp.Relevance
+	queued       bool
+	inDependency bool
 	// challenged is set once it is known whether its callers can unsettle a call that is clear, and matters if they can.
 	challenged, matters bool
 }
@@ -86,12 +87,13 @@ func sinkPathsOf(library *model.Library) map[string]bool {
 	return paths
 }
 
+type task struct {
+	outline *outline
+	level   interp.Relevance
+}
+
 // raise lifts a function's relevance, and passes it on to those around it and those that mention it.
 func (s *solver) raise(o *outline, level interp.Relevance) {
-	type task struct {
-		outline *outline
-		level   interp.Relevance
-	}
 	if level != interp.Irrelevant && level != interp.Registers {
 		s.lead(o)
 	}
@@ -117,12 +119,13 @@ func (s *solver) raise(o *outline, level interp.Relevance) {
 	}
 }
 
-// lead marks a function as leading to a sink, and so all around it and all that mention it.
+// lead marks a function as leading to a sink, and so all around it and, less nearly, all that mention it.
 func (s *solver) lead(o *outline) {
-	for queue := []*outline{o}; len(queue) > 0; queue = queue[1:] {
-		if o := queue[0]; o != nil && o.parent != nil && !o.leads {
-			o.leads, queue = true, append(queue, o.parent)
-			s.eachMention(o.holders, s.led, interp.NearSink, func(by mention) { queue = append(queue, by.by) })
+	for queue := []task{{o, interp.UsesSink}}; len(queue) > 0; queue = queue[1:] {
+		if o, level := queue[0].outline, queue[0].level; o != nil && o.parent != nil && o.leads < level {
+			o.leads, queue = level, append(queue, task{o.parent, level})
+			level = max(level-1, 1)
+			s.eachMention(o.holders, s.led, level, func(by mention) { queue = append(queue, task{by.by, level}) })
 		}
 	}
 }
@@ -185,7 +188,14 @@ func (s *solver) Relevance(code *ir.Func) interp.Relevance {
 
 func (s *solver) LeadsToSink(code *ir.Func) bool {
 	o := s.outlines[code]
-	return o == nil || o.leads
+	return o == nil || o.leads > 0
+}
+
+func (s *solver) Nearness(code *ir.Func) interp.Relevance {
+	if o := s.outlines[code]; o != nil {
+		return o.leads
+	}
+	return interp.UsesSink
 }
 
 func (s *solver) TakesArguments(scope *ir.Scope) bool {

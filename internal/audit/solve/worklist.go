@@ -70,17 +70,26 @@ func (s *solver) Schedule(root *interp.Root) {
 
 // runNext runs the first root of a kind that is worth it, and reports whether there was one.
 func (s *solver) runNext(kind interp.RootKind) bool {
-	queue := s.queues[kind]
-	i := slices.IndexFunc(queue, func(root *interp.Root) bool { return kind < interp.DeferredRoot || s.isWorthRunning(root) })
-	if i < 0 {
-		return false
+	// One that isn't goes to the back, so that the next search begins with others.
+	for left := len(s.queues[kind]); left == 0 || kind >= interp.DeferredRoot && !s.isWorthRunning(s.queues[kind][0]); left-- {
+		if left == 0 {
+			return false
+		}
+		s.queues[kind] = append(s.queues[kind][1:], s.queues[kind][0])
 	}
-	state := s.stateOf(queue[i])
-	queue[i], s.queues[kind], state.queued = queue[0], queue[1:], false
+	state := s.stateOf(s.queues[kind][0])
+	s.queues[kind], state.queued = s.queues[kind][1:], false
 	if kind == interp.HandlerRoot || !state.setsUp() && (state.needed == nil || state.needed()) {
 		s.run(state.Root)
 	}
 	return true
+}
+
+func (s *solver) runAll(kind interp.RootKind) (ran bool) {
+	for !s.program.Cancelled() && s.runNext(kind) {
+		ran = true
+	}
+	return ran
 }
 
 // setsUp reports whether the root's function registers handlers, and so runs once.
@@ -139,7 +148,8 @@ func (s *solver) noteWrite(c *domain.Cell, growth domain.Growth, writer *rootSta
 // settle runs roots until none is queued, and none that has credit left has read shared state that has grown since.
 func (s *solver) settle() {
 	for !s.program.Cancelled() && (s.thoroughUntil == 0 || s.machine.Steps < s.thoroughUntil) {
-		if s.discover(); s.runNext(interp.DeferredRoot) || s.stored && s.runNext(interp.BackgroundRoot) || s.runNext(interp.ProbeRoot) {
+		s.discover()
+		if s.runAll(interp.DeferredRoot) || s.stored && s.runAll(interp.BackgroundRoot) || s.runAll(interp.ProbeRoot) {
 			continue
 		}
 		stale := s.stale()
@@ -161,7 +171,14 @@ func (s *solver) stale() []*rootState {
 	forDoubt := s.rootsBehind(s.isSuspect)
 	var deferred, stale, changed []*rootState
 	for _, state := range s.ran {
+		spent := (state.credit <= 0 || state.Kind >= interp.DeferredRoot) && (s.thoroughUntil == 0 || !forDoubt[state])
+		if spent || state.setsUp() || !s.stored && state.Kind != interp.HandlerRoot && state.Kind != interp.DeferredRoot {
+			continue
+		}
 		matters := domain.NewShape
+		if state.Kind != interp.HandlerRoot && s.machine.Steps > s.program.Budgets.PackageSteps && !forInput[state] {
+			continue
+		}
 		if forInput[state] {
 			matters |= domain.NewInput
 		}
@@ -172,8 +189,6 @@ func (s *solver) stale() []*rootState {
 			matters |= domain.MoreInput
 		}
 		switch growth := s.growthFor(state); {
-		case state.setsUp() || (state.credit <= 0 || state.Kind >= interp.DeferredRoot) && (!forDoubt[state] || s.thoroughUntil == 0):
-		case !s.stored && state.Kind != interp.HandlerRoot && state.Kind != interp.DeferredRoot:
 		case growth&matters != 0 && state.Kind == interp.DeferredRoot:
 			deferred = append(deferred, state)
 		case growth&matters != 0 || state.incomplete && s.stored && forInput[state]:
