@@ -195,7 +195,7 @@ func (m *Machine) keep(c *domain.Call) domain.Value {
 // fromCodes gives text. A number is never input, but it may have been computed from some, and then picks any character.
 func (m *Machine) fromCodes(v domain.Value, pos ir.Pos) domain.Value {
 	letter := func(v domain.Value) domain.Value {
-		if _, isConstant := v.(*domain.Const); domain.IsNumber(v) && !isConstant && m.Serving() {
+		if _, isConstant := v.(*domain.Const); domain.IsNumber(v) && !isConstant && m.Request != nil {
 			return m.Doubt(domain.Doubt{Reason: "a character is made from a number, which may be input"}, pos)
 		}
 		return v

@@ -335,6 +335,7 @@ func (m *Machine) reduce(c *domain.Call) domain.Value {
 		total.Value = m.ElementAt(m.ItemsOf(c.This), 0)
 	}
 	m.Each(m.ItemsOf(c.This), func(item domain.Value, _ bool) {
+		m.Touch(total)
 		if result := m.Callback(m.Arg(c, 0), domain.OrUnknown(total.Value), item, domain.AnyIndex); !m.Dead {
 			m.Store(total, result)
 		}

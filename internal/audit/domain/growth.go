@@ -62,6 +62,8 @@ type feature struct {
 type features struct {
 	found  []feature
 	visits int
+	// nested counts the sequences around the value that is looked at.
+	nested int
 	// exact is set where every constant and position counts, and cut where some were left out.
 	exact, cut bool
 }
@@ -183,13 +185,15 @@ func (f *features) visitSequence(s *Sequence, path uint64, depth int) {
 	// Input that moves to the front of a list, a turn at a time, may end up as its program.
 	for at, seen := 0, Contents(0); at < min(len(s.Parts), MaxSearchDepth); at++ {
 		seen |= ContentsOf(s.Parts[at])
-		f.addContents(seen, mix(path, uint64(8+at)))
+		f.addContents(seen, mix(path, uint64(8+at+MaxSearchDepth*min(f.nested, featureDepth))))
 	}
+	f.nested++
 	EachElement(s.Parts, func(part Value) {
 		if ContentsOf(part)&(HoldsInput|HoldsCode) != 0 || depth == 0 && !Every(part, IsTextual) {
 			f.visit(part, path, max(depth, 1))
 		}
 	})
+	f.nested--
 }
 
 func (f *features) visitObject(o *Object, path uint64, depth int) {

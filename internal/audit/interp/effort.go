@@ -182,6 +182,8 @@ func (m *Machine) enterWithInput(f *domain.Function, c *domain.Call) domain.Valu
 	costly := spent > m.budgets.InputSteps && spent/max(s.InputRuns, 1) > costlyRun
 	// A logger is the usual case.
 	inert := c.Discarded && !s.Checks && s.InputRuns >= inertRuns && (!s.Stores || spent > m.budgets.InputSteps)
+	// No deferred call shows what a closure assigns to the variables that it shares.
+	inert = inert && (s.LastCost >= cheapRun || m.ownContents(f)&domain.HoldsInput == 0)
 	if (costly && !s.FeedsSink || inert && !s.ReachesSink) && !isNew(&s.Uses, m.useOf(f, c)) {
 		return m.skip(f, c)
 	}

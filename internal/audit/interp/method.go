@@ -134,6 +134,9 @@ func (m *Machine) callMissingMethod(row model.Model, c *domain.Call) domain.Valu
 	if mayBeOwn && !onFunction && !m.InDeadCode && !c.Tried {
 		if guessed = m.callByName(c, unlikeBuiltin); guessed != nil && c.Holds()&domain.HoldsInput != 0 {
 			// The receiver may be none of the program's.
+			if own := domain.Filter(c.This, m.isWritable); c.Discarded && own != nil {
+				m.Absorb(own, m.madeOf(m.PassOn(c.All()...), c))
+			}
 			if !domain.Tainted(guessed) && !c.Discarded {
 				guessed = domain.Join(guessed, m.madeOf(m.PassOn(c.All()...), c))
 			} else if !c.Discarded && !m.isSanitised(guessed) && (c.Node == nil || !c.Node.Awaited) {

@@ -222,6 +222,9 @@ func (m *Machine) fillArgument(target domain.Value, others []domain.Value, input
 
 // Absorb stores input at some place in target.
 func (m *Machine) Absorb(target, input domain.Value) {
+	if input == nil {
+		m.NoteUncalled(m.hookOf(target, m.Library.Hooks.Write))
+	}
 	if input == nil || m.Nesting > MaxNesting {
 		return
 	}

@@ -71,7 +71,7 @@ func (m *Machine) dereference(v domain.Value) domain.Value {
 		if domain.IsPointer(v) {
 			return m.Get(v, domain.Pointee)
 		}
-		return v
+		return m.WithKept(v)
 	})
 }
 

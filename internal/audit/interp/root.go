@@ -81,6 +81,9 @@ func (m *Machine) RunRoot(root *Root) *domain.Run {
 	run := m.Heap.RunRoot(root.Request, &domain.Activation{Module: root.Site.Module, Start: root.Site.Pos}, func() {
 		root.body()
 		m.Dead = false
+		if root.Tentative && m.suspicion == nil {
+			m.callStored()
+		}
 		m.runPostponed()
 		m.Run.Tentative = root.Tentative
 	})
@@ -279,4 +282,21 @@ func (m *Machine) NoteHandler(h *domain.Handler) {
 // Inspect runs body as a root of its own.
 func (m *Machine) Inspect(at ir.Site, body func()) {
 	m.RunRoot(&Root{Kind: SweepRoot, Site: at, body: body})
+}
+
+// callStored calls the closures over input that a tentative run has left in shared state, where no other root will find them.
+func (m *Machine) callStored() {
+	for _, w := range m.Run.Writes {
+		stored := []domain.Value{w.Cell.Value}
+		if items, ok := w.Cell.Value.(*domain.Sequence); ok {
+			stored = items.Parts
+		}
+		domain.EachElement(stored, func(v domain.Value) {
+			for _, a := range domain.Alts(domain.Filter(v, domain.IsCode)) {
+				if m.ownContents(a.Value)&domain.HoldsInput != 0 && m.leadsToSink(a.Value) {
+					m.Maybe(func() domain.Value { return m.Call(a.Value, UnknownArguments()) })
+				}
+			}
+		})
+	}
 }
