@@ -83,6 +83,9 @@ func (m *Machine) enter(f *domain.Function, c *domain.Call) domain.Value {
 	case s.Active >= m.budgets.Recursion:
 		return m.skip(f, c)
 	case s.Active > 0 && m.recurs(f, c):
+		if hasInput && m.solver.IsBehindOpenCall(s) {
+			return m.skip(f, c)
+		}
 		return domain.OrUnknown(domain.Join(m.passOnOwn(c), m.leaveOut(f, c)))
 	case hasInput && held&domain.HoldsKnownInput == 0 && !m.worthFollowingDoubt(f, c):
 		return m.skip(f, c)

@@ -259,7 +259,7 @@ func (m *Machine) Fill(o *domain.Object, fields []ir.Field) {
 			m.noteMethod(name, v, o)
 		}
 		if field.Getter {
-			v = &domain.Getter{v}
+			v = &domain.Getter{Function: v}
 		}
 		m.Set(o, key, v)
 	}

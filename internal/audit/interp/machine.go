@@ -173,6 +173,10 @@ func (m *Machine) Observe(run *sink.Call) {
 		m.inputSinks++
 		m.deadline, m.Fallible = 0, true
 	}
+	if run.Unreached && !run.Literal && m.Run != nil {
+		// Input may pass the check that a constant failed.
+		m.Run.Latent = true
+	}
 	if m.Stack.Function != nil && !run.Again {
 		m.Stack.Function.Summary.OwnSink = true
 	}

@@ -194,7 +194,7 @@ func (m *Machine) postpone(callback domain.Value) {
 	if f == nil || f.Class != nil || m.InDeadCode || m.suspicion != nil {
 		return
 	}
-	if m.Request != nil && !f.Scope.IsStatic() && !m.speculative {
+	if m.Request != nil && !f.Scope.IsStatic() && (!m.speculative || m.postponed != nil) {
 		signature, _ := m.Signature(false, callback)
 		m.postponed = append(m.postponed, postponed{callback, signature})
 	}
@@ -218,7 +218,9 @@ func (m *Machine) schedule(callback domain.Value) {
 func (m *Machine) runPostponed() {
 	m.wake()
 	m.speculative = true
-	for _, p := range m.postponed {
+	// One may postpone another.
+	for i, limit := 0, len(m.postponed)+m.budgets.Recursion; i < min(len(m.postponed), limit); i++ {
+		p := m.postponed[i]
 		if now, _ := m.Signature(false, p.callback); now != p.signature && domain.Tainted(p.callback) {
 			m.Maybe(func() domain.Value { return m.Call(p.callback, UnknownArguments()) })
 		}

@@ -146,7 +146,7 @@ func (m *Machine) SetField(o *domain.Object, name string, v domain.Value, certai
 
 func (m *Machine) SetLoose(o *domain.Object, key, v domain.Value) {
 	if o.Loose == nil {
-		o.Loose = &domain.LooseFields{domain.Cell{Born: o.Born}, domain.Cell{Born: o.Born}}
+		o.Loose = &domain.LooseFields{Keys: domain.Cell{Born: o.Born}, Values: domain.Cell{Born: o.Born}}
 	}
 	o.Hold(domain.Filter(key, domain.Tainted))
 	o.Hold(v)
