@@ -15,7 +15,7 @@ concurrency:
 jobs:
   check:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 120
     steps:
       - uses: actions/checkout@v5
         with:
@@ -26,7 +26,7 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 20
-      # .ci/packaging gets its tools from conda-forge.
+      # .ci/run gets tools from conda-forge.
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
 
