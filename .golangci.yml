@@ -181,7 +181,7 @@ linters:
             - github.com/mcp-shellguard/shellguard/internal/audit/variant
         solve:
           list-mode: lax
-          files: ["**/internal/audit/{solve,flow}/*.go", "!$test"]
+          files: ["**/internal/audit/solve/*.go", "!$test"]
           deny: *own
           allow:
             - github.com/mcp-shellguard/shellguard/internal/audit/ir
@@ -208,7 +208,6 @@ linters:
             - github.com/mcp-shellguard/shellguard/internal/audit/command
             - github.com/mcp-shellguard/shellguard/internal/audit/sink
             - github.com/mcp-shellguard/shellguard/internal/audit/solve
-            - github.com/mcp-shellguard/shellguard/internal/audit/flow
             - github.com/mcp-shellguard/shellguard/internal/audit/fix
             - github.com/mcp-shellguard/shellguard/internal/audit/domain
             - github.com/mcp-shellguard/shellguard/internal/audit/trace
