@@ -28,8 +28,10 @@ type Call struct {
 	Discarded bool
 }
 
+// Arg gives the argument at a position.
 func (heap *Heap) Arg(c *Call, position int) Value { return heap.ElementAt(c.Args, position) }
 
+// Holds says what the arguments contain, named ones included.
 func (c *Call) Holds() Contents {
 	h := ContentsOfAll(c.Args)
 	if c.Named != nil {
@@ -46,6 +48,7 @@ func (c *Call) All() []Value {
 	return append(slices.Clip(c.Args), c.Named)
 }
 
+// Pos gives the call's position, or -1 where it has no node.
 func (c *Call) Pos() ir.Pos {
 	if c.Node == nil {
 		return -1
@@ -53,6 +56,7 @@ func (c *Call) Pos() ir.Pos {
 	return c.Node.Pos
 }
 
+// Options gives the named arguments, or nil.
 func (c *Call) Options() Value {
 	if c.Named == nil {
 		return nil

@@ -6,14 +6,22 @@ type Condition struct {
 	Pass, Fail       Facts
 }
 
+// EitherWay may pass or fail, and shows nothing of the input.
 var EitherWay = Condition{CanPass: true, CanFail: true}
 
-var IsEmpty, IsAbsent = &Constraint{Only: EmptyText}, &Constraint{Only: Undefined}
+// The constraints of input that is falsy, and of input that is missing.
+var (
+	IsEmpty  = &Constraint{Only: EmptyText}
+	IsAbsent = &Constraint{Only: Undefined}
+)
 
+// Decided gives a condition that goes only one way.
 func Decided(pass bool) Condition { return Condition{CanPass: pass, CanFail: !pass} }
 
+// PassesIf gives a condition that may go either way, and on passing shows g.
 func PassesIf(g Facts) Condition { return Condition{CanPass: true, CanFail: true, Pass: g} }
 
+// Not swaps passing and failing.
 func (v Condition) Not() Condition { return Condition{v.CanFail, v.CanPass, v.Fail, v.Pass} }
 
 // Include widens v by another way of coming to it, on which g holds.
@@ -46,6 +54,7 @@ func (v Condition) Choose(yes, no Value) Value {
 	return u.Value()
 }
 
+// Value gives the condition as a boolean, whose alternatives keep their facts.
 func (v Condition) Value() Value {
 	if v.CanPass == v.CanFail && v.Pass == nil && v.Fail == nil {
 		return AnyBool
@@ -106,8 +115,10 @@ func (heap *Heap) Branch(v Condition, then, otherwise func() Value) Value {
 	return heap.Close(result)
 }
 
+// Nothing is a branch that gives no value.
 func Nothing() Value { return nil }
 
+// Is compares the type with a name.
 func (t *TypeOf) Is(name string) Condition {
 	only := map[string]Value{"number": AnyNumber, "boolean": AnyBool, "undefined": Undefined}[name]
 	switch {

@@ -19,8 +19,10 @@ type Constraint struct {
 }
 
 var (
+	// Unconstrained admits any text.
 	Unconstrained = Constraint{Chars: charset.All}
-	WithoutDash   = Constraint{Chars: charset.All, NoDash: true}
+	// WithoutDash admits any text that has no leading dash.
+	WithoutDash = Constraint{Chars: charset.All, NoDash: true}
 )
 
 func (l Constraint) and(other Constraint) Constraint {
@@ -70,7 +72,7 @@ func lettersOf(v Value) (letters charset.Set, all bool) {
 
 func (l *Constraint) dashless() bool { return l.NoDash || !l.Chars.Has('-') }
 
-// Fact says that the source with this cell keeps to limits.
+// Fact says that the source with this cell keeps to a constraint.
 type Fact struct {
 	Cell       *Cell
 	Constraint *Constraint
@@ -88,6 +90,7 @@ func (g Facts) on(c *Cell) *Constraint {
 	return nil
 }
 
+// And gives what is known where both hold.
 func (g Facts) And(other Facts) Facts {
 	if len(g) == 0 {
 		return other
@@ -133,6 +136,7 @@ func (g Facts) Narrow(v Value) Value {
 	})
 }
 
+// Assume narrows the sources on the current path by g.
 func (heap *Heap) Assume(g Facts) {
 	for _, f := range g {
 		l := f.Constraint
@@ -189,6 +193,7 @@ func constrainInput(v Value, l Constraint) Facts {
 	return g
 }
 
+// IsWord reports whether v is a constant string that isn't empty.
 func IsWord(v Value) bool {
 	text, _ := StringOf(v)
 	return text != ""

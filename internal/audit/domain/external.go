@@ -88,6 +88,7 @@ func IsUnknown(v Value) bool {
 	return v == Unknown || ok && e.Symbol == Anonymous
 }
 
+// IsExternal reports whether v is from outside the program.
 func IsExternal(v Value) bool {
 	_, ok := v.(*External)
 	return ok
@@ -112,6 +113,7 @@ type Schema struct {
 	Refuse string
 }
 
+// IsSchema reports whether v is a schema.
 func IsSchema(v Value) bool {
 	_, ok := v.(*Schema)
 	return ok

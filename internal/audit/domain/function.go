@@ -31,6 +31,7 @@ func (heap *Heap) Site(pos ir.Pos) ir.Site {
 	return ir.Site{Module: heap.Stack.Module, Pos: pos}
 }
 
+// Unbind gives the callee of a binding that has no arguments, and any other value unchanged.
 func Unbind(v Value) Value {
 	if b, ok := v.(*Bound); ok && b.Args == nil {
 		return b.Callee
@@ -86,6 +87,7 @@ type Bound struct {
 // Native is a function that the engine made.
 type Native struct{ Run func(*Call) Value }
 
+// ClosureOf gives the function with a body behind v's bindings, or nil.
 func ClosureOf(v Value) *Function {
 	f, _ := UnbindAll(v).(*Function)
 	if f == nil || f.Code == nil {
@@ -94,6 +96,7 @@ func ClosureOf(v Value) *Function {
 	return f
 }
 
+// UnbindAll gives the callee behind all of v's bindings.
 func UnbindAll(v Value) Value {
 	for {
 		b, ok := v.(*Bound)
@@ -104,6 +107,7 @@ func UnbindAll(v Value) Value {
 	}
 }
 
+// ClassOf gives the class that o is an instance of, or nil.
 func ClassOf(o *Object) *Function {
 	if len(o.Bases) > 0 {
 		if prototype, ok := o.Bases[0].(*Object); ok && prototype.Class != nil && prototype.Class.Class != nil {
@@ -144,6 +148,7 @@ func (f *Function) Born() int32 {
 	return 0
 }
 
+// UsesReceiver reports whether f can see what it is called on.
 func (f *Function) UsesReceiver() bool {
 	return f.ReceiverFirst || f.Code != nil && f.Code.This != nil
 }
@@ -162,6 +167,7 @@ func (f *Function) ExplicitReceiver(this Value) Value {
 	return this
 }
 
+// Name gives the name of the function or class, or of what it wraps.
 func (f *Function) Name() string {
 	if f.Wrapped != nil {
 		f = f.Wrapped

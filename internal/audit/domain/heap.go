@@ -57,6 +57,7 @@ type Cell struct {
 
 type cellKind uint8
 
+// The kinds of cell.
 const (
 	propertyCell cellKind = iota
 	// LocalCell is a variable that ends with its scope, and CapturedCell one that a closure keeps.
@@ -73,6 +74,7 @@ type write struct {
 	Value Value
 }
 
+// Store sets a cell, and notes the write on the trail if an open branch must undo it.
 func (heap *Heap) Store(c *Cell, v Value) {
 	if c.Born < heap.Since {
 		heap.Trail = append(heap.Trail, write{c, c.Value})

@@ -149,6 +149,7 @@ func (o outcome) Facts() Facts {
 	return g
 }
 
+// JoinCell joins two values of c, as its kind requires.
 func JoinCell(c *Cell, a, b Value) Value {
 	switch {
 	case a == b:

@@ -5,8 +5,10 @@ import (
 	"strconv"
 )
 
+// ObjectKind tells records, lists and maps apart.
 type ObjectKind uint8
 
+// The kinds of object.
 const (
 	RecordObject ObjectKind = iota
 	ListObject
@@ -68,11 +70,13 @@ func IsPointer(v Value) bool {
 	return ok && len(o.Fields) > 0 && o.Fields[0].Name == Pointee
 }
 
+// Field is a property whose name is known.
 type Field struct {
 	Name string
 	Cell *Cell
 }
 
+// LooseFields joins the properties whose names aren't known.
 type LooseFields struct{ Keys, Values Cell }
 
 // Getter is a property that is computed by a call.
@@ -84,6 +88,7 @@ const (
 	maxBases      = 64
 )
 
+// NewObject makes an empty object that is born now.
 func (heap *Heap) NewObject(kind ObjectKind) *Object {
 	return NewObjectAt(kind, heap.Clock)
 }
@@ -93,6 +98,7 @@ func NewObjectAt(kind ObjectKind, born int32) *Object {
 	return &Object{Kind: kind, Born: born, Items: Cell{Born: born, Kind: itemsCell}}
 }
 
+// NewList makes a list of these parts.
 func (heap *Heap) NewList(parts []Value) *Object {
 	o := heap.NewObject(ListObject)
 	o.Items.Value = NewItems(parts)
@@ -100,6 +106,7 @@ func (heap *Heap) NewList(parts []Value) *Object {
 	return o
 }
 
+// SetItems replaces a list's parts.
 func (heap *Heap) SetItems(o *Object, parts []Value) {
 	// A log or a queue that handlers share has no order worth keeping.
 	if kept := MaxAlternatives; heap.Request != nil && heap.IsShared(o.Born) && len(parts) > kept && ContentsOfAll(parts)&HoldsCode == 0 {
@@ -113,10 +120,13 @@ func (heap *Heap) SetItems(o *Object, parts []Value) {
 	}
 }
 
+// Parts gives a list's elements, choices and repeats.
 func (o *Object) Parts() []Value { return o.Items.Value.(*Sequence).Parts }
 
+// Push appends to a list.
 func (heap *Heap) Push(o *Object, parts ...Value) { heap.SetItems(o, slices.Concat(o.Parts(), parts)) }
 
+// Own gives the cell of a property that o doesn't inherit, or nil.
 func (o *Object) Own(name string) *Cell {
 	if o.byName != nil {
 		return o.byName[name]
@@ -137,6 +147,7 @@ func (o *Object) OwnValue(name string) Value {
 	return nil
 }
 
+// AddField adds a property that o doesn't have yet.
 func (o *Object) AddField(name string, c *Cell) {
 	o.Fields = append(o.Fields, Field{name, c})
 	if o.byName != nil {
@@ -149,6 +160,7 @@ func (o *Object) AddField(name string, c *Cell) {
 	}
 }
 
+// Inherit adds each alternative of base to o's bases.
 func (o *Object) Inherit(base Value) {
 	for _, a := range Alts(base) {
 		if IsNull(a.Value) || a.Value == o || slices.ContainsFunc(o.Bases, func(old Value) bool { return Same(old, a.Value) }) {
@@ -222,6 +234,7 @@ func (heap *Heap) ElementAt(parts []Value, position int) Value {
 	return Undefined
 }
 
+// OneOfMany gives a taint a source of its own for one position, so that checking that element narrows no other.
 func (heap *Heap) OneOfMany(v Value, position int) Value {
 	h, ok := v.(*Taint)
 	if !ok {

@@ -36,8 +36,10 @@ type Choice struct {
 // Repeat is a part of a list that stands for any number of elements.
 type Repeat struct{ Value Value }
 
+// EmptySequence has no parts.
 var EmptySequence = &Sequence{}
 
+// NewSequence gives the sequence of these parts, which must not change afterwards.
 func NewSequence(parts []Value) *Sequence {
 	if len(parts) == 0 {
 		return EmptySequence
@@ -50,6 +52,7 @@ func NewSequence(parts []Value) *Sequence {
 	return s
 }
 
+// SizeOf counts the parts of v, nested ones included.
 func SizeOf(v Value) int {
 	switch v := v.(type) {
 	case *Sequence:
@@ -97,6 +100,7 @@ func NewChoice(options ...[]Value) []Value {
 	return []Value{c}
 }
 
+// Sole gives the only part, or nil.
 func Sole(parts []Value) Value {
 	if len(parts) == 1 {
 		return parts[0]
@@ -271,6 +275,7 @@ func mayBeEmpty(parts []Value) bool {
 	})
 }
 
+// LengthOf gives v's length, with the facts that hold if it is an empty list.
 func LengthOf(v Value) Value {
 	if o, ok := v.(*Object); ok && IsList(o) {
 		if g := o.Items.Value.(*Sequence).IfEmpty; g != nil {
@@ -289,6 +294,7 @@ func IsPlain(part Value) bool {
 	return true
 }
 
+// AllPlain reports whether IsPlain holds of every part.
 func AllPlain(parts []Value) bool {
 	return !slices.ContainsFunc(parts, func(part Value) bool { return !IsPlain(part) })
 }
@@ -309,6 +315,7 @@ func EachElement(parts []Value, visit func(Value)) {
 	}
 }
 
+// AnyElement joins all the elements.
 func AnyElement(parts []Value) Value {
 	var u UnionBuilder
 	EachElement(parts, func(v Value) { u.Add(v, nil) })
@@ -331,6 +338,7 @@ func MapElements(parts []Value, f func(Value) Value) []Value {
 	return mapped
 }
 
+// MapOptions gives the choice with f applied to the parts of each option.
 func (c *Choice) MapOptions(f func([]Value) []Value) []Value {
 	options := make([][]Value, len(c.Options))
 	for i, option := range c.Options {

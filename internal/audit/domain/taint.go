@@ -15,8 +15,9 @@ const (
 	// maxFacts caps the facts that one verdict carries.
 	maxFacts = 64
 
-	// AnyKey names the child that stands for every element or property; keysKey that for their names.
-	AnyKey  = "\x00*"
+	// AnyKey names the child that stands for every element or property.
+	AnyKey = "\x00*"
+	// KeysKey names the one that stands for their names.
 	KeysKey = "\x00keys"
 	// WordsKey names the child that stands for the words of a string, however often it is split.
 	WordsKey = "\x00words"
@@ -62,7 +63,7 @@ type Taint struct {
 	Trace *Event
 }
 
-// Within gives h under further limits. Where those leave no choice, it is no longer input.
+// Within gives h under a further constraint. Where that leaves no choice, it is no longer input.
 func (h *Taint) Within(l Constraint) Value {
 	if l.Only != nil {
 		return l.Only
@@ -87,7 +88,7 @@ func (h *Taint) hasOriginOf(other *Taint) bool {
 	return a.Handler == b.Handler && (a.Doubt != nil && a.Doubt.Limit == b.Doubt.Limit || a.Doubt == nil && Same(h.Tool, other.Tool))
 }
 
-// Refresh writes into the holes of v what the current path has checked, so that it still
+// Refresh writes into the taints of v what the current path has checked, so that it still
 // holds for this copy after the path has merged with others.
 func (heap *Heap) Refresh(v Value) Value {
 	switch v := v.(type) {
@@ -119,6 +120,7 @@ func (heap *Heap) isStale(v Value) bool {
 	return ok && now.Constraint != t.Constraint
 }
 
+// RefreshTaint gives h narrowed by what the current path has checked of its source.
 func (heap *Heap) RefreshTaint(h *Taint) Value {
 	s := h.Source
 	if s == s.Request.Name {
@@ -285,7 +287,7 @@ func (heap *Heap) PassOn(from ...Value) Value {
 	return u.Value()
 }
 
-// MapText rewrites each constant, hole and unknown in the string v.
+// MapText rewrites each constant, taint and unknown in the string v.
 func (heap *Heap) MapText(v Value, f func(Value) Value) Value {
 	heap.Steps += SizeOf(v)
 	return Map(v, func(v Value) Value {

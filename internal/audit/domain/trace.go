@@ -2,7 +2,7 @@ package domain
 
 import "github.com/mcp-shellguard/shellguard/internal/audit/ir"
 
-// maxEvents caps the events kept for one hole. The calls between them are always kept.
+// maxEvents caps the events kept for one taint. The calls between them are always kept.
 const maxEvents = 12
 
 // Event is something that happened to input on its way. The calls that it passed through are not
@@ -15,7 +15,7 @@ type Event struct {
 	count    int
 }
 
-// Mark notes an event on the holes that v itself may be.
+// Mark notes an event on the taints that v itself may be.
 func (heap *Heap) Mark(v Value, pos ir.Pos, note string) Value {
 	if !Tainted(v) {
 		return v

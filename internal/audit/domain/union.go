@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Caps on a union. The entries of a table that input picks from are guarded, and get the most room.
+// Caps on a union. The entries of a table that input picks from carry facts, and get the most room.
 const (
 	maxConstants    = 32
 	MaxAlternatives = 12
@@ -74,6 +74,7 @@ type UnionBuilder struct {
 // counts says how many alternatives of each sort there are. A builder also counts those that it had no room for.
 type counts struct{ constants, taints, doubts, others int32 }
 
+// Add adds v's alternatives, each with the facts g.
 func (u *UnionBuilder) Add(v Value, g Facts) {
 	switch v := v.(type) {
 	case nil:
@@ -307,6 +308,7 @@ func (u *UnionBuilder) fold(v Value) bool {
 	return u.Alts[i].Value.(*External).State.fold(v)
 }
 
+// Value gives the union, its only alternative, or nil if it has none.
 func (u *UnionBuilder) Value() Value {
 	switch len(u.Alts) {
 	case 0:
@@ -334,7 +336,7 @@ func (u *UnionBuilder) Value() Value {
 	return result
 }
 
-// Map applies f to each alternative of v, and keeps the guards.
+// Map applies f to each alternative of v, and keeps their facts.
 func Map(v Value, f func(Value) Value) Value {
 	u, ok := v.(*Union)
 	if !ok {
@@ -377,6 +379,7 @@ func Filter(v Value, pass func(Value) bool) Value {
 	})
 }
 
+// Every reports whether all of v's alternatives pass. nil has none.
 func Every(v Value, pass func(Value) bool) bool {
 	if u, ok := v.(*Union); ok {
 		return !slices.ContainsFunc(u.Alts, func(a Alt) bool { return !pass(a.Value) })
@@ -384,6 +387,7 @@ func Every(v Value, pass func(Value) bool) bool {
 	return v == nil || pass(v)
 }
 
+// Some reports whether any of v's alternatives passes.
 func Some(v Value, pass func(Value) bool) bool {
 	return !Every(v, func(v Value) bool { return !pass(v) })
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
 
+// OrUnknown gives Unknown for nil, and any other value unchanged.
 func OrUnknown(v Value) Value {
 	if v == nil {
 		return Unknown
@@ -14,6 +15,7 @@ func OrUnknown(v Value) Value {
 	return v
 }
 
+// IsTextual reports whether v can be a part of a string as it is.
 func IsTextual(v Value) bool {
 	switch v.(type) {
 	case *Const, *Abstract, *Taint, *Sequence:
@@ -22,6 +24,7 @@ func IsTextual(v Value) bool {
 	return false
 }
 
+// IsNamed reports whether v is a constant string, which can name a property.
 func IsNamed(v Value) bool {
 	_, ok := StringOf(v)
 	return ok
@@ -84,6 +87,7 @@ func Int(n int) *Const { return (*Const)(ir.Int(n)) }
 // Abstract is a value of which at most the type is known. It is never input.
 type Abstract struct{ Name string }
 
+// The abstract values. Unknown may be of any type.
 var (
 	Unknown   = &Abstract{"unknown"}
 	AnyNumber = &Abstract{"number"}
@@ -142,28 +146,34 @@ func Same(a, b Value) bool {
 	return false
 }
 
+// IsNull reports whether v is a null or undefined constant.
 func IsNull(v Value) bool {
 	c, ok := v.(*Const)
 	return ok && c.Kind == ir.Null
 }
 
+// NotNull is the opposite of IsNull.
 func NotNull(v Value) bool { return !IsNull(v) }
 
+// IsNumber reports whether v is known to be a number.
 func IsNumber(v Value) bool {
 	c, ok := v.(*Const)
 	return ok && c.Kind == ir.Number || v == AnyNumber || v == AnyIndex || v == AnyPositive
 }
 
+// IsList reports whether v is a list.
 func IsList(v Value) bool {
 	o, ok := v.(*Object)
 	return ok && o.Kind == ListObject
 }
 
+// IsRecord reports whether v is a record or a map.
 func IsRecord(v Value) bool {
 	o, ok := v.(*Object)
 	return ok && o.Kind != ListObject
 }
 
+// IsCode reports whether v is a function, bound or native ones included.
 func IsCode(v Value) bool {
 	switch v.(type) {
 	case *Function, *Bound, *Native:
@@ -180,4 +190,5 @@ func StringOf(v Value) (string, bool) {
 	return "", false
 }
 
+// IsBool reports whether v is known to be a boolean.
 func IsBool(v Value) bool { return v == True || v == False || v == AnyBool }

@@ -87,6 +87,7 @@ func (m *Machine) Callback(f domain.Value, args ...domain.Value) domain.Value {
 	return m.Call(f, &domain.Call{Args: args})
 }
 
+// Call calls any value, and gives its result.
 func (m *Machine) Call(callee domain.Value, c *domain.Call) domain.Value {
 	switch f := callee.(type) {
 	case *domain.Union:

@@ -5,6 +5,7 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 )
 
+// Truth says which ways v can go as a condition.
 func (m *Machine) Truth(v domain.Value) domain.Condition {
 	return domain.Test(v, func(v domain.Value) domain.Condition {
 		switch v := v.(type) {

@@ -34,6 +34,7 @@ func (m *Machine) summaryOf(n ir.Node) *domain.Summary {
 	return s
 }
 
+// Exhausted reports whether the running code has used up its steps.
 func (m *Machine) Exhausted() bool { return m.Steps > m.lastStep }
 
 func (m *Machine) pastDeadline() bool {
@@ -343,11 +344,12 @@ func (m *Machine) runAndCount(f *domain.Function, c *domain.Call, hasInput bool)
 		f.SawInput, s.SawInput = true, true
 	}
 	detourEnd := m.detourEnd
-	if !m.isDetour(f) {
+	switch {
+	case !m.isDetour(f):
 		m.detourEnd = 0
-	} else if detourEnd == 0 && m.solver.InDependency(f.Code) {
+	case detourEnd == 0 && m.solver.InDependency(f.Code):
 		m.detourEnd = m.Steps + m.budgets.IrrelevantSteps + 1
-	} else if detourEnd == 0 {
+	case detourEnd == 0:
 		m.detourEnd = m.Steps + max(m.inputBudget()/4, m.budgets.IrrelevantSteps) + 1
 	}
 	result := m.run(f, c)

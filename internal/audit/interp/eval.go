@@ -82,6 +82,7 @@ func (m *Machine) evalItems(nodes []ir.Node) []domain.Value {
 	return parts
 }
 
+// MarkAll notes an event on the taints among the elements.
 func (m *Machine) MarkAll(parts []domain.Value, pos ir.Pos, note string) []domain.Value {
 	if domain.ContentsOfAll(parts)&domain.HoldsInput == 0 {
 		return parts
@@ -248,6 +249,7 @@ func (m *Machine) evalObject(n *ir.Object) domain.Value {
 	return m.Recognise(o)
 }
 
+// Fill evaluates a literal's fields into o.
 func (m *Machine) Fill(o *domain.Object, fields []ir.Field) {
 	for _, field := range fields {
 		if field.Key == nil {

@@ -38,6 +38,7 @@ func (m *Machine) callExternalMethod(receiver *domain.External, byName model.Mod
 	return m.CallExternal(method, c)
 }
 
+// CallExternal calls a value from outside the program, as its row says.
 func (m *Machine) CallExternal(e *domain.External, outer *domain.Call) domain.Value {
 	c := *outer
 	if e.Symbol != domain.Anonymous {

@@ -177,6 +177,7 @@ func (m *Machine) synthesise(class *domain.Function, c *domain.Call) domain.Valu
 	return instance
 }
 
+// UnknownArguments gives a call of whose receiver and arguments nothing is known.
 func UnknownArguments() *domain.Call {
 	return &domain.Call{This: domain.Unknown, Args: []domain.Value{&domain.Repeat{Value: domain.Unknown}}, Blind: true}
 }
@@ -203,6 +204,7 @@ func Extends(class *domain.Function, paths []string) bool {
 	return found
 }
 
+// EachAncestor visits what an object inherits from, each base after its own ancestors.
 func EachAncestor(properties *domain.Object, depth int, visit func(domain.Value)) {
 	if properties == nil || depth == 0 {
 		return

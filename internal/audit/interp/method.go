@@ -68,13 +68,14 @@ func (m *Machine) callMethodOfOne(receiver domain.Value, c *domain.Call) domain.
 			}
 		}
 	case *domain.Message:
-		if input, known := r.Fields[c.Name]; !known && row.Builtin == model.GetKey {
+		switch input, known := r.Fields[c.Name]; {
+		case !known && row.Builtin == model.GetKey:
 			return m.RunBuiltin(row, c)
-		} else if !known {
+		case !known:
 			return m.callMissingMethod(row, c)
-		} else if input.Role == model.NoInput {
+		case input.Role == model.NoInput:
 			return domain.Unknown
-		} else if input.Role == model.Envelope {
+		case input.Role == model.Envelope:
 			return m.InputFor(r.Request, input, c.Name)
 		}
 	case *domain.Bound:
@@ -105,6 +106,7 @@ func (m *Machine) methodRow(receiver domain.Value, name string) model.Model {
 	return m.Library.Methods[name]
 }
 
+// IsServer reports whether o has a field that marks an SDK's server.
 func (m *Machine) IsServer(o *domain.Object) bool {
 	// A constructor that has run before may be skipped, so a class's first instance speaks for the others.
 	if class := domain.ClassOf(o); class != nil && class.Instance != nil {

@@ -108,6 +108,7 @@ func (m *Machine) setUp(at ir.Site, body func()) {
 	m.context, m.Steps = outer, start
 }
 
+// NewModuleRecord makes a module's object, with empty exports.
 func (m *Machine) NewModuleRecord() *domain.Object {
 	record := m.NewObject(domain.RecordObject)
 	m.SetField(record, ir.ExportsKey, m.NewObject(domain.RecordObject), true)

@@ -98,7 +98,7 @@ func (m *Machine) indexByMany(from, keys domain.Value) domain.Value {
 	return u.Value()
 }
 
-// anyProperty reads a property whose name isn't known. Each entry is guarded by the key's being
+// anyProperty reads a property whose name isn't known. Each entry carries the fact that the key is
 // its name, so that a table of tools names the tool.
 func (m *Machine) anyProperty(from, key domain.Value) domain.Value {
 	switch from := from.(type) {
@@ -339,6 +339,7 @@ func (m *Machine) looseProperty(o *domain.Object, name string) domain.Value {
 	}))
 }
 
+// MaxInheritance caps the depth of a search through bases.
 const MaxInheritance = 16
 
 // Find looks name up in o and its bases, and gives nil where none has it.
@@ -428,6 +429,7 @@ func (m *Machine) Option(options domain.Value, keys []string, pass func(domain.V
 	return found
 }
 
+// GetPath reads a dotted path of properties.
 func (m *Machine) GetPath(v domain.Value, path string) domain.Value {
 	if v == nil {
 		return nil

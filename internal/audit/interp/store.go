@@ -108,6 +108,7 @@ func (m *Machine) callSetter(receiver domain.Value, o *domain.Object, name strin
 	return true
 }
 
+// Writable gives the object that takes v's properties, or nil.
 func (m *Machine) Writable(v domain.Value) *domain.Object {
 	switch v := v.(type) {
 	case *domain.Object:
@@ -121,6 +122,7 @@ func (m *Machine) Writable(v domain.Value) *domain.Object {
 	return nil
 }
 
+// SetField writes a named property. A write that isn't certain keeps the old value too.
 func (m *Machine) SetField(o *domain.Object, name string, v domain.Value, certain bool) {
 	c := o.Own(name)
 	if c == nil {
@@ -144,6 +146,7 @@ func (m *Machine) SetField(o *domain.Object, name string, v domain.Value, certai
 	m.Put(c, &o.Items, v, m.IsShared(o.Born) && (m.mutated[name] || c.Value == nil && o.Kind == domain.MapObject))
 }
 
+// SetLoose writes a property whose name isn't known.
 func (m *Machine) SetLoose(o *domain.Object, key, v domain.Value) {
 	if o.Loose == nil {
 		o.Loose = &domain.LooseFields{Keys: domain.Cell{Born: o.Born}, Values: domain.Cell{Born: o.Born}}

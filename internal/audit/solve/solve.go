@@ -29,7 +29,7 @@ type Program struct {
 	// IsTest reports whether a module is test code.
 	IsTest func(*ir.Module) bool
 	// Observe is told of each run of a sink, and reports whether the call is still clear.
-	Observe func(*sink.Call) (clear bool)
+	Observe func(*sink.Call) (stillClear bool)
 	// Unsettles reports whether a run would leave a call that is clear otherwise, without noting it.
 	Unsettles func(*sink.Call) bool
 	// Cancelled is asked between roots.
