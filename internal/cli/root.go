@@ -1,4 +1,4 @@
-// Package cli holds the commands of the three programs.
+// Package cli holds the commands of every program.
 package cli
 
 import (

@@ -118,8 +118,8 @@ func TestRulesPage(t *testing.T) {
 
 <!-- Generated from internal/audit/rules by: go test ./internal/report -update -->
 
-A **flow rule** fires where a path is traced from input to a call. Input is an MCP tool's or prompt's arguments, a resource
-URI's variables, or an HTTP request's data. The process's own environment, flags and config files are not input.
+A **flow rule** fires where a path is traced from input to a call. Input is everything that a client writes, such as a tool's
+arguments, a resource's URI or an HTTP request. The process's own environment, flags and config files are not input.
 
 A **shape rule** looks at the call alone, and fires whether or not input reaches it. A value that is provably made of
 constants, numbers, booleans and enum members does not count as computed. Where a call has a CRITICAL shape finding, its

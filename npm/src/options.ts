@@ -9,7 +9,7 @@ export interface GuardOptions<Known extends Entry = Entry> {
   replay?: ReplayWindow | undefined;
   /**
    * Folders that the command may read. By default those of the entry's policy, or else the working directory, unless
-   * that is the home folder or above it, in which case there is none.
+   * that is the home folder, above it, a hidden folder of it or one of the system's, in which case there is none.
    */
   roots?: readonly string[] | undefined;
   /** Globs that hold for every entry, beside its own. */
