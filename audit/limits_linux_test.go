@@ -215,3 +215,19 @@ func TestExtremeInputs(t *testing.T) {
 		})
 	}
 }
+
+func TestManyToolsShareManySinksInLittleMemory(t *testing.T) {
+	const count = 500
+	server := jsHead + "function all(v) {\n" + numbered(count, "exec('job%[1]d ' + v);\n") + "}\n" + numbered(count, "server.tool('t%[1]d', {}, ({ v }) => all(v));\n")
+	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestExtremeInputs$")
+	child.Env = append(os.Environ(), "SCAN_AND_PRINT="+project{"a.js": server}.write(t))
+	output, err := child.Output()
+	var report Report
+	if err != nil || json.Unmarshal(output, &report) != nil || len(report.Findings) != 1 {
+		t.Fatalf("no report: %v", err)
+	}
+	peak := child.ProcessState.SysUsage().(*syscall.Rusage).Maxrss >> 10
+	if t.Logf("%d MiB", peak); peak >= 500 || len(report.Findings[0].Flows) != count || report.Summary.Calls.Reached != count {
+		t.Errorf("%d MiB, for %d flows at each of %d calls", peak, len(report.Findings[0].Flows), report.Summary.Calls.Reached)
+	}
+}
