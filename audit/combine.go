@@ -166,7 +166,7 @@ func (c *combiner) finding(finding Finding, found rules.Finding) Finding {
 	finding.ID, finding.Severity = rule.ID, Severity(rule.Severity)
 	finding.Message, finding.SuggestedFix = found.Message, found.Fix
 	for _, traced := range found.Flows {
-		flow := Flow{Kind: string(traced.Kind), Tool: traced.Tool, Param: traced.Param, RunsAnything: traced.Whole}
+		flow := Flow{Kind: string(traced.Kind), Tool: traced.Tool, Param: traced.Param, RunsAnything: traced.Whole, Steps: make([]Step, 0, len(traced.Steps))}
 		for _, step := range traced.Steps {
 			flow.Steps = append(flow.Steps, c.step(step.Place, step.Note))
 		}

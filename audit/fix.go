@@ -42,7 +42,11 @@ func PlanFixes(ctx context.Context, report *Report, paths []string, opts Options
 		return nil, err
 	}
 	var findings []fix.Finding
+	flows := 0
 	for _, f := range report.Findings {
+		if flows += len(f.Flows); maxBytes > 0 && int64(flows)*bytesPerFlow > maxBytes {
+			return nil, ErrTooLargeToFix
+		}
 		if wantsFix(f) {
 			findings = append(findings, p.finding(f))
 		}
@@ -66,6 +70,9 @@ func PlanFixes(ctx context.Context, report *Report, paths []string, opts Options
 	}
 	return changes, nil
 }
+
+// bytesPerFlow is the source that costs about as much to scan again as one flow does to trace.
+const bytesPerFlow = 512
 
 // ErrTooLargeToFix is PlanFixes' answer where there is more source to scan again than it was allowed.
 var ErrTooLargeToFix = errors.New("too much source to check edits in")

@@ -220,7 +220,8 @@ func TestManyToolsShareManySinksInLittleMemory(t *testing.T) {
 	const count = 500
 	server := jsHead + "function all(v) {\n" + numbered(count, "exec('job%[1]d ' + v);\n") + "}\n" + numbered(count, "server.tool('t%[1]d', {}, ({ v }) => all(v));\n")
 	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestExtremeInputs$")
-	child.Env = append(os.Environ(), "SCAN_AND_PRINT="+project{"a.js": server}.write(t))
+	// The command line gives a large heap this much room.
+	child.Env = append(os.Environ(), "GOGC=50", "SCAN_AND_PRINT="+project{"a.js": server}.write(t))
 	output, err := child.Output()
 	var report Report
 	if err != nil || json.Unmarshal(output, &report) != nil || len(report.Findings) != 1 {

@@ -76,9 +76,20 @@ func (w *world) value(depth int) Value {
 // requestsIn gives those whose input v holds. A doubt stands for any.
 func (w *world) requestsIn(v Value) (requests map[*Request]bool, doubtful bool) {
 	requests = map[*Request]bool{}
-	for _, t := range w.TaintsIn(v) {
-		requests[t.Source.Request], doubtful = true, doubtful || t.Doubt() != nil
+	var visit func(Value)
+	visit = func(v Value) {
+		switch v := v.(type) {
+		case *Taint:
+			requests[v.Source.Request], doubtful = true, doubtful || v.Doubt() != nil
+		case *Object:
+			v.EachContent(visit)
+		case *External:
+			doubtful = doubtful || v.State.HidesInput()
+		default:
+			eachPart(v, visit)
+		}
 	}
+	visit(v)
 	return requests, doubtful
 }
 
@@ -87,7 +98,8 @@ func (w *world) mustKeep(result Value, operands ...Value) {
 	for _, v := range operands {
 		had, _ := w.requestsIn(v)
 		for request := range had {
-			if !kept[request] && !doubtful || !Tainted(result) {
+			// Of more inputs than a value tells apart, any that is unchecked gives the same verdict.
+			if !kept[request] && !doubtful && len(w.TaintsIn(result)) < maxParams || !Tainted(result) {
 				w.Fatal("input was dropped")
 			}
 		}

@@ -280,15 +280,22 @@ func (heap *Heap) Signature(exact bool, operands ...Value) (sum uint64, complete
 	return sum, !f.cut
 }
 
-// Turn runs one turn of a loop, which may also not run. It gives the cells that it changed and may have read, and how they grew.
-func (heap *Heap) Turn(body func()) (changed []*Cell, growth Growth) {
+// Turn runs one turn of a loop, which may also not run. It gives the cells that it changed, those that it wrote
+// to at all, and how those grew that it may have read.
+func (heap *Heap) Turn(body func()) (changed, written []*Cell, growth Growth) {
 	// The outer merge keeps the old values on the trail.
 	heap.Open()
-	start, mark := heap.Clock, len(heap.Trail)
+	start, mark, outer, first := heap.Clock, len(heap.Trail), heap.turn, len(heap.written)
+	heap.turn = start
 	heap.Maybe(func() Value {
 		body()
 		return nil
 	})
+	// An inner loop's cells are mostly older than the outer's turn too, and stay listed for it.
+	heap.written = append(heap.written[:first], distinct(heap.written[first:], start)...)
+	if written, heap.turn = slices.Clone(heap.written[first:]), outer; outer == 0 {
+		heap.written = heap.written[:first]
+	}
 	for _, w := range heap.Trail[mark:] {
 		// A property may have been read with its whole object.
 		if c := w.Cell; c.Kind != ConstraintCell && c.Born < start {
@@ -299,7 +306,21 @@ func (heap *Heap) Turn(body func()) (changed []*Cell, growth Growth) {
 		}
 	}
 	heap.Close(nil)
-	return changed, growth
+	return changed, written, growth
+}
+
+// distinct gives each cell that was born before start once, in the room of cells.
+func distinct(cells []*Cell, start int32) []*Cell {
+	kept := cells[:0]
+	for _, c := range cells {
+		if c.slot == 0 && c.Born < start {
+			c.slot, kept = 1, append(kept, c)
+		}
+	}
+	for _, c := range kept {
+		c.slot = 0
+	}
+	return kept
 }
 
 // Widen lets a cell of a loop stand for any constant, and for doubt if that isn't nil.

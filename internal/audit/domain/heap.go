@@ -34,6 +34,9 @@ type Path struct {
 	// attempt is the clock when the innermost try began, and attempted lists the writes since the outermost did.
 	attempt   int32
 	attempted []write
+	// turn and written are the same for the turns of loops.
+	turn    int32
+	written []*Cell
 	// Dead is set once the current path has ended.
 	Dead, InDeadCode bool
 	// OpenBranches counts the open branches, and loops the function's open loops of unknown length.

@@ -83,12 +83,15 @@ func (s *taintSearch) run(v Value) []*Taint {
 }
 
 func (s *taintSearch) visit(v Value) {
+	switch v.(type) {
+	case nil, *Const, *Abstract, *Bound:
+		return
+	}
 	if s.visits++; s.visits > maxSearchSize && len(s.found) > 0 {
 		s.cut = s.cut || Tainted(v)
 		return
 	}
 	switch v := v.(type) {
-	case nil, *Const, *Abstract, *Bound:
 	case *Taint:
 		s.add(v)
 	case *Message:

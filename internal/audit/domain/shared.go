@@ -71,6 +71,9 @@ func (heap *Heap) Put(c, whole *Cell, v Value, widened bool) {
 			}
 		}
 	}
+	if c.Born < heap.turn {
+		heap.written = append(heap.written, c)
+	}
 	heap.Store(c, v)
 }
 

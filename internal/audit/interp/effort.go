@@ -70,12 +70,12 @@ func (m *Machine) enter(f *domain.Function, c *domain.Call) domain.Value {
 		m.turnStart, m.restarts = m.Steps, m.restarts+1
 	}
 	switch {
-	case hasInput && s.Sanitises && s.Active == 0 && !m.Exhausted() && m.Stack.Depth < m.budgets.CallDepth:
+	case hasInput && (s.Sanitises || s.InputRuns == 0 && m.Serving() && m.isOwn(f)) && s.Active == 0 && !m.Exhausted() && m.Stack.Depth < m.budgets.CallDepth:
 		return m.runAndCount(f, c, true)
 	case m.Exhausted() || m.lastCall != 0 && m.Steps > m.lastCall && !c.Getter || m.pastDeadline() && !m.cannotWait(f, c, hasInput):
 		return m.skip(f, c)
 	case m.suspects == sharedState && (s.FeedsSink || s.LastCost > 2*costlyRun) && !m.solver.IsBehindOpenCall(s):
-		return domain.Join(domain.Unknown, m.suspectCall(c))
+		return domain.Join(domain.Unknown, m.suspectCall(f, c))
 	case m.Stack.Depth >= m.budgets.CallDepth:
 		if hasInput && m.Serving() {
 			m.solver.Exceeded(m.Site(c.Pos()), fmt.Sprintf("input passes through more than %d nested calls", m.budgets.CallDepth))

@@ -59,7 +59,7 @@ func (m *Machine) repeat(body func()) {
 	m.enterLoop()
 	sinks := m.sinks
 	for turn := 1; !m.Dead; turn++ {
-		changed, growth := m.Turn(body)
+		changed, written, growth := m.Turn(body)
 		// While the program is set up, there is no input that a further turn could carry.
 		if growth <= domain.Changed || m.InDeadCode || m.Request == nil && growth&domain.AnyTaint == 0 && (turn > 1 || m.Loops > 2 || m.pastLoopBudget()) {
 			break
@@ -68,6 +68,8 @@ func (m *Machine) repeat(body func()) {
 		var doubt domain.Value
 		if last && growth&(domain.NewInput|domain.NewDoubt) != 0 {
 			doubt = m.Doubt(domain.Doubt{Reason: "a loop hadn't settled by its last turn, which is a limit", Limit: growth&domain.NewInput != 0}, -1)
+			// Input may yet move on to a cell that has so far been given the same each time.
+			changed = written
 		}
 		for i := 0; i < len(changed) && (last || turn > 1 && growth&domain.NewConstant != 0); i++ {
 			m.Widen(changed[i], doubt)

@@ -38,6 +38,8 @@ type Solver interface {
 	SetsUp(*ir.Scope) bool
 	// IsBehindOpenCall reports whether a function was running at a call that is clear so far.
 	IsBehindOpenCall(*domain.Summary) bool
+	// Captures reports whether a function, or one within it, mentions a variable.
+	Captures(*ir.Func, *ir.Var) bool
 	// IsFilled reports whether some function adds to the container that a variable, or a property of this name, holds.
 	IsFilled(holder any) bool
 

@@ -45,18 +45,19 @@ func (m *Machine) skip(f *domain.Function, c *domain.Call) domain.Value {
 	}
 	if m.suspicion != nil && (!s.ReachesSink || m.suspects&callers != 0) {
 		m.Unfollowed = m.Unfollowed || s.ReachesSink && hasInput
-		return domain.Join(result, m.suspectCall(c))
+		return domain.Join(result, m.suspectCall(f, c))
 	}
 	d := m.deferCall(f, c)
 	m.Fallible = m.Fallible || hasInput
 	if m.Touch(&d.Leads); s.ReachesSink {
 		m.sinks++
-		if !d.Undecides && m.root.reportsArguments() && hasInput {
-			d.Undecides = true
-			m.solver.Schedule(m.deferred[d])
-		}
 	}
-	return domain.Join(domain.Join(result, m.passOnOwn(c)), m.effectsOf(d, c))
+	// A deferred call doesn't run again when this one turns out to lead somewhere.
+	if !d.Undecides && hasInput && (s.ReachesSink && m.root.reportsArguments() || m.root != nil && m.root.Kind == DeferredRoot && m.root.Deferred.Limit) {
+		d.Undecides = true
+		m.solver.Schedule(m.deferred[d])
+	}
+	return domain.Join(domain.Join(result, m.passOnOwn(c)), m.effectsOf(d, f, c))
 }
 
 func isReference(v domain.Value) bool { return !domain.IsTextual(v) }
@@ -102,16 +103,17 @@ func isUnconstrained(v domain.Value) bool {
 }
 
 // effectsOf does what a deferred call is known to, and gives the input that it may give besides its arguments.
-func (m *Machine) effectsOf(d *domain.Deferred, c *domain.Call) domain.Value {
+func (m *Machine) effectsOf(d *domain.Deferred, f *domain.Function, c *domain.Call) domain.Value {
 	m.Publish()
-	open := false
-	domain.EachElement(append([]domain.Value{c.This}, c.Args...), func(v domain.Value) {
-		if own := domain.Filter(v, m.isWritable); own != nil {
-			m.Touch(&d.Modifies)
-			m.Absorb(own, m.PassOn(d.Modifies.Value))
+	m.modifyOperands(f, c, func() domain.Value {
+		if m.Touch(&d.Modifies); d.Modifies.Value == nil && c.Discarded && f.Summary.InputRuns == 0 && c.Holds()&domain.HoldsKnownInput != 0 {
+			// It is called for its effects, and nothing is known of them yet.
+			return m.Doubt(domain.Doubt{Reason: "a call of " + describe(f) + " was past a limit", Limit: true}, c.Pos())
 		}
-		open = open || domain.Some(v, isUnconstrained)
+		return m.PassOn(d.Modifies.Value)
 	})
+	open := false
+	domain.EachElement(append([]domain.Value{c.This}, c.Args...), func(v domain.Value) { open = open || domain.Some(v, isUnconstrained) })
 	// A result that may be any input already can't be worse.
 	if c.Discarded || open {
 		return nil
@@ -120,12 +122,47 @@ func (m *Machine) effectsOf(d *domain.Deferred, c *domain.Call) domain.Value {
 	return m.PassOn(d.Leaks.Value)
 }
 
+// modifyOperands stores a doubt, if there is one, wherever in the request's own state a call that isn't followed may write:
+// in its operands, and in the variables that it and they close over.
+func (m *Machine) modifyOperands(f *domain.Function, c *domain.Call, doubt func() domain.Value) {
+	var modify func(v domain.Value, depth int)
+	modify = func(v domain.Value, depth int) {
+		for _, a := range domain.Alts(v) {
+			if m.isWritable(a.Value) {
+				m.Absorb(a.Value, doubt())
+			}
+			o, isObject := a.Value.(*domain.Object)
+			if closure := domain.ClosureOf(a.Value); closure != nil && depth > 0 && m.isOwn(closure) && doubt() != nil {
+				m.eachCaptured(closure, func(cell *domain.Cell) {
+					if modify(cell.Value, 0); cell.Kind == domain.VolatileCell {
+						m.Put(cell, nil, domain.Join(cell.Value, doubt()), false)
+					}
+				})
+			} else if isObject && depth > 1 && o.Holds&domain.HoldsCode != 0 && m.isOwn(o) {
+				o.EachContent(func(part domain.Value) { modify(domain.Filter(part, domain.IsCode), 1) })
+			}
+		}
+	}
+	domain.EachElement(append([]domain.Value{f, c.This}, c.All()...), func(v domain.Value) { modify(v, 2) })
+}
+
+// eachCaptured visits the request's own variables that a closure mentions.
+func (m *Machine) eachCaptured(f *domain.Function, visit func(*domain.Cell)) {
+	for frame := f.Scope; !frame.IsStatic(); frame = frame.Parent {
+		for i, v := range frame.Scope.Vars {
+			if cell := &frame.Cells[i]; v.Captured && !m.IsShared(cell.Born) && m.solver.Captures(f.Code, v) {
+				visit(cell)
+			}
+		}
+	}
+}
+
 // leaveOut gives what a call that needs no run of its own may give besides its result, and defers it.
 func (m *Machine) leaveOut(f *domain.Function, c *domain.Call) domain.Value {
 	if m.suspicion != nil {
-		return m.suspectCall(c)
+		return m.suspectCall(f, c)
 	}
-	return m.effectsOf(m.deferCall(f, c), c)
+	return m.effectsOf(m.deferCall(f, c), f, c)
 }
 
 // maxCovered caps the kinds of object that one deferred call tells apart.
@@ -169,7 +206,7 @@ func (m *Machine) cover(d *domain.Deferred, slot int, operand *domain.Operand, v
 		if kind := m.kindOf(v); kind != nil && !d.Covers[[2]any{slot, kind}] {
 			if len(d.Covers) < maxCovered {
 				d.Covers[[2]any{slot, kind}], operand.Objects, grew = true, domain.Join(operand.Objects, v), true
-				d.Borrows = d.Borrows || m.isOwn(v) && !domain.IsCode(v)
+				d.Borrows = d.Borrows || m.isOwn(v)
 			} else {
 				m.expose(v, exposed{why: "is handed to a call that was past a limit", depth: 1, direct: true})
 			}

@@ -133,14 +133,14 @@ func (m *Machine) noteAssigned(holder any) {
 }
 
 // suspectCall stands in for a call that is skipped, which may give input or store it in its arguments.
-func (m *Machine) suspectCall(c *domain.Call) domain.Value {
-	hasInput := c.Holds()&domain.HoldsInput != 0
+func (m *Machine) suspectCall(f *domain.Function, c *domain.Call) domain.Value {
+	hasInput := (c.Holds()|m.ownContents(f))&domain.HoldsInput != 0
 	if m.suspects == callers && !hasInput {
 		return nil
 	}
 	doubt := m.suspect(c.Pos())
 	if hasInput {
-		domain.EachElement(append([]domain.Value{c.This}, c.Args...), func(v domain.Value) { m.Absorb(domain.Filter(v, m.isWritable), doubt) })
+		m.modifyOperands(f, c, func() domain.Value { return doubt })
 	}
 	return doubt
 }

@@ -108,7 +108,9 @@ func (r *run) add(c *domain.Call) domain.Value {
 		if r.row.Starters != nil {
 			return r.describedProcess(all[0].argv)
 		}
-		return r.runningProcess()
+		if !c.Discarded {
+			return r.runningProcess()
+		}
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"unique"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/command"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
@@ -97,10 +98,13 @@ func (c *Collector) Observe(run *sink.Call) bool {
 			continue
 		}
 		distance, rule := input.Distance(), ruleOf(injection)
+		whole := isWhole(run, injection)
+		// There may be as many flows as tools times calls, so each keeps little.
+		injection.Hole, injection.Reason = nil, unique.Make(injection.Reason).Value()
 		for _, tool := range input.Tools {
 			key := flowKey{injection.Kind, tool, input.Param}
 			if old := call.flows[key]; old == nil || old.worseThan(rule, distance) {
-				call.flows[key] = &Flow{Kind: key.kind, Tool: tool, Param: key.param, rule: rule, noun: input.Noun, injection: injection, distance: distance, input: input, Whole: isWhole(run, injection)}
+				call.flows[key] = &Flow{Kind: key.kind, Tool: tool, Param: key.param, rule: rule, noun: input.Noun, injection: injection, distance: distance, input: input, Whole: whole}
 			}
 		}
 	}
@@ -172,10 +176,12 @@ func (f *Flow) worseThan(rule string, distance int) bool {
 
 // locate spells out the trace, and lets go of the analysis that it points into.
 func (f *Flow) locate() {
-	for _, step := range f.input.Steps() {
-		f.Steps = append(f.Steps, Step{step.Site.Place(), step.Note})
+	steps := f.input.Steps()
+	steps[len(steps)-1].Note += suffix(", ", f.injection.Reason)
+	f.Steps = make([]Step, len(steps))
+	for i, step := range steps {
+		f.Steps[i] = Step{step.Site.Place(), unique.Make(step.Note).Value()}
 	}
-	f.Steps[len(f.Steps)-1].Note += suffix(", ", f.injection.Reason)
 	f.input = trace.Input{}
 }
 
@@ -277,7 +283,7 @@ func (call *Call) Merge(other *Call) *Call {
 	return call
 }
 
-// Findings gives one finding for each rule that fired on the call.
+// Findings gives one finding for each rule that fired on the call, and hands its flows over to them.
 func (call *Call) Findings() []Finding {
 	flows := slices.SortedFunc(maps.Values(call.flows), func(a, b *Flow) int {
 		return cmp.Or(cmp.Compare(a.Tool, b.Tool), cmp.Compare(a.Param, b.Param), cmp.Compare(a.Kind, b.Kind))
@@ -285,6 +291,7 @@ func (call *Call) Findings() []Finding {
 	flows = slices.DeleteFunc(flows, call.outranked)
 	flows = slices.DeleteFunc(flows, call.coveredByWhole)
 	byRule := map[string][]Flow{}
+	defer func() { call.flows = nil }()
 	critical := ""
 	for _, id := range slices.Sorted(maps.Keys(call.shapes)) {
 		byRule[id] = nil

@@ -1,6 +1,7 @@
 package solve
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
@@ -217,4 +218,14 @@ func (s *solver) MayServe() bool { return s.mayServe }
 func (s *solver) InDependency(code *ir.Func) bool {
 	o := s.outlines[code]
 	return o != nil && o.inDependency
+}
+
+func (s *solver) Captures(code *ir.Func, v *ir.Var) bool {
+	return s.outlines[code] == nil || slices.ContainsFunc(slices.Concat(s.byVariable[v], s.assigners[v]), func(m mention) bool {
+		o := m.by
+		for o != nil && o.code != code {
+			o = o.parent
+		}
+		return o != nil
+	})
 }
