@@ -16,7 +16,7 @@ func tool(body string) string {
 const (
 	shifting  = "a = b = c = d = ''\nwhile os.getenv('MORE'):\n    os.system(d)\n    d = c; c = b; b = a; a = text"
 	recursion = "def f(a, b, c):\n    os.system(c)\n    f('', a, b)\nf(text, '', '')"
-	nested    = "def inner(x): os.system(x)\ndef outer(x): inner(x)\nouter(text)"
+	helpers   = "def inner(x): os.system(x)\ndef outer(x): inner(x)\n"
 )
 
 func TestInputArrives(t *testing.T) {
@@ -56,9 +56,9 @@ func TestASpentBudgetLeavesADoubt(t *testing.T) {
 	}{
 		{shifting, "a loop hadn't settled", func(b *interp.Budgets) { b.LoopTurns = 1 }},
 		{recursion, "a call of f() was past a limit", func(b *interp.Budgets) { b.Recursion = 2 }},
-		{nested, "was past a limit", func(b *interp.Budgets) { b.ToolSteps = 0 }},
+		{"outer(text)", "was past a limit", func(b *interp.Budgets) { b.ToolSteps = 0 }},
 	} {
-		if got := solvetest.Run(t, tool(test.body), test.change); got.Inputs != nil || !strings.Contains(strings.Join(got.Doubts, "\n"), test.reason) {
+		if got := solvetest.Run(t, helpers+tool(test.body), test.change); got.Inputs != nil || !strings.Contains(strings.Join(got.Doubts, "\n"), test.reason) {
 			t.Errorf("want the doubt %q, got %+v", test.reason, got)
 		}
 	}

@@ -194,7 +194,7 @@ func (m *Machine) postpone(callback domain.Value) {
 	if f == nil || f.Class != nil || m.InDeadCode || m.suspicion != nil {
 		return
 	}
-	if m.Request != nil && !f.Scope.IsStatic() && (!m.speculative || m.postponed != nil) {
+	if m.Request != nil && !f.Scope.IsStatic() {
 		signature, _ := m.Signature(false, callback)
 		m.postponed = append(m.postponed, postponed{callback, signature})
 	}
@@ -223,6 +223,7 @@ func (m *Machine) runPostponed() {
 		p := m.postponed[i]
 		if now, _ := m.Signature(false, p.callback); now != p.signature && domain.Tainted(p.callback) {
 			m.Maybe(func() domain.Value { return m.Call(p.callback, UnknownArguments()) })
+			m.wake()
 		}
 	}
 }

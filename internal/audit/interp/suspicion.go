@@ -59,11 +59,8 @@ func (m *Machine) callOnDoubts(f *domain.Function) *Root {
 	return &Root{Kind: ProbeRoot, Site: siteOf(f), Function: f, body: func() {
 		doubt := func() domain.Value { return m.suspect(-1) }
 		c := m.doubtfulArguments(len(f.Code.Params), doubt)
-		// A receiver's fields are shared state, where that is suspected.
 		if f.UsesReceiver() {
-			if c.This = m.ReceiverFor(f); m.suspects == callers {
-				c.This = domain.Join(c.This, doubt())
-			}
+			c.This = domain.Join(m.ReceiverFor(f), doubt())
 		}
 		m.runAndCount(f, c, true)
 	}}

@@ -108,7 +108,7 @@ func (r *run) add(c *domain.Call) domain.Value {
 		if r.row.Starters != nil {
 			return r.describedProcess(all[0].argv)
 		}
-		if !c.Discarded {
+		if !c.Discarded || c.Holds()&domain.HoldsCode != 0 {
 			return r.runningProcess()
 		}
 	}

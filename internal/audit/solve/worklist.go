@@ -18,6 +18,8 @@ type worklist struct {
 	runs    int
 	running *rootState
 	cells   map[*domain.Cell]*cellState
+	// rerun counts the steps of all but first runs.
+	rerun int
 	// stored is set once any root has left input in shared state.
 	stored bool
 }
@@ -107,7 +109,7 @@ func (s *solver) run(root *interp.Root) {
 	if state.cost = s.machine.Steps - start + 1; isFirst {
 		s.ran, state.credit = append(s.ran, state), s.program.Budgets.RerunSteps
 	} else {
-		state.credit -= state.cost
+		state.credit, s.rerun = state.credit-state.cost, s.rerun+state.cost
 	}
 	if root.Kind >= interp.DeferredRoot {
 		s.spent += s.machine.Steps - start
@@ -169,6 +171,8 @@ func (s *solver) settle() {
 func (s *solver) stale() []*rootState {
 	forInput := s.rootsBehind(nil)
 	forDoubt := s.rootsBehind(s.isSuspect)
+	// What a root will do with more can't all be told from its last run, so nothing is left out while that is cheap.
+	spare := 2*s.program.Budgets.RerunSteps - s.rerun
 	var deferred, stale, changed []*rootState
 	for _, state := range s.ran {
 		spent := (state.credit <= 0 || state.Kind >= interp.DeferredRoot) && (s.thoroughUntil == 0 || !forDoubt[state])
@@ -176,6 +180,9 @@ func (s *solver) stale() []*rootState {
 			continue
 		}
 		matters := domain.NewShape
+		if state.cost < spare/8 {
+			matters |= domain.NewInput | domain.NewDoubt
+		}
 		if state.Kind != interp.HandlerRoot && s.machine.Steps > s.program.Budgets.PackageSteps && !forInput[state] {
 			continue
 		}
