@@ -12,7 +12,7 @@ import (
 // acceptedKinds says which kinds of flow count as finding a label.
 var acceptedKinds = map[string][]string{"shell": {"shell"}, "option": {"option", "program"}, "code": {"code"}}
 
-type score struct{ calls, found, servers, caught, unlabelled, shellFree, falseAlarms, errors int }
+type score struct{ calls, found, servers, caught, unlabelled, shellFree, falseAlarms, undecided, errors int }
 
 func accuracy(shellguard string) error {
 	list, err := servers()
@@ -28,11 +28,11 @@ func accuracy(shellguard string) error {
 			return err
 		}
 	}
-	fmt.Println("\n| Language | Labelled calls found | Servers caught | Unlabelled | False alarms in shell-free releases | Errors |\n|---|---|---|---|---|---|")
+	fmt.Println("\n| Language | Labelled calls found | Servers caught | Unlabelled | False alarms in shell-free releases | Undecided in them | Errors |\n|---|---|---|---|---|---|---|")
 	for _, language := range slices.Sorted(maps.Keys(scores)) {
 		s := scores[language]
-		fmt.Printf("| %s | %d of %d | %d of %d | %d | %d in %d | %d |\n",
-			language, s.found, s.calls, s.caught, s.servers, s.unlabelled, s.falseAlarms, s.shellFree, s.errors)
+		fmt.Printf("| %s | %d of %d | %d of %d | %d | %d in %d | %d | %d |\n",
+			language, s.found, s.calls, s.caught, s.servers, s.unlabelled, s.falseAlarms, s.shellFree, s.undecided, s.errors)
 	}
 	return nil
 }
@@ -82,12 +82,14 @@ func (total *score) flows(shellguard string, s server, version string, kinds []s
 		return nil, err
 	}
 	// Findings make it exit 1, so only the report tells whether it ran.
-	text, failure := output(dir, shellguard, "scan", "--format", "json")
+	text, failure := output(dir, shellguard, "scan", "--format", "json", "--severity-floor", "LOW")
 	var report audit.Report
 	if json.Unmarshal(text, &report) != nil {
 		return nil, failure
 	}
-	total.errors += len(report.Errors)
+	if total.errors += len(report.Errors); version == s.ShellFree {
+		total.undecided += report.Summary.Calls.Undecided
+	}
 	places := map[string]bool{}
 	for _, finding := range report.Findings {
 		if slices.ContainsFunc(finding.Flows, func(f audit.Flow) bool { return slices.Contains(kinds, f.Kind) }) {

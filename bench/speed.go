@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -16,7 +14,12 @@ import (
 var (
 	peers = []string{"@ast-grep/cli@0.51.3", "oxlint@1.100.0"}
 	// dependencies make a node_modules of about 80 MB of source.
-	dependencies    = []string{"@modelcontextprotocol/sdk@1.32.3", "eslint@9.39.5", "execa@9.6.1", "express@5.3.0", "jest@30.5.2", "lodash@4.18.1", "prettier@3.10.3", "typescript@5.9.3", "webpack@5.114.5"}
+	dependencies = []string{"@modelcontextprotocol/sdk@1.32.3", "eslint@9.39.5", "execa@9.6.1", "express@5.3.0", "jest@30.5.2", "lodash@4.18.1", "prettier@3.10.3", "typescript@5.9.3", "webpack@5.114.5"}
+	// largeServers have many tools that share much code and state.
+	largeServers = []server{
+		{ID: "react-native", Language: "large", NPM: "react-native-ai-debugger", Vulnerable: "2.12.3"},
+		{ID: "containerization", Language: "large", NPM: "containerization-assist-mcp", Vulnerable: "1.2.0"},
+	}
 	astGrepPatterns = []string{"exec($$$)", "execSync($$$)", "spawn($$$)", "$M.execSync($$$)", `require("child_process")`}
 )
 
@@ -51,15 +54,6 @@ func javaScriptTrees() (string, error) {
 	return filepath.Join(*cache, "trees", "js"), err
 }
 
-func copies(tree string, count int) (string, error) {
-	return once(fmt.Sprintf("copies-%d", count), func(dir string) (err error) {
-		for i := 0; i < count && err == nil; i++ {
-			err = os.CopyFS(filepath.Join(dir, strconv.Itoa(i)), os.DirFS(tree))
-		}
-		return err
-	})
-}
-
 func astGrepRules() string {
 	var rules []string
 	for _, language := range []string{"JavaScript", "TypeScript"} {
@@ -74,8 +68,7 @@ func speed(shellguard string) error {
 	trees, treesErr := javaScriptTrees()
 	tools, toolsErr := install("peers", peers)
 	project, projectErr := install("project", dependencies)
-	tenfold, copyErr := copies(trees, 10)
-	if err := cmp.Or(treesErr, toolsErr, projectErr, copyErr); err != nil {
+	if err := cmp.Or(treesErr, toolsErr, projectErr); err != nil {
 		return err
 	}
 	// With no install script, ast-grep's program is found in its platform's package.
@@ -87,10 +80,21 @@ func speed(shellguard string) error {
 		return job{"shellguard", dir, append([]string{shellguard, "scan", "--format", "json"}, flags...)}
 	}
 	oxlint := []string{filepath.Join(tools, "node_modules", ".bin", "oxlint"), "--no-ignore", "-A", "all", "-D", "no-eval", "--silent", "node_modules"}
+	matching := func(dir string) job {
+		return job{"ast-grep, 5 patterns", dir, []string{astGrep[0], "scan", "--json=stream", "--inline-rules", astGrepRules()}}
+	}
 	fmt.Println("| Input | Program | CPU s | Wall s | Peak MB |\n|---|---|---|---|---|")
+	for _, s := range largeServers {
+		dir, err := s.tree(s.Vulnerable)
+		if err == nil {
+			err = compare(s.NPM, scan(dir), matching(dir))
+		}
+		if err != nil {
+			return err
+		}
+	}
 	return cmp.Or(
-		compare("The JavaScript servers", scan(trees), job{"ast-grep, 5 patterns", trees, []string{astGrep[0], "scan", "--json=stream", "--inline-rules", astGrepRules()}}),
-		compare("Ten copies of them", scan(tenfold)),
+		compare("The JavaScript servers", scan(trees), matching(trees)),
 		compare("node_modules", scan(project, "--no-ignore"), job{"oxlint, 1 rule", project, oxlint}),
 		compare("A typical server", scan(filepath.Join(trees, typicalServer)), job{"node -e 0", trees, []string{"node", "-e", "0"}}),
 		compare("The 7 MB bundle", scan(filepath.Join(trees, largeBundle))),

@@ -96,7 +96,8 @@ func (heap *Heap) Publish() {
 }
 
 // Wait lets other roots run. What they stored in the objects that an earlier run lent them, they may store in this run's.
-func (heap *Heap) Wait() {
+// lent is told of each such object.
+func (heap *Heap) Wait(lent func(*Object)) {
 	if heap.Publish(); heap.Run == nil || heap.InDeadCode {
 		return
 	}
@@ -104,6 +105,7 @@ func (heap *Heap) Wait() {
 		eachObject(w.Cell.Value, func(own *Object) {
 			if !heap.IsShared(own.Born) {
 				heap.Touch(w.Cell)
+				lent(own)
 				eachObject(w.before, func(earlier *Object) { heap.copyWritten(earlier, own) })
 			}
 		})

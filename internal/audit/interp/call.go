@@ -33,7 +33,7 @@ func (m *Machine) evalCall(n *ir.Call, discarded bool) domain.Value {
 		c.This = m.materialise(method.Object, c.This)
 	}
 	if n.Awaited {
-		m.Wait()
+		m.Wait(m.suspectLent)
 		m.wake()
 	}
 	name, named := m.keyName(key)

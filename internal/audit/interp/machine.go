@@ -42,6 +42,8 @@ type Solver interface {
 	Captures(*ir.Func, *ir.Var) bool
 	// IsFilled reports whether some function adds to the container that a variable, or a property of this name, holds.
 	IsFilled(holder any) bool
+	// IsFed reports whether some function calls a method of it for its effects, with arguments.
+	IsFed(holder any) bool
 
 	// NoteClosure is told of the first closure of each function.
 	NoteClosure(*domain.Summary)

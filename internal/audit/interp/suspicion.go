@@ -101,7 +101,7 @@ func (m *Machine) suspectedIn(holder any, v domain.Value, c *domain.Cell, assign
 	if m.suspects&sharedState == 0 || m.Trusted[holder] {
 		return v
 	}
-	before, filled := m.suspicions, m.solver.IsFilled(holder)
+	before, filled := m.suspicions, m.solver.IsFilled(holder) || domain.Some(v, keepsArguments) && m.solver.IsFed(holder)
 	if v = m.suspected(v, c, assigned || filled); m.suspicions > before && assigned && !filled && m.isNew(holder, "suspected") {
 		m.Suspected = append(m.Suspected, holder)
 	}
@@ -140,4 +140,19 @@ func (m *Machine) suspectCall(f *domain.Function, c *domain.Call) domain.Value {
 		m.modifyOperands(f, c, func() domain.Value { return doubt })
 	}
 	return doubt
+}
+
+// suspectLent doubts the properties that others may assign to, of an object that a request has put in shared state.
+func (m *Machine) suspectLent(o *domain.Object) {
+	for i := 0; i < len(o.Fields) && m.suspects&sharedState != 0; i++ {
+		if name := o.Fields[i].Name; m.mutated[name] && !m.Trusted[name] {
+			m.SetField(o, name, m.suspect(-1), false)
+		}
+	}
+}
+
+// keepsArguments reports whether v is an object of which nothing is known but that it keeps what it is given.
+func keepsArguments(v domain.Value) bool {
+	e, ok := v.(*domain.External)
+	return ok && e.IsInstance() && e.Model.Builtin == 0
 }

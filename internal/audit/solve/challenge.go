@@ -135,7 +135,7 @@ func (s *solver) traceCallers() {
 			continue
 		}
 		// One that can't be tried is taken to matter.
-		o.challenged, s.unsettled = true, o.summary == nil || o.summary.IsHandler || s.machine.Steps > until
+		o.challenged, s.unsettled = true, o.summary == nil || o.summary.IsHandler || o.code.Generator || s.machine.Steps > until
 		if !s.unsettled && !o.summary.Registers && o.summary.Load == nil {
 			s.machine.Unfollowed = false
 			s.machine.SuspectCallers(o.summary.Sample)

@@ -72,7 +72,7 @@ func (x *indexer) visit(n ir.Node) {
 		x.visitHeld(n.Var, n.Value)
 	case *ir.Set:
 		if name := constantText(n.Key); name == "" {
-			x.noteFilled(n.Object)
+			x.noteHolder(x.filled, n.Object)
 		} else {
 			x.noteAssigned(name)
 		}
@@ -99,6 +99,7 @@ func (x *indexer) visit(n ir.Node) {
 			x.shared[n] = true
 		}
 		for _, child := range n.Nodes {
+			x.noteFed(child)
 			x.visit(child)
 		}
 	default:
@@ -112,17 +113,26 @@ func (x *indexer) noteAssigned(holder any) {
 	}
 }
 
-func (x *indexer) noteFilled(container ir.Node) {
+// noteFed is told of each statement. A method that is called for its effects may keep its arguments.
+func (x *indexer) noteFed(statement ir.Node) {
+	if call, ok := statement.(*ir.Call); ok && len(call.Args) > 0 {
+		if method, ok := call.Callee.(*ir.Get); ok {
+			x.noteHolder(x.fed, method.Object)
+		}
+	}
+}
+
+func (x *indexer) noteHolder(holders map[any]bool, container ir.Node) {
 	if x.current.parent == nil {
 		return
 	}
 	switch n := container.(type) {
 	case *ir.Var:
 		if n.Captured {
-			x.filled[n] = true
+			holders[n] = true
 		}
 	case *ir.Get:
-		x.filled[constantText(n.Key)] = true
+		holders[constantText(n.Key)] = true
 	}
 }
 
@@ -243,9 +253,9 @@ func (x *indexer) visitCall(n *ir.Call) {
 	}
 	if row.Modifies() {
 		if method, ok := n.Callee.(*ir.Get); ok && row.Subject == 0 {
-			x.noteFilled(method.Object)
+			x.noteHolder(x.filled, method.Object)
 		} else if row.Subject > 0 && row.Subject <= len(n.Args) {
-			x.noteFilled(n.Args[row.Subject-1])
+			x.noteHolder(x.filled, n.Args[row.Subject-1])
 		}
 	}
 	head := ""

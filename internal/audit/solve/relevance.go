@@ -46,8 +46,8 @@ type index struct {
 	sinkPaths map[string]bool
 	// handlerNames holds the last name of each function that registers a handler.
 	handlerNames map[string]bool
-	// filled holds the variables and the names of the containers that some function adds to.
-	filled map[any]bool
+	// filled holds the variables and the names of the containers that some function adds to, and fed those of the objects that it hands something.
+	filled, fed map[any]bool
 	// assigners holds the functions that assign to each shared variable, and to each name of a property.
 	assigners map[any][]mention
 	byScope   map[*ir.Scope]*outline
@@ -61,7 +61,7 @@ func newIndex(library *model.Library) index {
 	r := index{
 		outlines: map[*ir.Func]*outline{}, byVariable: map[*ir.Var][]mention{}, byName: map[string][]mention{},
 		exportedAs: map[*ir.Var][]string{}, passed: map[any]interp.Relevance{}, led: map[any]interp.Relevance{},
-		sinkPaths: sinkPathsOf(library), handlerNames: map[string]bool{}, filled: map[any]bool{}, assigners: map[any][]mention{}, byScope: map[*ir.Scope]*outline{},
+		sinkPaths: sinkPathsOf(library), handlerNames: map[string]bool{}, filled: map[any]bool{}, fed: map[any]bool{}, assigners: map[any][]mention{}, byScope: map[*ir.Scope]*outline{},
 	}
 	for path, row := range library.Functions {
 		if row.Handler != nil {
@@ -229,3 +229,5 @@ func (s *solver) Captures(code *ir.Func, v *ir.Var) bool {
 		return o != nil
 	})
 }
+
+func (s *solver) IsFed(holder any) bool { return s.fed[holder] }

@@ -57,7 +57,8 @@ func (s *solver) isConstructor(o *outline) bool {
 func (s *solver) prove() {
 	s.vetting = true
 	for _, o := range s.openFunctions() {
-		if o.summary != nil && o.summary.Load == nil && !o.summary.Registers && !s.program.Cancelled() {
+		// A generator is also given values while it runs.
+		if o.summary != nil && o.summary.Load == nil && !o.summary.Registers && !o.code.Generator && !s.program.Cancelled() {
 			s.proofs, s.machine.Unfollowed = map[ir.Site]bool{}, false
 			s.machine.Vet(o.summary.Sample)
 			for at, holds := range s.proofs {
