@@ -92,7 +92,7 @@ command = "$BIN/playwright-mcp"
 	requests := m.registry.requestCount()
 	want(t, m.servers(1), object{
 		"vulnerable.status": "reached", "vulnerable.findings.0.flows.0.tool": "git_log", "vulnerable.protected": false,
-		"browser.package": "@playwright/mcp", "browser.client": "codex",
+		"browser.package": "@playwright/mcp", "browser.client": "codex", "browser.status": "reached",
 		"files.status": "clear", "memory.status": "not-analysed", "memory.pinned": false, "docs.status": "remote", "db.status": "not-analysed",
 	})
 	if m.registry.requestCount() != requests {

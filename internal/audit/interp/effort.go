@@ -70,7 +70,7 @@ func (m *Machine) enter(f *domain.Function, c *domain.Call) domain.Value {
 		m.turnStart, m.restarts = m.Steps, m.restarts+1
 	}
 	switch {
-	case hasInput && (s.Sanitises || s.InputRuns == 0 && m.Serving() && m.isOwn(f)) && s.Active == 0 && !m.Exhausted() && m.Stack.Depth < m.budgets.CallDepth:
+	case hasInput && (s.Sanitises || m.needsFirstRun(f)) && s.Active == 0 && !m.Exhausted() && m.Stack.Depth < m.budgets.CallDepth:
 		return m.runAndCount(f, c, true)
 	case m.Exhausted() || m.lastCall != 0 && m.Steps > m.lastCall && !c.Getter || m.pastDeadline() && !m.cannotWait(f, c, hasInput):
 		return m.skip(f, c)
@@ -145,6 +145,12 @@ func isNew(seen *map[uint64]bool, key uint64) bool {
 	}
 	(*seen)[key] = true
 	return true
+}
+
+// needsFirstRun reports whether f has yet to see a handler's input, and may bring it to a call that nothing else will:
+// it mentions a sink itself, or is a closure of this request. That is once for each function, so no budget applies.
+func (m *Machine) needsFirstRun(f *domain.Function) bool {
+	return !f.Summary.SawInput && m.Serving() && m.suspicion == nil && (m.isOwn(f) || m.solver.Nearness(f.Code) == UsesSink)
 }
 
 // cannotWait reports whether a call is followed even past the deadline.

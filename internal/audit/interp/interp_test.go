@@ -16,7 +16,7 @@ func tool(body string) string {
 const (
 	shifting  = "a = b = c = d = ''\nwhile os.getenv('MORE'):\n    os.system(d)\n    d = c; c = b; b = a; a = text"
 	recursion = "def f(a, b, c):\n    os.system(c)\n    f('', a, b)\nf(text, '', '')"
-	helpers   = "def inner(x): os.system(x)\ndef outer(x): inner(x)\n"
+	helpers   = "def inner(x): os.system(x)\ndef middle(x): inner(x)\ndef outer(x): middle(x)\n"
 )
 
 func TestInputArrives(t *testing.T) {
