@@ -98,7 +98,7 @@ func (s *solver) settleThoroughly() bool {
 	}
 	s.thoroughUntil = s.machine.Steps + s.program.Budgets.ThoroughSteps + 1
 	for _, state := range s.ran {
-		if state.Tentative {
+		if state.Tentative && state.Kind >= interp.DeferredRoot {
 			s.Schedule(state.Root)
 		}
 	}

@@ -104,7 +104,8 @@ func (s *solver) run(root *interp.Root) {
 	start, isFirst := s.machine.Steps, state.lastRun == 0
 	s.runs++
 	s.running, state.lastRun, state.sinks, state.doubts = state, s.runs, nil, nil
-	root.Tentative = root.Kind >= interp.DeferredRoot && s.thoroughUntil == 0
+	// What a test puts in shared state is not there when the server runs.
+	root.Tentative = root.Kind >= interp.DeferredRoot && s.thoroughUntil == 0 || root.Kind == interp.SweepRoot && s.IsTest(root.Site.Module)
 	run := s.machine.RunRoot(root)
 	if state.cost = s.machine.Steps - start + 1; isFirst {
 		s.ran, state.credit = append(s.ran, state), s.program.Budgets.RerunSteps
