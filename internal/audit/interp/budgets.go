@@ -9,6 +9,8 @@ type Budgets struct {
 	Steps int
 	// CallDepth is the longest chain of calls that input is followed through, and ImportDepth that of imports.
 	CallDepth, ImportDepth int
+	// LoopDepth is how many nested loops around a sink may all be unsettled.
+	LoopDepth int
 	// Handlers is for one package.
 	Handlers int
 

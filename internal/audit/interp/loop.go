@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
@@ -76,7 +77,9 @@ func (m *Machine) repeat(body func()) {
 		}
 		if last {
 			// The cells now stand for all further turns. Only a sink in the loop has yet to see them.
-			if m.sinks > sinks && (m.loopDepth == 1 || doubt != nil) && !m.Exhausted() {
+			if m.sinks > sinks && doubt != nil && m.loopDepth > m.budgets.LoopDepth {
+				m.solver.Exceeded(m.Site(-1), fmt.Sprintf("input changes in more than %d nested loops", m.budgets.LoopDepth))
+			} else if m.sinks > sinks && (m.loopDepth == 1 || doubt != nil) && !m.Exhausted() {
 				m.Turn(body)
 			}
 			break
@@ -117,7 +120,7 @@ func (m *Machine) finds() int { return m.registrations + m.inputSinks }
 
 // pastLoopBudget reports whether the running loops should take all their remaining turns as one.
 func (m *Machine) pastLoopBudget() bool {
-	if m.loopFinds != m.finds() {
+	if m.loopFinds != m.finds() && m.loopDepth <= m.budgets.LoopDepth/2 {
 		m.loopStart, m.loopFinds = m.Steps, m.finds()
 	}
 	return m.InDeadCode || m.Exhausted() || m.pastDeadline() || m.lastCall != 0 && m.Steps > m.lastCall || m.Steps-m.loopStart > m.budgets.LoopSteps
