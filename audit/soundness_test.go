@@ -3,6 +3,7 @@ package audit
 import (
 	"flag"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"math/rand/v2"
 	"reflect"
@@ -20,10 +21,12 @@ var shrinkings = flag.Int("shrinkings", 2, "how many sets of smaller budgets eac
 
 func TestSmallerBudgetsNeverClearACall(t *testing.T) {
 	defer func() { budgets = solve.DefaultBudgets }()
-	random, projects, undecided := rand.New(rand.NewPCG(1, 1)), caseProjects(t), 0
+	projects, undecided := caseProjects(t), 0
 	for _, name := range slices.Sorted(maps.Keys(projects)) {
 		budgets = solve.DefaultBudgets
 		want := itemsByLine(projects[name].scan(t))
+		// Each case has its own seed, so that a new one changes no other's budgets.
+		random := rand.New(rand.NewPCG(1, uint64(crc32.ChecksumIEEE([]byte(name)))))
 		for range *shrinkings {
 			budgets = solve.DefaultBudgets
 			for fields, left := reflect.ValueOf(&budgets).Elem(), 1+random.IntN(4); left > 0; left-- {

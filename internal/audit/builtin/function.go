@@ -28,8 +28,8 @@ func (m *Machine) newPromise(c *domain.Call) domain.Value {
 		m.Thrown = domain.Join(m.Thrown, domain.Filter(m.Arg(c, 0), domain.Tainted))
 		return domain.Undefined
 	}}
-	m.Callback(c.This, resolve, reject)
-	m.Dead, settling, result = false, false, domain.Join(result, m.ReadCell(answer))
+	doubt := m.Lend(func() { m.Callback(c.This, resolve, reject) })
+	m.Dead, settling, result = false, false, domain.Join(domain.Join(result, doubt), m.ReadCell(answer))
 	if domain.Some(result, domain.IsCode) || domain.Tainted(result) {
 		return result
 	}

@@ -19,6 +19,8 @@ type Run struct {
 	lent []*Write
 	// Stores counts the shared cells that were given input.
 	Stores int
+	// SharedCode counts the times that one was given a function.
+	SharedCode int
 	// Moves is set where it stored input that another request had left.
 	Moves bool
 	// Latent is set where input would have made it call a function that leads to a sink.
@@ -59,6 +61,9 @@ func (heap *Heap) Put(c, whole *Cell, v Value, widened bool) {
 		if w == nil {
 			w = &Write{Cell: c, Whole: whole, before: c.Value, widened: widened || c.Kind == VolatileCell}
 			run.byCell[c], run.Writes = w, append(run.Writes, w)
+		}
+		if ContentsOf(v)&HoldsCode != 0 {
+			run.SharedCode++
 		}
 		if !w.lent && heap.Request != nil && ContentsOf(v)&holdsMutable != 0 {
 			w.lent, run.lent = true, append(run.lent, w)

@@ -77,7 +77,7 @@ func (m *Machine) enter(f *domain.Function, c *domain.Call) domain.Value {
 	case m.suspects == sharedState && (s.FeedsSink || s.LastCost > 2*costlyRun) && !m.solver.IsBehindOpenCall(s):
 		return domain.Join(domain.Unknown, m.suspectCall(f, c))
 	case m.Stack.Depth >= m.budgets.CallDepth:
-		if hasInput && m.Serving() {
+		if m.Serving() && (hasInput || !f.Scope.IsStatic()) {
 			m.solver.Exceeded(m.Site(c.Pos()), fmt.Sprintf("input passes through more than %d nested calls", m.budgets.CallDepth))
 		}
 		return m.skip(f, c)
@@ -156,6 +156,9 @@ func (m *Machine) needsFirstRun(f *domain.Function) bool {
 // cannotWait reports whether a call is followed even past the deadline.
 func (m *Machine) cannotWait(f *domain.Function, c *domain.Call, hasInput bool) bool {
 	s := f.Summary
+	if m.SettingUp() && s.Runs < m.budgets.UsefulRuns/32 && slices.ContainsFunc(c.Args, m.offersSink) {
+		return true
+	}
 	if m.deadline == 0 || m.Steps <= m.deadline {
 		// A long detour still sees each function once, and all that check or store.
 		return !m.isDetour(f) || !m.solver.InDependency(f.Code) && (s.InputRuns == 0 && hasInput || (s.Checks || s.Stores) && s.LastCost < costlyRun) ||
@@ -270,7 +273,8 @@ func (m *Machine) enterPlain(f *domain.Function, c *domain.Call, held domain.Con
 	if m.suspects&sharedState != 0 && f.Summary.TurnSpent < m.budgets.InputSteps {
 		return m.enterSuspiciously(f, c)
 	}
-	if !m.worthRunning(f.Summary, c) {
+	// A closure of the request may get input by other ways than its operands, as from what is thrown.
+	if isFirst := m.Serving() && m.isOwn(f) && f.Summary.TurnRuns == 0; (!isFirst || !m.isNearSink(f)) && !m.worthRunning(f.Summary, c) {
 		return m.skip(f, c)
 	}
 	if steps := m.plainSteps(f, held); m.deadline == 0 && steps > 0 {
@@ -324,6 +328,14 @@ func meetsNewClass(s *domain.Summary, args []domain.Value) bool {
 		}
 	}
 	return false
+}
+
+// offersSink reports whether an argument is a function near a sink, or a small object with one, as a tool is.
+func (m *Machine) offersSink(v domain.Value) bool {
+	if o, ok := v.(*domain.Object); ok && len(o.Fields) <= domain.IndexedFields {
+		return slices.ContainsFunc(o.Fields, func(f domain.Field) bool { return m.wrapsNearSink(f.Cell.Value) })
+	}
+	return m.wrapsNearSink(v)
 }
 
 // offersCode reports whether an argument is a function, or a plain object with one.

@@ -147,6 +147,10 @@ func (m *Machine) callMissingMethod(row model.Model, c *domain.Call) domain.Valu
 			return guessed
 		}
 	}
+	if row.Modifies() && !c.Discarded && domain.Some(c.This, domain.IsUnknown) {
+		// It may give its receiver back.
+		guessed = domain.Join(guessed, m.PassOn(c.All()...))
+	}
 	if row.Builtin != 0 {
 		return domain.Join(m.RunBuiltin(row, c), guessed)
 	}

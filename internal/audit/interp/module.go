@@ -69,8 +69,7 @@ func (m *Machine) Resolve(from *ir.Module, specifier string) (*ir.Module, *domai
 func (m *Machine) exportsOf(module *ir.Module) domain.Value {
 	record := m.modules[module]
 	if record == nil {
-		if m.importDepth >= m.budgets.ImportDepth {
-			m.solver.Exceeded(m.Site(-1), fmt.Sprintf("imports are nested more than %d deep", m.budgets.ImportDepth))
+		if m.importsTooDeep() {
 			return domain.Unknown
 		}
 		record = m.runModule(module)
@@ -129,7 +128,7 @@ func (m *Machine) export(n *ir.Export) {
 
 // RunBundled runs a module that a bundler has wrapped in a function.
 func (m *Machine) RunBundled(body domain.Value, record *domain.Object) {
-	if f := domain.ClosureOf(body); f != nil && m.importDepth < m.budgets.ImportDepth {
+	if f := domain.ClosureOf(body); f != nil && !m.importsTooDeep() {
 		m.setUp(ir.Site{Module: f.Code.Module, Pos: f.Code.Pos}, func() {
 			f.Summary.Called = true
 			m.runAndCount(f, &domain.Call{This: domain.Unknown, Args: []domain.Value{record.OwnValue(ir.ExportsKey), record}}, false)
@@ -148,4 +147,12 @@ func (m *Machine) withDeclared(exports domain.Value, paths map[string]string) do
 		m.SetField(declared, name, m.Global(paths[name]), true)
 	}
 	return declared
+}
+
+func (m *Machine) importsTooDeep() bool {
+	if m.importDepth < m.budgets.ImportDepth {
+		return false
+	}
+	m.solver.Exceeded(m.Site(-1), fmt.Sprintf("imports are nested more than %d deep", m.budgets.ImportDepth))
+	return true
 }

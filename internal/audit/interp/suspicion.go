@@ -156,3 +156,17 @@ func keepsArguments(v domain.Value) bool {
 	e, ok := v.(*domain.External)
 	return ok && e.IsInstance() && e.Model.Builtin == 0
 }
+
+// Lend runs code that is handed a callback. In a suspicious run it gives a doubt if that may have left the callback
+// in shared state, where another request can call it.
+func (m *Machine) Lend(body func()) domain.Value {
+	if m.suspects&sharedState == 0 || m.Run == nil {
+		body()
+		return nil
+	}
+	before := m.Run.SharedCode
+	if body(); m.Run.SharedCode == before {
+		return nil
+	}
+	return m.suspect(-1)
+}

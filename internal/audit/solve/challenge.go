@@ -78,8 +78,11 @@ func (s *solver) challenge() {
 // suspectRoots runs those that reach one of these calls suspiciously, until all are suspects.
 func (s *solver) suspectRoots(wanted func(ir.Site) bool) {
 	s.suspecting = true
+	until := s.machine.Steps + s.program.Budgets.ThoroughSteps/4
 	for _, state := range s.ran {
-		if !state.setsUp() && !s.program.Cancelled() && slices.ContainsFunc(state.sinks, func(at ir.Site) bool { return wanted(at) && s.suspects[at] == nil }) {
+		// One that had no credit left for the input it would now read may go further than it did.
+		stale := len(s.open) > 0 && state.Handler != nil && s.machine.Steps < until && s.growthFor(state)&domain.NewInput != 0
+		if !state.setsUp() && !s.program.Cancelled() && (stale || slices.ContainsFunc(state.sinks, func(at ir.Site) bool { return wanted(at) && s.suspects[at] == nil })) {
 			s.running = state
 			s.machine.Suspect(state.Root)
 		}
@@ -94,7 +97,7 @@ func (s *solver) settleThoroughly() bool {
 		cost += state.cost
 	}
 	if cost == 0 || cost > s.program.Budgets.ThoroughSteps {
-		return cost == 0
+		return false
 	}
 	s.thoroughUntil = s.machine.Steps + s.program.Budgets.ThoroughSteps + 1
 	for _, state := range s.ran {
@@ -197,7 +200,7 @@ func (s *solver) isWorthRunning(root *interp.Root) bool {
 	}
 	// Input that is known to exist may show a flow, also to a call that isn't clear.
 	if d := root.Deferred; d != nil && d.Limit && slices.ContainsFunc(root.Functions(), func(f *domain.Function) bool {
-		return f.Summary.ReachesSink && s.stateOf(root).credit >= 0 && s.spent < budget || s.spent < budget/8 && s.LeadsToSink(f.Code)
+		return f.Summary.ReachesSink && s.stateOf(root).credit >= 0 && s.spent < budget || s.spent < budget/8 && s.LeadsToSink(f.Code) || s.spent < budget/32
 	}) {
 		return true
 	}

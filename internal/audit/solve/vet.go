@@ -19,7 +19,7 @@ func (s *solver) vet() bool {
 	defer func() { s.vetting = false }()
 	holders := slices.DeleteFunc(slices.Clone(m.Suspected), func(holder any) bool {
 		return len(s.assigners[holder]) > s.program.Budgets.Candidates ||
-			slices.ContainsFunc(s.assigners[holder], func(by mention) bool { return by.by.summary == nil })
+			slices.ContainsFunc(s.assigners[holder], func(by mention) bool { return by.by.summary == nil || by.by.code.Generator })
 	})
 	// They are trusted while each other's assignments are looked at, until no more fail.
 	m.Suspected = nil
