@@ -98,6 +98,8 @@ command = "$BIN/playwright-mcp"
 	if m.registry.requestCount() != requests {
 		t.Error("clients used the network without --fetch")
 	}
+	// On a busy machine, npx's first start outlasts a client's patience.
+	must(t, m.command(m.entry(desktopConfig, "mcpServers.memory")...).Run())
 	bare := map[string][]*mcp.Tool{}
 	for _, e := range entries {
 		t.Run("bare "+e[1], func(t *testing.T) { bare[e[1]] = m.connect(t, m.entry(e[0], e[1])...).tools })
