@@ -222,7 +222,8 @@ func TestOperandsReallyRun(t *testing.T) {
 			}
 			cmd := exec.Command(needs(t, program), args...)
 			cmd.Dir = t.TempDir()
-			cmd.Env = append(os.Environ(), "HOME="+cmd.Dir, "TMPDIR="+cmd.Dir)
+			// make expands its operands before it has a default shell.
+			cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + cmd.Dir, "TMPDIR=" + cmd.Dir, "SHELL=/bin/sh"}
 			out, _ := cmd.CombinedOutput()
 			if _, err := os.Stat(cmd.Dir + "/marker"); err != nil && runtime.GOOS == "linux" {
 				t.Errorf("%s ran nothing: %s", cmd, out)
