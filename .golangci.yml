@@ -164,7 +164,7 @@ linters:
             - github.com/mcp-shellguard/shellguard/internal/audit/symbols
         models:
           list-mode: lax
-          files: ["**/internal/audit/{builtin,schema,framework,process}/*.go", "!$test"]
+          files: ["**/internal/audit/{builtin,schema,framework,process,store}/*.go", "!$test"]
           deny: *own
           allow:
             - github.com/mcp-shellguard/shellguard/internal/audit/ir
@@ -177,6 +177,7 @@ linters:
             - github.com/mcp-shellguard/shellguard/internal/audit/sink
             - github.com/mcp-shellguard/shellguard/internal/audit/interp
             - github.com/mcp-shellguard/shellguard/internal/audit/schema
+            - github.com/mcp-shellguard/shellguard/internal/audit/store
             - github.com/mcp-shellguard/shellguard/internal/audit/compare
             - github.com/mcp-shellguard/shellguard/internal/audit/variant
         solve:
@@ -195,6 +196,7 @@ linters:
             - github.com/mcp-shellguard/shellguard/internal/audit/schema
             - github.com/mcp-shellguard/shellguard/internal/audit/framework
             - github.com/mcp-shellguard/shellguard/internal/audit/process
+            - github.com/mcp-shellguard/shellguard/internal/audit/store
             - github.com/mcp-shellguard/shellguard/internal/audit/trace
         rules:
           list-mode: lax

@@ -12,11 +12,13 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 	"github.com/mcp-shellguard/shellguard/internal/audit/regex"
+	"github.com/mcp-shellguard/shellguard/internal/audit/store"
 )
 
 // Machine is the interpreter with its built-ins.
 type Machine struct {
 	*interp.Machine
+	stores   *store.Machine
 	patterns map[regex.Source]*regex.Pattern
 	// searches holds the latest that were made in input.
 	searches  []search
@@ -29,8 +31,8 @@ type Machine struct {
 }
 
 // New returns the built-ins of a machine.
-func New(m *interp.Machine) *Machine {
-	return &Machine{Machine: m, patterns: map[regex.Source]*regex.Pattern{}, listeners: map[channel]*domain.Cell{}, answers: map[*ir.Call]*domain.Cell{}}
+func New(m *interp.Machine, stores *store.Machine) *Machine {
+	return &Machine{Machine: m, stores: stores, patterns: map[regex.Source]*regex.Pattern{}, listeners: map[channel]*domain.Cell{}, answers: map[*ir.Call]*domain.Cell{}}
 }
 
 // builtin implements a model.Builtin. Its subject is c.this.
@@ -44,6 +46,9 @@ func init() {
 		for name, run := range table {
 			builtins[name] = run
 		}
+	}
+	for name, run := range store.Builtins {
+		builtins[name] = func(m *Machine, c *domain.Call) domain.Value { return run(m.stores, c) }
 	}
 }
 
@@ -140,8 +145,9 @@ func (m *Machine) IsSet(c *domain.Call, option string) domain.Condition {
 // modify runs a built-in that stores its arguments in its subject, which may be of a kind that it doesn't know.
 func (m *Machine) modify(row model.Model, subject domain.Value, c domain.Call) domain.Value {
 	c.This = subject
-	_, isObject := subject.(*domain.Object)
-	if keyed := row.Builtin == model.SetKey || row.Builtin == model.SetDefault; !keyed && !domain.IsList(subject) && (!isObject || row.Builtin != model.Merge) {
+	e, isExternal := subject.(*domain.External)
+	merges := row.Builtin == model.Merge && (domain.IsRecord(subject) || isExternal && !e.IsInstance())
+	if keyed := row.Builtin == model.SetKey || row.Builtin == model.SetDefault; !keyed && !merges && !domain.IsList(subject) {
 		m.Absorb(subject, m.PassOn(c.All()...))
 	}
 	return builtins[row.Builtin](m, &c)
@@ -240,6 +246,9 @@ func symbol(name domain.Value, suffix string) domain.Value {
 }
 
 func (m *Machine) require(c *domain.Call) domain.Value {
+	if domain.ContentsOf(c.This)&domain.HoldsKnownInput != 0 {
+		m.RunSink(&domain.External{Symbol: &domain.Symbol{Model: model.Model{Sink: &m.Library.Processes.Import}}}, &domain.Call{Node: c.Node, Args: []domain.Value{c.This}})
+	}
 	return domain.OrUnknown(domain.Map(c.This, func(v domain.Value) domain.Value {
 		if specifier, ok := domain.StringOf(v); ok {
 			return m.Import(specifier)

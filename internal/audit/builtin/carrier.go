@@ -110,7 +110,7 @@ func (m *Machine) newError(c *domain.Call) domain.Value {
 func (m *Machine) leaveContext(c *domain.Call) domain.Value {
 	failure, swallows := m.Arg(c, 0), false
 	for _, a := range domain.Alts(c.This) {
-		if generator, ok := a.Value.(*domain.Object); ok && generator.View != nil && generator.View.Read != nil {
+		if generator, ok := a.Value.(*domain.Object); ok && generator.View != nil {
 			generator.View.Read(failure)
 			swallows = swallows || generator.View.Swallows
 		}
@@ -128,7 +128,7 @@ func (m *Machine) leaveContext(c *domain.Call) domain.Value {
 func (m *Machine) resume(c *domain.Call) domain.Value {
 	list := c.This.(*domain.Object)
 	items := m.ItemsOf(list)
-	if sent := m.Arg(c, 0); list.View != nil && list.View.Read != nil && domain.Tainted(sent) {
+	if sent := m.Arg(c, 0); list.View != nil && domain.Tainted(sent) {
 		items = list.View.Read(sent)
 		m.SetItems(list, items)
 	}

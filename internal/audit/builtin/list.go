@@ -85,6 +85,11 @@ func (m *Machine) anyItem(c *domain.Call) domain.Value {
 // appendTo gives the subject and then the arguments. For Append, lists among them are flattened.
 func (m *Machine) appendTo(c *domain.Call) domain.Value {
 	if c.Row.Builtin == model.AppendItems {
+		if slice, ok := c.This.(*domain.Object); ok && slice.Room && domain.AllPlain(slice.Parts()) {
+			for i, item := range c.Args {
+				m.WriteThrough(slice, len(slice.Parts())+i, domain.AnyElement([]domain.Value{item}))
+			}
+		}
 		return m.NewList(slices.Concat(m.ItemsOf(c.This), m.MarkAll(c.Args, c.Pos(), "put in a list")))
 	}
 	if domain.Every(c.This, domain.IsTextual) && !slices.ContainsFunc(c.Args, func(v domain.Value) bool { return domain.Some(v, domain.IsList) }) {
@@ -134,7 +139,7 @@ func (m *Machine) slice(c *domain.Call) domain.Value {
 		}
 		items := m.ItemsOf(v)
 		if !known || start < 0 {
-			return m.sliceOf(v, -1, inAnyOrder(items))
+			return m.sliceOf(c, v, -1, inAnyOrder(items))
 		}
 		if end, ok := compare.NumberOf(m.Arg(c, 1)); ok && end >= 0 && end < len(items) && domain.AllPlain(items[:end]) {
 			items = items[:end]
@@ -142,21 +147,17 @@ func (m *Machine) slice(c *domain.Call) domain.Value {
 		for range min(start, interp.MaxUnrolled) {
 			items = domain.DropFirst(items)
 		}
-		return m.sliceOf(v, start, items)
+		return m.sliceOf(c, v, start, items)
 	})
 }
 
-// sliceOf gives some items of a list, which begin at start, or anywhere if that is negative.
-func (m *Machine) sliceOf(list domain.Value, start int, items []domain.Value) domain.Value {
+// sliceOf gives some items of the subject, which begin at start, or anywhere if that is negative.
+func (m *Machine) sliceOf(c *domain.Call, list domain.Value, start int, items []domain.Value) domain.Value {
 	slice := m.NewList(items)
-	if m.Library.SlicesShare {
-		slice.View = &domain.View{Write: func(at int, v domain.Value) {
-			var position domain.Value = domain.AnyIndex
-			if start >= 0 && at >= 0 {
-				position = domain.Int(start + at)
-			}
-			m.SetElement(list.(*domain.Object), position, v, false)
-		}}
+	if origin := list.(*domain.Object); m.Library.SlicesShare {
+		slice.Overlaps = []domain.Overlap{{With: origin, Offset: start, Known: start >= 0}}
+		origin.Overlaps = append(origin.Overlaps, domain.Overlap{With: slice, Offset: -start, Known: start >= 0})
+		slice.Room = domain.NotNull(m.Arg(c, 1)) && domain.IsNull(m.Arg(c, 2))
 	}
 	return slice
 }

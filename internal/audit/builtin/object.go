@@ -163,7 +163,15 @@ func (m *Machine) getKey(c *domain.Call) domain.Value {
 
 func (m *Machine) mergeInto(c *domain.Call) domain.Value {
 	o := m.Writable(c.This)
-	if o == nil {
+	if e, ok := c.This.(*domain.External); ok && !e.IsInstance() {
+		domain.EachElement(c.All(), func(from domain.Value) {
+			m.EntriesOf(from, func(key, v domain.Value) domain.Value {
+				m.Set(e, key, v)
+				return v
+			})
+		})
+		return e
+	} else if o == nil {
 		return domain.Join(c.This, m.PassOn(c.All()...))
 	}
 	if domain.IsList(o) {

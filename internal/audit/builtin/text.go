@@ -61,7 +61,6 @@ func textBuiltins() map[model.Builtin]builtin {
 		model.ShellQuote: func(m *Machine, c *domain.Call) domain.Value { return m.ShellQuote(c.This) },
 		model.Recode:     (*Machine).encodeAsRow,
 		model.Unescape:   func(m *Machine, c *domain.Call) domain.Value { return m.recode(c.This, domain.Unconstrained, false) },
-		model.TempName:   (*Machine).tempName,
 		model.Check:      func(m *Machine, c *domain.Call) domain.Value { return m.check(c).Value() },
 		model.CheckNot:   func(m *Machine, c *domain.Call) domain.Value { return m.check(c).Not().Value() },
 		model.Test: func(m *Machine, c *domain.Call) domain.Value {
@@ -130,25 +129,6 @@ func (m *Machine) encodeAsRow(c *domain.Call) domain.Value {
 		}
 	}
 	return m.recode(c.This, encoded, c.Row.KeepsStart)
-}
-
-func (m *Machine) tempName(c *domain.Call) domain.Value {
-	given := m.PassOn(c.All()...)
-	if given == nil {
-		return domain.Unknown
-	}
-	name := domain.NewText([]domain.Value{domain.Str("/"), m.Mark(given, c.Pos(), "made part of a temporary name")})
-	if c.Row.Property == "" {
-		return name
-	}
-	// The name is computed when it is read, so that the file's contents aren't input.
-	file, read := m.NewObject(domain.RecordObject), domain.Value(&domain.Native{Run: func(*domain.Call) domain.Value { return name }})
-	property, isMethod := strings.CutSuffix(c.Row.Property, "()")
-	if file.Escaped = true; !isMethod {
-		read = &domain.Getter{Function: read}
-	}
-	m.SetField(file, property, read, true)
-	return file
 }
 
 // sameText gives v after a change that matters only to a constant, and may be nil.

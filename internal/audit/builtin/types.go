@@ -59,7 +59,9 @@ func isUntyped(v domain.Value) bool {
 
 // enterContext gives what a generator yields, or what the first of the library's Enterers that the subject has does.
 func (m *Machine) enterContext(c *domain.Call) domain.Value {
-	if domain.Some(c.This, domain.IsList) {
+	if domain.Some(c.This, m.stores.IsOpenFile) {
+		return c.This
+	} else if domain.Some(c.This, domain.IsList) {
 		return domain.OrUnknown(domain.AnyElement(m.ItemsOf(domain.Filter(c.This, domain.IsList))))
 	}
 	for _, name := range m.Library.Enterers {

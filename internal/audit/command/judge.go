@@ -11,7 +11,9 @@ import (
 
 // Judge returns the input holes of inv that can become more than data, at most once for each
 // hole and kind. A hole that is shell syntax is reported as nothing else.
-func Judge(inv Invocation) []Injection {
+func Judge(inv Invocation) []Injection { return judged(inv).results() }
+
+func judged(inv Invocation) *judge {
 	j := newJudge()
 	j.launch = inv.Launch
 	words := j.encodeArgv(inv.Argv)
@@ -19,8 +21,11 @@ func Judge(inv Invocation) []Injection {
 		j.variable(j.encode(v.Name), j.encode(v.Value))
 	}
 	stdin := j.encode(inv.Stdin)
+	for _, file := range inv.Files {
+		j.files = append(j.files, encodedFile{file, j.encode(file.Content)})
+	}
 	if !slices.ContainsFunc(j.slots, func(s slot) bool { return s.live }) {
-		return nil
+		return j
 	}
 	j.start(inv, words, stdin)
 	if inv.Launch {
@@ -32,16 +37,20 @@ func Judge(inv Invocation) []Injection {
 			return in.Kind != Shell && in.Kind != Code && in.Kind != Remote && (!interprets || in.Program != name)
 		})
 	}
-	return j.results()
+	return j
 }
 
 // JudgeAll is [Judge] for all the ways that one run of a call may go. It knows more than each alone:
 // in spawn(process.env.TEX ?? "latexmk", ["-c", file]) the variable names no shell.
-func JudgeAll(invocations []Invocation) (injections []Injection) {
+// presumed lists the holes that could be options, but were taken for the value of one that no table describes.
+func JudgeAll(invocations []Invocation) (injections []Injection, presumed []*Hole) {
 	for _, inv := range invocations {
-		injections = append(injections, Judge(withDefaultProgram(inv, invocations))...)
+		j := judged(withDefaultProgram(inv, invocations))
+		if injections = append(injections, j.results()...); !inv.Guarded && !inv.Launch {
+			presumed = append(presumed, j.presumed...)
+		}
 	}
-	return injections
+	return injections, presumed
 }
 
 // withDefaultProgram replaces a program that the operator chooses by one that another invocation
@@ -70,7 +79,7 @@ func isLiteral(text Text) bool {
 // ReadsScript reports whether what is written to the process would be run, as a shell line or as code.
 func ReadsScript(inv Invocation) bool {
 	probe := &Hole{Input: true, Chars: charset.All}
-	inv.Stdin, inv.Env = Text{{Hole: probe}}, nil
+	inv.Stdin, inv.Env, inv.Files = Text{{Hole: probe}}, nil, nil
 	return slices.ContainsFunc(Judge(inv), func(in Injection) bool { return in.Hole == probe })
 }
 
@@ -89,9 +98,9 @@ func (j *judge) start(inv Invocation, words []string, stdin string) {
 
 // remotely runs judge for what program starts somewhere else, where only running code counts.
 func (j *judge) remotely(program string, judge func()) {
-	start, saw, first := len(j.found), j.sawScript, j.firstScript
+	start, saw, first, presumed := len(j.found), j.sawScript, j.firstScript, j.presumed
 	judge()
-	j.sawScript, j.firstScript = saw, first
+	j.sawScript, j.firstScript, j.presumed = saw, first, presumed
 	there := slices.DeleteFunc(j.found[start:], func(in Injection) bool { return in.Kind == Option || in.Kind == Env })
 	for i := range there {
 		there[i].Kind, there[i].Program = Remote, program
@@ -113,9 +122,11 @@ func ShellScript(words []Word) (Text, bool) {
 // A judge works on plain strings in which each hole is one private-use character, a mark,
 // that indexes slots. So a shell parser and the strings package can work on text with holes.
 type judge struct {
-	slots  []slot
-	found  []Injection
-	launch bool
+	slots    []slot
+	found    []Injection
+	presumed []*Hole
+	files    []encodedFile
+	launch   bool
 
 	// fuel is the number of bytes left to look at: scripts that repeat "$@" grow exponentially.
 	fuel  int

@@ -174,11 +174,11 @@ func TestStandardInput(t *testing.T) {
 
 func TestADefaultSaysWhatTheOperatorsProgramIs(t *testing.T) {
 	for program, want := range map[string]int{"latexmk": 0, "/bin/sh": 2} {
-		if got := JudgeAll([]Invocation{started("<own> -c <nodash>"), started(program + " -c <nodash>")}); len(got) != want {
+		if got, _ := JudgeAll([]Invocation{started("<own> -c <nodash>"), started(program + " -c <nodash>")}); len(got) != want {
 			t.Errorf("%s: got %+v", program, got)
 		}
 	}
-	if got := JudgeAll([]Invocation{started("<own> -c <nodash>"), started("cmd /c dir")}); len(got) != 1 {
+	if got, _ := JudgeAll([]Invocation{started("<own> -c <nodash>"), started("cmd /c dir")}); len(got) != 1 {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -40,10 +40,14 @@ func (j *judge) run(words []string, stdin string) {
 }
 
 func (j *judge) use(use argv.Use) {
+	if use.Role == argv.Program || use.Role == argv.Script || use.Role == argv.Load {
+		j.runsFile(use)
+	}
 	switch use.Role {
 	case argv.Open:
-		if !use.Guessed {
-			j.option(use.Text, use.Program, use.Option)
+		start := len(j.found)
+		if j.option(use.Text, use.Program, use.Option); use.Guessed && len(j.found) > start {
+			j.presumed, j.found = append(j.presumed, j.found[start].Hole), j.found[:start]
 		}
 	case argv.Switch:
 		if s, ok := j.leading(use.Text); ok && s.Chars.Has('/') {

@@ -33,6 +33,8 @@ type Object struct {
 	Keyless, Many bool
 	// Shuffled is set for a list that was changed at a position which isn't known. Its order is then a guess.
 	Shuffled bool
+	// Room is set for a slice to which an append overwrites what follows it in its origin.
+	Room bool
 	// Lineage is set where Bases lists all that it inherits from, nearest first.
 	Lineage bool
 	Fields  []Field
@@ -49,14 +51,21 @@ type Object struct {
 	Watch func()
 	// View is set for a list that depends on more than its elements.
 	View *View
+	// Overlaps lists the slices that have elements in common with a list.
+	Overlaps []Overlap
 }
 
-// View is how a generator, a slice or a map's entries stay in step with their origin. Either function may be nil.
+// Overlap is a list in which an element of another has a position that is greater by Offset, if that is Known.
+type Overlap struct {
+	With   *Object
+	Offset int
+	Known  bool
+}
+
+// View is how a generator or a map's entries stay in step with their origin.
 type View struct {
 	// Read gives the elements as they are now, once the origin has been sent a value, which may be nil.
 	Read func(sent Value) []Value
-	// Write is told of an element that is stored, at a position that is negative if it isn't known.
-	Write func(at int, v Value)
 	// Swallows is set for a generator that may go on after an error is thrown into it.
 	Swallows bool
 }

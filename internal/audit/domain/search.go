@@ -160,3 +160,18 @@ func (s *taintSearch) isNew(h *Holder) bool {
 	s.visited[h] = true
 	return true
 }
+
+// EachConstant visits the constant pieces of strings.
+func EachConstant(texts []Value, visit func(string)) {
+	var search func(Value)
+	search = func(v Value) {
+		if c, ok := v.(*Const); ok {
+			visit(c.Text)
+		} else if _, isCode := v.(*Bound); !isCode {
+			eachPart(v, search)
+		}
+	}
+	for _, v := range texts {
+		search(v)
+	}
+}

@@ -148,7 +148,7 @@ func (m *Machine) ToText(v domain.Value) domain.Value {
 			return domain.OrUnknown(m.PassOn(v))
 		}
 		if e, ok := v.(*domain.External); ok && e.IsInstance() {
-			return domain.OrUnknown(m.kept(e))
+			return domain.OrUnknown(m.Kept(e))
 		} else if _, ok := v.(*domain.Message); ok {
 			return m.PassOn(v)
 		}

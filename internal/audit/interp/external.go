@@ -52,7 +52,7 @@ func (m *Machine) CallExternal(e *domain.External, outer *domain.Call) domain.Va
 	switch {
 	case e.Model.Sink != nil:
 		return m.RunSink(e, &c)
-	case e.Model.Builtin == model.Opaque || e.Model.Builtin == model.TempName && c.Holds()&domain.HoldsInput == 0:
+	case e.Model.Builtin == model.Opaque:
 		m.HandOver(&c, nil)
 		m.Fallible = m.Fallible || c.Holds()&domain.HoldsInput != 0
 		return m.Extend(e, "()")

@@ -53,6 +53,9 @@ func (m *Machine) callMethodOfOne(receiver domain.Value, c *domain.Call) domain.
 		narrowed.This, c = receiver, &narrowed
 	}
 	row := m.methodRow(receiver, c.Name)
+	if (row.Builtin == 0 || len(c.Args) > 1) && m.isUndescribed(receiver, c.Name) && c.Holds()&domain.HoldsInput != 0 {
+		m.PresumeSink(c)
+	}
 	switch r := receiver.(type) {
 	case *domain.Schema:
 		return m.BuildSchema(r, c)
@@ -95,6 +98,12 @@ func (m *Machine) callMethodOfOne(receiver domain.Value, c *domain.Call) domain.
 		return m.CallExternal(e, c)
 	}
 	return m.callMissingMethod(row, c)
+}
+
+// isUndescribed reports whether neither the program nor a row says what a method of v does.
+func (m *Machine) isUndescribed(v domain.Value, method string) bool {
+	e, ok := v.(*domain.External)
+	return (v == domain.Unknown || ok && e.IsResult() && m.Member(e, method).Model == model.Model{}) && m.methods[method] == nil
 }
 
 func (m *Machine) methodRow(receiver domain.Value, name string) model.Model {

@@ -61,5 +61,7 @@ type Frameworks interface {
 // Sinks is the calls that start a process or run code.
 type Sinks interface {
 	RunSink(e *domain.External, c *domain.Call) domain.Value
+	PresumeSink(c *domain.Call)
+	SetVariable(name, v domain.Value)
 	DeclareEntry(c *domain.Call) domain.Value
 }

@@ -22,11 +22,11 @@ func (m *Machine) CallUnknown(callee *domain.External, c *domain.Call) domain.Va
 		input = domain.Join(m.PassOn(domain.Filter(c.This, func(v domain.Value) bool { return !domain.IsExternal(v) })), input)
 	}
 	if callee != nil {
-		input = domain.Join(input, m.kept(callee))
+		input = domain.Join(input, m.Kept(callee))
 		m.expose(callee, exposed{why: "is one of more functions than the analysis tells apart, which is a limit", depth: 2, direct: true})
 	}
 	if receiver, ok := c.This.(*domain.External); ok && (callee == nil || receiver.State != callee.State) {
-		input = domain.Join(input, m.kept(receiver))
+		input = domain.Join(input, m.Kept(receiver))
 	}
 	domain.EachElement(c.All(), func(v domain.Value) {
 		m.expose(v, exposed{why: "is handed to code that wasn't read, and never seen called", direct: c.Discarded})
@@ -125,8 +125,8 @@ func (m *Machine) Retain(e *domain.External, v domain.Value) {
 	}
 }
 
-// kept gives the input that e may give back, or nil. What many requests share may give anyone's, so that is a doubt.
-func (m *Machine) kept(e *domain.External) domain.Value {
+// Kept gives the input that e may give back, or nil. What many requests share may give anyone's, so that is a doubt.
+func (m *Machine) Kept(e *domain.External) domain.Value {
 	state := e.State
 	switch m.Touch(&state.Given); {
 	case state.Doubt != nil:
@@ -155,7 +155,7 @@ func (m *Machine) WithKept(v domain.Value) domain.Value {
 	}
 	return domain.Map(v, func(v domain.Value) domain.Value {
 		if e, ok := v.(*domain.External); ok && e.IsInstance() {
-			return domain.Join(v, m.kept(e))
+			return domain.Join(v, m.Kept(e))
 		}
 		return v
 	})
@@ -328,7 +328,7 @@ func (m *Machine) externalProperty(e *domain.External, name string) domain.Value
 	case member.Exact || member.Ambient != nil:
 		return member
 	case state.Folded != nil || state.Doubt != nil:
-		return domain.Join(e, m.kept(e))
+		return domain.Join(e, m.Kept(e))
 	}
 	fields := m.fieldsOf(e)
 	c := fields.Own(name)
@@ -340,7 +340,7 @@ func (m *Machine) externalProperty(e *domain.External, name string) domain.Value
 		fields.Hold(part)
 	}
 	if m.Touch(&state.Given); domain.Tainted(state.Given.Value) {
-		return domain.Join(m.ReadCell(c), m.kept(e))
+		return domain.Join(m.ReadCell(c), m.Kept(e))
 	}
 	return m.ReadCell(c)
 }
@@ -364,6 +364,9 @@ func (m *Machine) withStored(e *domain.External) domain.Value {
 // setExternal writes a property of an external value.
 func (m *Machine) setExternal(e *domain.External, key, v domain.Value, certain bool) {
 	name, known := m.keyName(key)
+	if e.Path == m.Library.Processes.Environment {
+		m.SetVariable(key, v)
+	}
 	if code := domain.Filter(v, domain.IsCode); code != nil {
 		m.expose(code, exposed{why: "is stored in an object of code that wasn't read, and never seen called", direct: true})
 		m.Retain(e, code)

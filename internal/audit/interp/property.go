@@ -195,9 +195,9 @@ func needsReceiver(v domain.Value) bool {
 // anyPart gives an element or a property of an external value.
 func (m *Machine) anyPart(e *domain.External) domain.Value {
 	if !e.IsInstance() {
-		return domain.Join(domain.Unknown, m.kept(e))
+		return domain.Join(domain.Unknown, m.Kept(e))
 	}
-	return domain.Join(&domain.External{Symbol: domain.Anonymous, State: e.State}, m.kept(e))
+	return domain.Join(&domain.External{Symbol: domain.Anonymous, State: e.State}, m.Kept(e))
 }
 
 func (m *Machine) property(from domain.Value, name string) (v domain.Value, inherited bool) {

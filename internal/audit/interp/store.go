@@ -167,9 +167,7 @@ func (m *Machine) SetElement(o *domain.Object, position, v domain.Value, certain
 	} else if err != nil {
 		at = -1
 	}
-	if o.View != nil && o.View.Write != nil {
-		o.View.Write(at, v)
-	}
+	m.WriteThrough(o, at, v)
 	switch {
 	case at == len(parts) && certain && domain.AllPlain(parts):
 		m.Push(o, v)
@@ -196,6 +194,27 @@ func (m *Machine) SetElement(o *domain.Object, position, v domain.Value, certain
 			m.Push(o, &domain.Repeat{Value: v})
 		}
 	}
+}
+
+// WriteThrough stores input in the lists that overlap o, for a position in o that is negative if it isn't known.
+func (m *Machine) WriteThrough(o *domain.Object, at int, v domain.Value) {
+	if len(o.Overlaps) == 0 || !domain.Tainted(v) {
+		return
+	}
+	// A list without overlaps is one that the write has passed.
+	overlaps := o.Overlaps
+	o.Overlaps = nil
+	for _, other := range overlaps {
+		there, parts := at+other.Offset, other.With.Parts()
+		switch {
+		case other.With.Overlaps == nil:
+		case !other.Known || at < 0:
+			m.SetElement(other.With, domain.AnyIndex, v, false)
+		case there >= 0 && (there < len(parts) || !domain.AllPlain(parts)):
+			m.SetElement(other.With, domain.Int(there), v, false)
+		}
+	}
+	o.Overlaps = overlaps
 }
 
 // Spread copies the properties of from into o.
@@ -363,7 +382,7 @@ func (m *Machine) ItemsOf(v domain.Value) []domain.Value {
 		return []domain.Value{&domain.Repeat{Value: m.anyProperty(v, domain.Unknown)}}
 	case *domain.Object:
 		switch m.Touch(&v.Items); {
-		case v.View != nil && v.View.Read != nil:
+		case v.View != nil:
 			return v.View.Read(nil)
 		case m.suspicion != nil && v.Kind == domain.ListObject && v.Items.Written:
 			return append(slices.Clip(v.Parts()), &domain.Repeat{Value: m.suspected(domain.Unknown, &v.Items, true)})

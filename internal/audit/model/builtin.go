@@ -155,8 +155,6 @@ const (
 	// Recode gives text that Result matches. Unescape gives any text, whatever was checked of the subject.
 	Recode
 	Unescape
-	// TempName gives an absolute path that holds its arguments, or an object with that as its Property.
-	TempName
 	// Check is true only where the subject matches Pattern; CheckNot is false only there.
 	Check
 	CheckNot
@@ -267,6 +265,21 @@ const (
 	// Derive gives a new object that inherits from the subject.
 	Derive
 
+	// Files and databases.
+
+	// WriteFile adds the argument to the file whose path or handle is the subject. ReadFile gives what that holds.
+	WriteFile
+	ReadFile
+	// CreateFile gives a handle to write to. OpenFile does where the argument is a mode for that, and else is ReadFile.
+	CreateFile
+	OpenFile
+	// TempName gives an absolute path that holds its arguments, or a handle with that as its Property.
+	// With the Property "1" it gives a pair of both.
+	TempName
+	// Query stores its arguments in the package at Path, unless one is a SELECT. Fetch gives what was stored there.
+	Query
+	Fetch
+
 	// BuiltinCount is one past the last Builtin.
 	BuiltinCount
 )
@@ -284,7 +297,7 @@ func (m Model) Modifies() bool {
 // TakesNamed reports whether the call's named arguments are accounted for. Those of others may end up in the result.
 func (m Model) TakesNamed() bool {
 	switch m.Builtin {
-	case NewError, Sort, Sorted, FillBraces, NewMap, Merge, Copy, CallWith, Bind, Partial, Invoke, FromEntries, GivesInput, TempName, DeclareEntry, BuildSchema, Opaque, GivesNumber, GivesBool, Exit, Assert, DescribeTool, TestJSON, AssertJSON:
+	case NewError, Sort, Sorted, FillBraces, NewMap, Merge, Copy, CallWith, Bind, Partial, Invoke, FromEntries, GivesInput, WriteFile, ReadFile, CreateFile, OpenFile, TempName, Query, Fetch, DeclareEntry, BuildSchema, Opaque, GivesNumber, GivesBool, Exit, Assert, DescribeTool, TestJSON, AssertJSON:
 		return true
 	default:
 		return false

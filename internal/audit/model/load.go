@@ -60,7 +60,7 @@ func (m Model) check() error {
 	}{
 		{"a pattern", m.Pattern != "", nil, []Builtin{Check, CheckNot, Parse}},
 		{"a result", m.Result != "", []Builtin{Recode}, []Builtin{Parse}},
-		{"a path", m.Path != "", []Builtin{GivesPath, DeclareEntry}, nil},
+		{"a path", m.Path != "", []Builtin{GivesPath, DeclareEntry, Query, Fetch}, nil},
 		{"an input", m.Input != nil, []Builtin{GivesInput}, nil},
 		{"a property", m.Property != "", nil, []Builtin{TempName, Copy, TryParse}},
 		{"anchors", m.Anchors != Anywhere, nil, []Builtin{Test, Match}},

@@ -103,6 +103,10 @@ const (
 type Processes struct {
 	// Eval is the language's own interpreter, with its option for inline code.
 	Eval string
+	// Import is what an import is whose name holds input.
+	Import Sink
+	// Environment is the path of the program's own variables, which its processes inherit.
+	Environment string
 	// Shell asks for a shell, or names one. Executable replaces the program, or the shell.
 	Shell, Executable string
 	// Interpreter and InterpreterArgs are those of a sink that Forks.
@@ -113,7 +117,7 @@ type Processes struct {
 	Env, Stdin []string
 	// Within are the options that hold further options, and Servers those that hold a table of servers.
 	Within, Servers []string
-	// Writers are the methods that write to a process, or to the Stream among its properties.
+	// Writers are the methods that write to a file, to a process, or to the Stream among its properties.
 	Writers []string
 	Stream  string
 	// Path and Args are the properties of a process that is yet to be started, and Pipe the method

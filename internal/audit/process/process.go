@@ -13,12 +13,18 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
 	"github.com/mcp-shellguard/shellguard/internal/audit/model"
 	"github.com/mcp-shellguard/shellguard/internal/audit/sink"
+	"github.com/mcp-shellguard/shellguard/internal/audit/store"
 	"github.com/mcp-shellguard/shellguard/internal/audit/variant"
 )
 
 // Machine is the interpreter with its sinks.
 type Machine struct {
 	*interp.Machine
+	stores *store.Machine
+	// environment holds the input that the program has put in its own.
+	environment *domain.Object
+	// remote holds, by name, the packages that have a method of that name for a remote shell.
+	remote map[string][]string
 	// output is what a process gives back, which is not input.
 	output *domain.External
 	// entries holds those of the program's allowlists.
@@ -26,9 +32,12 @@ type Machine struct {
 }
 
 // New returns the sinks of a machine.
-func New(m *interp.Machine) *Machine {
+func New(m *interp.Machine, stores *store.Machine) *Machine {
 	output := &domain.Symbol{Path: "process()", Depth: math.MaxInt32, Model: model.Model{Builtin: model.Opaque}}
-	return &Machine{Machine: m, output: &domain.External{Symbol: output, State: &domain.Opaque{Package: true}}}
+	return &Machine{
+		Machine: m, stores: stores, environment: domain.NewObjectAt(domain.RecordObject, 0), remote: remoteMethodsOf(m.Library),
+		output: &domain.External{Symbol: output, State: &domain.Opaque{Package: true}},
+	}
 }
 
 // run is one run of a sink.
@@ -47,6 +56,11 @@ func (m *Machine) newRun(site ir.Site, node *ir.Call, row *model.Sink) *run {
 
 // RunSink observes a call that starts a process or runs code, and gives its result.
 func (m *Machine) RunSink(e *domain.External, c *domain.Call) domain.Value {
+	return m.runSink(e, c, nil)
+}
+
+// runSink takes a doubt where it isn't known that the call is one of e.
+func (m *Machine) runSink(e *domain.External, c *domain.Call, doubt *domain.Doubt) domain.Value {
 	row := e.Model.Sink
 	if c.Node == nil {
 		// Handed to other code as a callback, it has no call of its own to stand on.
@@ -67,9 +81,9 @@ func (m *Machine) RunSink(e *domain.External, c *domain.Call) domain.Value {
 		c.Args = c.Args[:row.Count]
 	}
 	r := m.newRun(m.Site(c.Node.Pos), c.Node, row)
-	r.call.HasInput = c.Holds()&domain.HoldsInput != 0
+	r.call.HasInput, r.builder.Doubt = c.Holds()&domain.HoldsInput != 0, doubt
 	process := r.add(c)
-	r.call.Literal = process == nil && isLiteral(c.Node, row)
+	r.call.Literal = process == nil && r.call.Inputs == nil && isLiteral(c.Node, row)
 	m.Observe(r.call)
 	if row.Form == model.Session && process != nil && callbacks != nil {
 		m.Maybe(func() domain.Value { return m.Callback(callbacks, domain.Null, process) })
@@ -150,7 +164,7 @@ func (r *run) addTemplate(c *domain.Call) {
 		// The library quotes for whichever shell it uses.
 		shell = nil
 	}
-	r.addLine(command.Invocation{Env: r.environment(options)}, shell, []domain.Value{domain.NewText(line)})
+	r.addLine(command.Invocation{Env: r.variables(options), Files: r.files(line)}, shell, []domain.Value{domain.NewText(line)})
 	r.builder.AddScript(r.call.Invocations, r.Option(options, r.keys.Stdin, domain.Tainted))
 }
 
@@ -175,7 +189,7 @@ func (r *run) addLine(like command.Invocation, shell domain.Value, line []domain
 func (r *run) addProcess(o operands) {
 	call, row := r.call, r.row
 	o.argv = r.builder.WithCheckedHead(o.argv)
-	like := command.Invocation{Env: r.environment(o.options), Launch: row.Launch, Remote: row.Remote}
+	like := command.Invocation{Env: r.variables(o.options), Files: r.files(o.argv), Launch: row.Launch, Remote: row.Remote}
 	call.DynamicCommand = call.DynamicCommand || domain.Dynamic(r.ElementAt(o.argv, 0))
 	call.DynamicArgs = call.DynamicArgs || slices.ContainsFunc(domain.DropFirst(o.argv), domain.Dynamic)
 	call.NoTimeout, call.NoMaxBuffer = r.lacks(o.options, row.Timeout), r.lacks(o.options, row.MaxBuffer)
@@ -218,15 +232,6 @@ func (r *run) addInterpreter(like command.Invocation, o operands) {
 	if program != nil || args != nil {
 		r.builder.Add(like, slices.Concat([]domain.Value{cmp.Or(program, r.words(r.keys.Eval)[0])}, r.ItemsOf(args), o.argv))
 	}
-}
-
-// environment gives the variables that hold input: the entries of an object, or "NAME=value" elements.
-func (r *run) environment(options domain.Value) (variables []command.Variable) {
-	r.EntriesOf(r.Option(options, r.keys.Env, domain.Tainted), func(name, v domain.Value) domain.Value {
-		variables = append(variables, r.builder.Variables(name, v)...)
-		return v
-	})
-	return variables
 }
 
 // isLiteral reports whether all of a call's arguments are written out in it.

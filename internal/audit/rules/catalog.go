@@ -29,6 +29,7 @@ const (
 	OptionInjection      = "option_injection"
 	EnvInjection         = "env_injection"
 	UncheckedArgument    = "unchecked_argument"
+	PresumedOptionValue  = "presumed_option_value"
 )
 
 // Rule describes one kind of finding.
@@ -64,6 +65,7 @@ var catalog = []Rule{
 	optionInjection,
 	envInjection,
 	uncheckedArgument,
+	presumedOptionValue,
 	execTemplateLiteralWithInput,
 	execDynamicString,
 	execSyncDynamicString,

@@ -51,7 +51,9 @@ type Call struct {
 	flows   map[flowKey]*Flow
 	doubt   *doubt
 	// literal is set where the call spells out its whole command.
-	literal  bool
+	literal bool
+	// presumes is set where input was taken for the value of an option.
+	presumes bool
 	language source.Language
 }
 
@@ -88,7 +90,12 @@ func (c *Collector) Observe(run *sink.Call) bool {
 	}
 	call.addShapes(shapesOf(run), !run.Unreached)
 	call.literal = call.literal && run.Literal
-	for _, injection := range injectionsOf(run) {
+	injections, presumed := injectionsOf(run)
+	for _, hole := range presumed {
+		input, counts := run.Inputs[hole]
+		call.presumes = call.presumes || counts && input.Doubt == nil
+	}
+	for _, injection := range injections {
 		input, counts := run.Inputs[injection.Hole]
 		if !counts {
 			continue
@@ -118,7 +125,8 @@ func unsettles(injection command.Injection, input trace.Input) bool {
 
 // Unsettles reports whether a run would keep its call from being clear.
 func Unsettles(run *sink.Call) bool {
-	return slices.ContainsFunc(injectionsOf(run), func(injection command.Injection) bool { return unsettles(injection, run.Inputs[injection.Hole]) })
+	injections, _ := injectionsOf(run)
+	return slices.ContainsFunc(injections, func(injection command.Injection) bool { return unsettles(injection, run.Inputs[injection.Hole]) })
 }
 
 func (call *Call) noteDoubt(injection command.Injection, input trace.Input) {
@@ -127,17 +135,25 @@ func (call *Call) noteDoubt(injection command.Injection, input trace.Input) {
 	}
 }
 
-// Undecide makes every call undecided that is clear so far, unless its command is written out in it.
-func (c *Collector) Undecide(at ir.Site, reason string) {
+// Undecide makes a call undecided if it is clear so far, unless its command is written out in it.
+func (c *Collector) Undecide(call ir.Site, reason string) { c.calls[call].undecide(call, reason) }
+
+// UndecideAll does so for every call, for a reason that arose elsewhere.
+func (c *Collector) UndecideAll(at ir.Site, reason string) {
 	for _, call := range c.calls {
-		if call.doubt == nil && !call.literal {
-			call.doubt = &doubt{rule: ProgramInjection, reason: reason, site: at}
-			if call.sink.RunsCode() {
-				call.doubt.rule = CodeInjection
-			} else if call.sink.Shell || call.shapes[ShellTrueOption] {
-				call.doubt.rule = ShellInjection
-			}
-		}
+		call.undecide(at, reason)
+	}
+}
+
+func (call *Call) undecide(at ir.Site, reason string) {
+	if call.doubt != nil || call.literal {
+		return
+	}
+	call.doubt = &doubt{rule: ProgramInjection, reason: reason, site: at}
+	if call.sink.RunsCode() {
+		call.doubt.rule = CodeInjection
+	} else if call.sink.Shell || call.shapes[ShellTrueOption] {
+		call.doubt.rule = ShellInjection
 	}
 }
 
@@ -197,18 +213,18 @@ func (call *Call) addShapes(rules []string, reached bool) {
 	call.reached = call.reached || reached
 }
 
-func injectionsOf(run *sink.Call) []command.Injection {
+func injectionsOf(run *sink.Call) (injections []command.Injection, presumed []*command.Hole) {
 	if len(run.Inputs) == 0 {
-		return nil
+		return nil, nil
 	}
-	injections := command.JudgeAll(run.Invocations)
+	injections, presumed = command.JudgeAll(run.Invocations)
 	if run.Sink.RunsCode() {
 		// The interpreter only stood in for the language.
 		for i := range injections {
 			injections[i].Program, injections[i].Reason = "", "where it is run as code"
 		}
 	}
-	return injections
+	return injections, presumed
 }
 
 var rulesByKind = map[command.Kind]string{
@@ -274,7 +290,7 @@ func (call *Call) Merge(other *Call) *Call {
 		return other
 	}
 	call.addShapes(slices.Collect(maps.Keys(other.shapes)), other.reached)
-	call.doubt = cmp.Or(call.doubt, other.doubt)
+	call.doubt, call.presumes = cmp.Or(call.doubt, other.doubt), call.presumes || other.presumes
 	for key, found := range other.flows {
 		if old := call.flows[key]; old == nil || old.worseThan(found.rule, found.distance) {
 			call.flows[key] = found
@@ -309,6 +325,9 @@ func (call *Call) Findings() []Finding {
 	// An undecided call must have a finding that is as severe as what may reach it.
 	if d := call.doubt; d != nil && len(flows) == 0 && !slices.ContainsFunc(slices.Collect(maps.Keys(byRule)), isSevere) {
 		byRule[d.rule] = nil
+	}
+	if call.presumes {
+		byRule[PresumedOptionValue] = nil
 	}
 	var findings []Finding
 	for _, id := range slices.Sorted(maps.Keys(byRule)) {

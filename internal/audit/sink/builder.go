@@ -1,6 +1,7 @@
 package sink
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -24,7 +25,9 @@ type Builder struct {
 	Call *Call
 	// ToText gives a value as it would appear in a string.
 	ToText func(domain.Value) domain.Value
-	holes  map[*domain.Taint]*command.Hole
+	// Doubt, if set, is why it isn't known that the input gets there.
+	Doubt *domain.Doubt
+	holes map[*domain.Taint]*command.Hole
 }
 
 // Add adds an invocation like the given one for each variant of argv.
@@ -42,7 +45,7 @@ func (b *Builder) Add(like command.Invocation, argv []domain.Value) {
 			invocation := like
 			variant.List(argv, k, func(element domain.Value, k int, repeated bool) {
 				if !domain.Every(element, domain.IsNull) {
-					invocation.Argv = append(invocation.Argv, command.Word{Text: b.text(element, k), Many: repeated})
+					invocation.Argv = append(invocation.Argv, command.Word{Text: b.Text(element, k), Many: repeated})
 				}
 			})
 			b.Call.Invocations = append(b.Call.Invocations, invocation)
@@ -58,7 +61,7 @@ func (b *Builder) AddScript(invocations []command.Invocation, script domain.Valu
 	script = b.ToText(script)
 	for _, invocation := range invocations {
 		for k, reads := 0, command.ReadsScript(invocation); reads && k < variant.Count(script); k++ {
-			invocation.Stdin = b.text(script, k)
+			invocation.Stdin = b.Text(script, k)
 			b.Call.Invocations = append(b.Call.Invocations, invocation)
 		}
 	}
@@ -71,7 +74,7 @@ func (b *Builder) Variables(name, v domain.Value) (variables []command.Variable)
 	}
 	name, v = b.ToText(name), b.ToText(v)
 	for k := range max(variant.Count(name), variant.Count(v)) {
-		variable := command.Variable{Name: b.text(name, k), Value: b.text(v, k)}
+		variable := command.Variable{Name: b.Text(name, k), Value: b.Text(v, k)}
 		if name == domain.AnyIndex {
 			variable = splitVariable(variable.Value)
 		}
@@ -143,8 +146,8 @@ func pairings(argv []domain.Value, shell bool) (all [][]domain.Value) {
 	return all
 }
 
-// text gives variant k of the string v.
-func (b *Builder) text(v domain.Value, k int) command.Text {
+// Text gives variant k of the string v.
+func (b *Builder) Text(v domain.Value, k int) command.Text {
 	var text command.Text
 	leaves := variant.Text(nil, v, k)
 	b.Steps += 4 * len(leaves)
@@ -178,7 +181,10 @@ func (b *Builder) text(v domain.Value, k int) command.Text {
 
 func (b *Builder) inputHole(h *domain.Taint) *command.Hole {
 	if b.holes == nil {
-		b.holes, b.Call.Inputs = map[*domain.Taint]*command.Hole{}, map[*command.Hole]trace.Input{}
+		b.holes = map[*domain.Taint]*command.Hole{}
+	}
+	if b.Call.Inputs == nil {
+		b.Call.Inputs = map[*command.Hole]trace.Input{}
 	}
 	if b.holes[h] == nil {
 		now := b.Refresh(h).(*domain.Taint)
@@ -186,7 +192,9 @@ func (b *Builder) inputHole(h *domain.Taint) *command.Hole {
 		if !now.Chars.Has('\n') {
 			flat.Chars, flat.FinalNewline = now.Chars.Without(charset.FinalNewline), now.Chars.Overlaps(charset.FinalNewline)
 		}
-		b.holes[h], b.Call.Inputs[flat] = flat, trace.InputOf(now, b.Stack, b.Call.Site, b.Call.Sink.Name)
+		input := trace.InputOf(now, b.Stack, b.Call.Site, b.Call.Sink.Name)
+		input.Doubt = cmp.Or(input.Doubt, b.Doubt)
+		b.holes[h], b.Call.Inputs[flat] = flat, input
 	}
 	return b.holes[h]
 }

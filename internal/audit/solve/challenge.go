@@ -64,6 +64,7 @@ func (s *solver) challenge() {
 	s.probe()
 	if slices.ContainsFunc(s.waiting(), s.mayUnsettle) {
 		s.giveUp(s.byCallers)
+		s.giveUpUntried()
 	}
 	if s.suspectRoots(s.isOpen); len(s.suspects) > 0 && s.vet() {
 		suspects := s.suspects
@@ -128,6 +129,16 @@ func (s *solver) giveUp(runs map[ir.Site]*sink.Call) {
 	}
 }
 
+// giveUpUntried undecides the calls of which no run shows whether their function's callers matter.
+func (s *solver) giveUpUntried() {
+	for at, code := range s.open {
+		if o := s.outlines[code]; o != nil && o.untried {
+			s.program.Undecide(at, "the callers of its function weren't all followed, which is a limit")
+			delete(s.open, at)
+		}
+	}
+}
+
 // traceCallers finds the functions whose arguments can unsettle a call that is clear, from the call's own function outwards.
 func (s *solver) traceCallers() {
 	queue := s.openFunctions()
@@ -138,7 +149,8 @@ func (s *solver) traceCallers() {
 			continue
 		}
 		// One that can't be tried is taken to matter.
-		o.challenged, s.unsettled = true, o.summary == nil || o.summary.IsHandler || o.code.Generator || s.machine.Steps > until
+		o.challenged, o.untried = true, o.summary == nil || o.code.Generator || s.machine.Steps > until
+		s.unsettled = o.untried || o.summary.IsHandler
 		if !s.unsettled && !o.summary.Registers && o.summary.Load == nil {
 			s.machine.Unfollowed = false
 			s.machine.SuspectCallers(o.summary.Sample)

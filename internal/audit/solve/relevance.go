@@ -26,7 +26,8 @@ type outline struct {
 	queued       bool
 	inDependency bool
 	// challenged is set once it is known whether its callers can unsettle a call that is clear, and matters if they can.
-	challenged, matters bool
+	// untried is set where that was presumed.
+	challenged, matters, untried bool
 }
 
 // mention is a function that uses a variable or a name; key is the property that it reads from the variable.

@@ -16,6 +16,7 @@ import (
 	"github.com/mcp-shellguard/shellguard/internal/audit/process"
 	"github.com/mcp-shellguard/shellguard/internal/audit/schema"
 	"github.com/mcp-shellguard/shellguard/internal/audit/sink"
+	"github.com/mcp-shellguard/shellguard/internal/audit/store"
 )
 
 // Program is the modules of one package.
@@ -32,6 +33,8 @@ type Program struct {
 	Observe func(*sink.Call) (stillClear bool)
 	// Unsettles reports whether a run would leave a call that is clear otherwise, without noting it.
 	Unsettles func(*sink.Call) bool
+	// Undecide is told why a call isn't clear, where no run shows it.
+	Undecide func(call ir.Site, reason string)
 	// Cancelled is asked between roots.
 	Cancelled func() bool
 }
@@ -77,7 +80,8 @@ func analyse(program *Program, unserved bool) Result {
 	}
 	s.machine = interp.New(program.Library, program.Budgets, s)
 	s.frameworks = framework.New(s.machine)
-	s.machine.Models = interp.Models{Builtins: builtin.New(s.machine), Schemas: schema.New(s.machine), Frameworks: s.frameworks, Sinks: process.New(s.machine)}
+	stores := store.New(s.machine)
+	s.machine.Models = interp.Models{Builtins: builtin.New(s.machine, stores), Schemas: schema.New(s.machine), Frameworks: s.frameworks, Sinks: process.New(s.machine, stores)}
 	for _, module := range program.Modules {
 		s.own[module] = true
 		s.machine.Declare(module)

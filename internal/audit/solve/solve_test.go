@@ -62,3 +62,10 @@ func TestTooManyHandlersAreALimit(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestACallWhoseCallersWereNotTriedIsNotClear(t *testing.T) {
+	program := "def shown(path):\n    yield os.system('cat ' + path)\ndef exported(path):\n    yield list(shown(path))\n" + tool("motd", "list(shown('/etc/motd'))")
+	if got := solvetest.Run(t, program, func(b *interp.Budgets) { b.ThoroughSteps = 0 }); !strings.Contains(fmt.Sprint(got.Doubts), "callers") {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -111,3 +111,6 @@ func (t *Table) Member(e *domain.External, name string) *domain.External {
 	}
 	return e.ByName[name]
 }
+
+// Knows reports whether the program has named a package.
+func (t *Table) Knows(path string) bool { return t.byPath[path] != nil }

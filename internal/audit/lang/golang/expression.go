@@ -63,7 +63,7 @@ func (l *lowerer) expression(expression ast.Expr) ir.Node {
 		if e.Low == nil && e.High == nil {
 			return l.expression(e.X)
 		}
-		return ir.Intrinsic(sliceHelper, l.expression(e.X), l.expression(e.Low), l.expression(e.High))
+		return ir.Intrinsic(sliceHelper, l.expression(e.X), l.expression(e.Low), l.expression(e.High), l.expression(e.Max))
 	case *ast.TypeAssertExpr:
 		if scalar := l.scalar(e.Type); scalar != nil {
 			return ir.Sequence(l.expression(e.X), scalar)

@@ -77,8 +77,13 @@ var standardFunctions = map[string]model.Model{
 	// What these give was read or made elsewhere, and is not input.
 	"{os,net,net/http,log,log/slog,time,context,database/sql,crypto/sha256,crypto/rand}.* path.Glob fmt.{Print,Printf,Println} go.{delete,close}": {Builtin: model.Opaque},
 
-	"os.MkdirTemp io/ioutil.TempDir":   {Builtin: model.TempName},
-	"os.CreateTemp io/ioutil.TempFile": {Builtin: model.TempName, Property: "Name()"},
+	"os.WriteFile io/ioutil.WriteFile":              model.On(model.WriteFile),
+	"os.ReadFile io/ioutil.ReadFile":                model.On(model.ReadFile),
+	"os.{Create,OpenFile}":                          model.On(model.CreateFile),
+	"database/sql..{Exec,Query,QueryRow}{,Context}": {Builtin: model.Query, Path: "database/sql"},
+	"database/sql..Scan":                            {Builtin: model.Fetch, Path: "database/sql"},
+	"os.MkdirTemp io/ioutil.TempDir":                {Builtin: model.TempName},
+	"os.CreateTemp io/ioutil.TempFile":              {Builtin: model.TempName, Property: "Name()"},
 
 	"fmt.Sprintf":                                        model.On(model.Printf),
 	"fmt.Fprintf":                                        model.On(model.WriteFormatted),

@@ -3,6 +3,7 @@ package golang
 import "github.com/mcp-shellguard/shellguard/internal/audit/model"
 
 var processes = model.Processes{
+	Environment: environment.Path,
 	// Any interpreter will do for a project's own sinks of code.
 	Eval: "node -e", Env: []string{"Env", "Command.Env"}, Stdin: []string{"Stdin"}, Path: "Path", Args: "Args", Pipe: "StdinPipe",
 }

@@ -198,6 +198,10 @@ func (l *lowerer) call(e *ast.CallExpression) ir.Node {
 		}
 	}
 	call.Pos = l.pos(e)
+	if _, imports := e.Callee.(*ast.DynamicImportExpression); imports {
+		// The parser gives the keyword no position.
+		call.Pos = ir.Pos(int(e.LeftParenthesis) - l.base - len("import"))
+	}
 	helper := helperOf(call.Callee)
 	if b := l.names[nameOf(e.Callee)]; helper == "" && b != nil && b.fromChunk && l.function.once {
 		// It is as good as certain to be the helper that wraps a module, if it is given a function at all.

@@ -78,10 +78,14 @@ var standardFunctions = map[string]model.Model{
 
 	// What these give was read or made elsewhere, and is not input.
 	"{winston,pino,bunyan,loglevel,debug,consola,@opentelemetry/api,fs,os,crypto,http,https,net,dns,console,axios,got,ky,undici,uuid,nanoid,glob,fast-glob,globby,tmp,mcp-shellguard}.* pino debug fetch node-fetch axios got Date": {Builtin: model.Opaque},
-	"process.{chdir,kill,emitWarning,stdout.write,stderr.write}": {Builtin: model.Opaque},
-	"tmp.{tmpName,tmpNameSync} tempy.temporary{File,Directory}":  {Builtin: model.TempName},
-	"tmp.{fileSync,dirSync}":                                     {Builtin: model.TempName, Property: "name"},
-	"tmp-promise.{file,dir}":                                     {Builtin: model.TempName, Property: "path"},
+	"process.{chdir,kill,emitWarning,stdout.write,stderr.write}":                                 {Builtin: model.Opaque},
+	"fs.{write,append,output}File{,Sync} fs.write{,Sync} Bun.write Deno.write{,Text}File{,Sync}": model.On(model.WriteFile),
+	"fs.readFile{,Sync} Deno.read{,Text}File{,Sync}":                                             model.On(model.ReadFile),
+	"fs.createWriteStream": model.On(model.CreateFile),
+	"fs.open{,Sync}":       model.On(model.OpenFile),
+	"tmp.{tmpName,tmpNameSync} tempy.temporary{File,Directory}": {Builtin: model.TempName},
+	"tmp.{fileSync,dirSync}":                                    {Builtin: model.TempName, Property: "name"},
+	"tmp-promise.{file,dir}":                                    {Builtin: model.TempName, Property: "path"},
 	"which which.sync Bun.which thenify util_promisify {bluebird,bluebird.Promise}.{resolve,all} thenify-all es6-promisify promisify-node": model.On(model.Identity),
 	"{bluebird,bluebird.Promise}.promisifyAll bluebird.Promise.promisify util-promisifyall":                                                model.On(model.Identity),
 	lastMatchHelper:              model.On(model.LastMatch),

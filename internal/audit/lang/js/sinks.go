@@ -7,11 +7,12 @@ import (
 )
 
 var processes = model.Processes{
+	Import: model.Sink{Name: "import", Form: model.Variadic, Program: "node --"}, Environment: "process.env",
 	Eval: "node -e", Shell: "shell", Raw: "raw",
 	Interpreter: []string{"execPath", "nodePath"}, InterpreterArgs: []string{"execArgv", "nodeOptions"},
 	Env: []string{"env"}, Stdin: []string{"input", "stdin"},
 	Within: []string{"nodeOptions"}, Servers: []string{"mcpServers"},
-	Writers: []string{"write", "end"}, Stream: "stdin",
+	Writers: []string{"write", "end", "writeFile", "appendFile"}, Stream: "stdin",
 }
 
 var guard = model.Guard{Name: "toolName", Executable: "executable", Patterns: "argsPatterns", Template: "argv", RunsInput: "runsInput", Params: "params"}

@@ -101,13 +101,24 @@ func (l *lowerer) adaptFeature(path string, e *syntax.Call, call *ir.Call) ir.No
 		table := l.temporary()
 		call.Callee = &ir.Global{Path: "dict"}
 		return ir.Sequence(&ir.Assign{Var: table, Value: call}, &ir.Set{Object: table, Key: ir.Str("data"), Value: table})
+	case opensPath(path, e):
+		if method, ok := call.Callee.(*ir.Get); ok && call.This == nil {
+			call.Callee, call.Args = &ir.Global{Path: "open"}, []ir.Node{method.Object, args[0]}
+			return call
+		}
 	case len(args) == 0:
+	case path == "json.dump" && len(args) == 2:
+		text := &ir.Call{Callee: &ir.Global{Path: "json.dumps"}, Args: args[:1], Named: call.Named, Pos: call.Pos}
+		return &ir.Call{Callee: &ir.Get{Object: args[1], Key: ir.Str("write")}, Args: []ir.Node{text}, Pos: call.Pos}
 	case container.MatchString(dottedName(e.Func, maxDots)):
 		return ir.Intrinsic(ownHelper, call)
 	case path == "range":
 		return ir.Intrinsic(timesHelper, &ir.List{Items: []ir.Node{&ir.Operator{Op: ir.Arithmetic, X: &ir.List{Items: args}}}})
 	case path == "os.getenv":
 		call.Callee = &ir.Get{Object: &ir.Global{Path: "os.environ"}, Key: ir.Str("get")}
+		return call
+	case path == "os.putenv":
+		call.Callee = &ir.Get{Object: &ir.Global{Path: "os.environ"}, Key: ir.Str("setdefault")}
 		return call
 	case path == "map" && len(args) > 2:
 		return l.starMap(args[0], l.zip(&ir.Call{Args: args[1:], Pos: call.Pos}), call.Pos)
@@ -200,6 +211,17 @@ func (l *lowerer) keepsArguments(s *syntax.FunctionDef) ir.Node {
 		given.Items = append(given.Items, param.Var)
 	}
 	return &ir.Set{Object: code.Params[0].Var, Key: ir.Str("args"), Value: given}
+}
+
+var fileMode = regexp.MustCompile(`^[rwax][bt+]*$`)
+
+// opensPath reports whether e is a method's call such as p.open("w"), of which the mode gives away that p is a path.
+func opensPath(path string, e *syntax.Call) bool {
+	if method, ok := e.Func.(*syntax.Attribute); !ok || method.Attr != "open" || path != "" || len(e.Args) != 1 {
+		return false
+	}
+	mode, ok := e.Args[0].(*syntax.Constant)
+	return ok && fileMode.MatchString(mode.Value)
 }
 
 // printed lowers print(..., file=f) as a write to f. It gives nil without that argument.

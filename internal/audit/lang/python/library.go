@@ -9,7 +9,7 @@ import (
 var library = sync.OnceValue(func() *model.Library {
 	return model.Load(model.Library{
 		Rows: model.Rows{
-			Functions: model.Expand(standardFunctions, featureFunctions, validators, encoders, sinks, remoteSinks, codeSinks, launchSinks, handlerFunctions),
+			Functions: model.Expand(standardFunctions, databases(), featureFunctions, validators, encoders, sinks, remoteSinks, codeSinks, launchSinks, handlerFunctions),
 			Methods:   model.WithHandlers(model.Expand(standardMethods, validatorMethods, inputMethods), handlerMethods),
 			Schemas:   model.Expand(types),
 		},
@@ -73,6 +73,8 @@ var standardFunctions = map[string]model.Model{
 	"asyncio.{run,wait_for,create_task,ensure_future,shield} iter dataclasses.dataclass contextlib.{contextmanager,asynccontextmanager} abc.abstractmethod": model.On(model.Identity),
 	"shutil.which urllib.parse.{urlparse,urlsplit}": model.On(model.Identity),
 	"os.{getenv,environ.get}":                       {Builtin: model.GetKey},
+	"os.environ.update":                             {Builtin: model.Merge},
+	"os.environ.setdefault":                         {Builtin: model.SetKey},
 	"os.environ.copy":                               {Builtin: model.Copy},
 	"typing.cast":                                   {Builtin: model.Identity, Subject: 2},
 	"importlib.import_module __import__":            model.On(model.Require),
@@ -85,17 +87,20 @@ var standardFunctions = map[string]model.Model{
 	"functools.partial": model.On(model.Partial),
 	"functools.wraps":   model.On(model.Wraps),
 	"asyncio.to_thread anyio.to_thread.run_sync anyio.run starlette.concurrency.run_in_threadpool": model.On(model.Invoke),
-	"json.loads":                             model.On(model.Decode).Named("s"),
-	"yaml.{safe_load,load} ast.literal_eval": model.On(model.Decode),
-	"json.dumps":                             model.On(model.Encode).Named("obj"),
-	"repr":                                   model.On(model.Repr),
+	"json.loads": model.On(model.Decode).Named("s"),
+	"json.load yaml.{safe_load,load} ast.literal_eval": model.On(model.Decode),
+	"json.dumps": model.On(model.Encode).Named("obj"),
+	"repr":       model.On(model.Repr),
 	"int float abs round ord hash id sum time.{time,monotonic} math.* os.getpid": {Builtin: model.GivesNumber},
 	"callable issubclass os.path.{exists,isfile,isdir}":                          {Builtin: model.GivesBool},
 
 	// What these give was read or made elsewhere, and is not input.
-	"{requests,httpx,aiohttp,urllib.request,logging,tempfile,glob,hashlib,uuid,secrets,datetime,socket,sqlite3,platform}.* open print type os.{listdir,walk,scandir,stat,getcwd} git.{Repo,Git}": {Builtin: model.Opaque},
-	"{boto3,botocore,kubernetes,docker,paramiko,asyncssh,redis,pymongo,psycopg,psycopg2,psutil,openai,anthropic,litellm}.* subprocess.CompletedProcess":                                          {Builtin: model.Opaque},
+	"{requests,httpx,aiohttp,urllib.request,logging,tempfile,glob,hashlib,uuid,secrets,datetime,socket,sqlite3,platform}.* print type os.{listdir,walk,scandir,stat,getcwd} git.{Repo,Git}": {Builtin: model.Opaque},
+	"{boto3,botocore,kubernetes,docker,paramiko,asyncssh,redis,pymongo,psycopg,psycopg2,psutil,openai,anthropic,litellm}.* subprocess.CompletedProcess":                                     {Builtin: model.Opaque},
 
+	"open {io,codecs,aiofiles}.open os.fdopen": model.On(model.OpenFile).Named("file mode"),
+	"os.open":  model.On(model.CreateFile),
+	"os.write": model.On(model.WriteFile),
 	"tempfile.{mkdtemp,mktemp,TemporaryDirectory}": {Builtin: model.TempName},
 	"tempfile.NamedTemporaryFile":                  {Builtin: model.TempName, Property: "name"},
 	"tempfile.mkstemp":                             {Builtin: model.TempName, Property: "1"},
@@ -143,13 +148,15 @@ var standardMethods = map[string]model.Model{
 	"run_in_executor": {Builtin: model.Invoke, Subject: 2},
 	"submit":          model.On(model.Invoke),
 	"run_until_complete enter_context enter_async_context": model.On(model.Identity),
-	"model_dump dict": {Builtin: model.NewMap},
-	"copy model_copy": {Builtin: model.Copy, Property: "update"},
-	"read_text read_bytes glob rglob iterdir stat": {Builtin: model.Opaque},
-	"joinpath with_name with_stem with_suffix":     {Builtin: model.Append},
-	"resolve absolute":                             {Builtin: model.PathResolve},
-	"exists is_file is_dir endswith":               {Builtin: model.GivesBool},
-	"count":                                        {Builtin: model.GivesNumber},
+	"model_dump dict":                          {Builtin: model.NewMap},
+	"copy model_copy":                          {Builtin: model.Copy, Property: "update"},
+	"read_text read_bytes":                     {Builtin: model.ReadFile},
+	"write_text write_bytes":                   {Builtin: model.WriteFile, Params: "data"},
+	"glob rglob iterdir stat":                  {Builtin: model.Opaque},
+	"joinpath with_name with_stem with_suffix": {Builtin: model.Append},
+	"resolve absolute":                         {Builtin: model.PathResolve},
+	"exists is_file is_dir endswith":           {Builtin: model.GivesBool},
+	"count":                                    {Builtin: model.GivesNumber},
 
 	"rstrip":                              {Builtin: model.TrimEnd},
 	"strip":                               {Builtin: model.Trim},
@@ -182,4 +189,19 @@ var standardMethods = map[string]model.Model{
 	"get":        {Builtin: model.GetKey},
 	"setdefault": {Builtin: model.SetDefault},
 	"update":     {Builtin: model.Merge},
+}
+
+// databases gives the methods that store values in each, and those that read them.
+func databases() map[string]model.Model {
+	const executes, fetches = "execute{,many,script}", "fetch{one,many,all}"
+	rows := map[string]model.Model{}
+	for name, methods := range map[string][2]string{
+		"sqlite3": {executes, fetches}, "psycopg": {executes, fetches}, "psycopg2": {executes, fetches},
+		"redis":   {"{set,setex,setnx,mset,hset,hmset,lpush,rpush,sadd,xadd,publish}", "{get,mget,hget,hgetall,lpop,rpop,blpop,brpop,lrange,smembers,xread,listen,get_message}"},
+		"pymongo": {"{insert,update,replace}_{one,many}", "{find,find_one,aggregate}"},
+	} {
+		rows[name+".."+methods[0]] = model.Model{Builtin: model.Query, Path: name}
+		rows[name+".."+methods[1]] = model.Model{Builtin: model.Fetch, Path: name}
+	}
+	return rows
 }

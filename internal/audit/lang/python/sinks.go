@@ -3,6 +3,7 @@ package python
 import "github.com/mcp-shellguard/shellguard/internal/audit/model"
 
 var processes = model.Processes{
+	Import: model.Sink{Name: "import_module", Form: model.Variadic, Program: "python --"}, Environment: "os.environ",
 	Eval: "python -c", Shell: "shell", Executable: "executable",
 	Env: []string{"env"}, Stdin: []string{"input"}, Within: []string{"params"}, Servers: []string{"mcpServers", "connections"},
 	Writers: []string{"write", "writelines", "communicate", "send", "sendall", "sendline"}, Stream: "stdin",

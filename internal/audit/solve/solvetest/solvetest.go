@@ -47,6 +47,7 @@ func Run(t *testing.T, program string, change func(*interp.Budgets)) (outcome Ou
 		Resolve:   func(_ *ir.Module, specifier string) (*ir.Module, string) { return nil, specifier },
 		IsTest:    func(*ir.Module) bool { return false },
 		Unsettles: func(run *sink.Call) bool { return len(run.Inputs) > 0 },
+		Undecide:  func(_ ir.Site, reason string) { outcome.Doubts = with(outcome.Doubts, reason) },
 		Cancelled: func() bool { return false },
 		Observe: func(run *sink.Call) bool {
 			outcome.note(run)

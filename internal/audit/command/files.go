@@ -1,0 +1,97 @@
+package command
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcp-shellguard/shellguard/internal/argv"
+)
+
+// File is one that the program has written input to.
+type File struct {
+	// Outline is that of its path.
+	Outline string
+	Content Text
+	// Presumed is set where that is too vague for more than a script's path to be taken for it.
+	Presumed bool
+}
+
+// Outline gives a path with one character for each stretch of input, and another for each of other unknown text.
+func Outline(path Text) string {
+	var outline []byte
+	for _, part := range path {
+		hole := byte(0)
+		if part.Hole != nil && part.Hole.Input {
+			hole = 1
+		}
+		if part.Hole == nil {
+			outline = append(outline, part.Literal...)
+		} else if len(outline) == 0 || outline[len(outline)-1] != hole {
+			outline = append(outline, hole)
+		}
+	}
+	return strings.TrimPrefix(string(outline), "./")
+}
+
+// SameFile reports whether two outlines are of one file, where either may be relative to a folder of the other.
+func SameFile(a, b string) bool {
+	return a == b || strings.HasSuffix(a, "/"+b) || strings.HasSuffix(b, "/"+a)
+}
+
+// encodedFile is a File with its contents encoded.
+type encodedFile struct {
+	File
+	content string
+}
+
+// runsFile judges what was written to the file that a use names, as a program, a script or one that an option loads.
+func (j *judge) runsFile(use argv.Use) {
+	if len(j.files) == 0 {
+		return
+	}
+	all, outline := j.files, Outline(j.decode(use.Text))
+	defer func() { j.files = all }()
+	for i, file := range all {
+		if !SameFile(file.Outline, outline) || file.Presumed && (use.Role != argv.Script || file.Outline != outline) {
+			continue
+		}
+		// A script may name itself.
+		j.files = slices.Delete(slices.Clone(all), i, i+1)
+		start, interpreter := len(j.found), []string{use.Program}
+		if use.Role == argv.Program {
+			interpreter = interpreterOf(file.content)
+		}
+		switch {
+		case use.Role == argv.Load:
+			for _, s := range j.inputs(file.content) {
+				j.report(Option, s, use.Program, use.Option, "as what "+use.Option+" loads")
+			}
+		case ReadsScript(Invocation{Argv: literalWords(interpreter)}):
+			saw, first := j.sawScript, j.firstScript
+			j.run(interpreter, file.content)
+			j.sawScript, j.firstScript = saw, first
+		default:
+			j.code(interpreter[0], "", file.content)
+		}
+		for k := start; k < len(j.found); k++ {
+			j.found[k].Reason += ", by way of a file"
+		}
+	}
+}
+
+// interpreterOf gives the words of a script's #! line. A shell runs one that has none.
+func interpreterOf(script string) []string {
+	line, _, _ := strings.Cut(script, "\n")
+	if line, ok := strings.CutPrefix(line, "#!"); ok && !argv.HasMark(line) && strings.TrimSpace(line) != "" {
+		return strings.Fields(line)
+	}
+	return []string{"sh"}
+}
+
+func literalWords(texts []string) []Word {
+	words := make([]Word, len(texts))
+	for i, text := range texts {
+		words[i].Text = Text{{Literal: text}}
+	}
+	return words
+}
