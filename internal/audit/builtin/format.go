@@ -39,7 +39,7 @@ func (m *Machine) quoteLiteral(v domain.Value, quote string, pos ir.Pos) domain.
 	for _, h := range m.TaintsIn(v) {
 		if h, ok := m.RefreshTaint(h).(*domain.Taint); ok {
 			escaped := m.Derive(h, domain.Constraint{Chars: h.Chars.Without(charset.Range(0, 31)), NoDash: h.NoDash})
-			escaped.Escaping = command.Escaping{Backslashed: charset.Of(quote + `\`)}
+			escaped.Escaping = domain.Escaped(command.Escaping{Backslashed: charset.Of(quote + `\`)})
 			escaped.Source.Encodes = v
 			inside.Add(m.Mark(escaped, pos, "quoted as a string literal, which is not shell quoting"), nil)
 		}

@@ -134,7 +134,7 @@ func (m *Machine) replaceInTaint(h *domain.Taint, r *replacement) domain.Value {
 	with, known := domain.StringOf(r.with)
 	p := r.pattern
 	if p == nil || !known {
-		result.Constraint, result.Escaping = domain.Unconstrained, command.Escaping{}
+		result.Constraint, result.Escaping = domain.Unconstrained, domain.Escaping{}
 		if !domain.Dynamic(r.with) {
 			result.Chars = h.Chars.Union(charset.Alnum)
 		}
@@ -148,26 +148,26 @@ func (m *Machine) replaceInTaint(h *domain.Taint, r *replacement) domain.Value {
 		with = with[:1] + matchMark
 	}
 	doubled := with[:len(with)/2]
-	note := "passed through a replace that leaves it dangerous"
+	note, escaping := "passed through a replace that leaves it dangerous", h.Escaping.Value()
 	switch {
 	case r.all && p.Lone == charset.Of("'") && command.QuotingOf(strings.ReplaceAll(with, matchMark, "'")):
-		result.Escaping.SingleQuotes, note = true, "escaped for single quotes"
+		escaping.SingleQuotes, note = true, "escaped for single quotes"
 	case r.all && with == matchMark+matchMark:
-		result.Escaping.Doubled = result.Escaping.Doubled.Union(p.Lone)
+		escaping.Doubled = escaping.Doubled.Union(p.Lone)
 	case r.all && with == doubled+doubled && (doubled == "'" || doubled == `"`) && p.Lone.Has(doubled[0]):
 		result.Chars = result.Chars.Without(p.Lone).Union(charset.Of(doubled))
-		result.Escaping.Doubled = result.Escaping.Doubled.Union(charset.Of(doubled))
+		escaping.Doubled = escaping.Doubled.Union(charset.Of(doubled))
 	case r.all && with == "`"+matchMark:
 		if p.Lone.Has('`') {
-			result.Escaping.Backticked = charset.Set{}
+			escaping.Backticked = charset.Set{}
 		}
-		result.Escaping.Backticked = result.Escaping.Backticked.Union(p.Lone)
+		escaping.Backticked = escaping.Backticked.Union(p.Lone)
 	case r.all && with == `\`+matchMark:
 		if p.Lone.Has('\\') {
 			// Backslashes that earlier steps added are doubled, and escape nothing any more.
-			result.Escaping = command.Escaping{}
+			escaping = command.Escaping{}
 		}
-		result.Escaping.Backslashed = result.Escaping.Backslashed.Union(p.Lone)
+		escaping.Backslashed = escaping.Backslashed.Union(p.Lone)
 	default:
 		added := charset.Of(strings.ReplaceAll(with, matchMark, ""))
 		if r.all && !strings.Contains(with, matchMark) {
@@ -175,15 +175,16 @@ func (m *Machine) replaceInTaint(h *domain.Taint, r *replacement) domain.Value {
 		}
 		result.Chars = result.Chars.Union(added)
 		// Spelling a line break as \n leaves the earlier escapes whole.
-		spelled := len(with) == 2 && with[0] == '\\' && charset.Alnum.Has(with[1]) && !result.Escaping.SingleQuotes
+		spelled := len(with) == 2 && with[0] == '\\' && charset.Alnum.Has(with[1]) && !escaping.SingleQuotes
 		if p.Alphabet.Overlaps(charset.Of(`'\`)) || !spelled && added.Overlaps(charset.Of(`'\`)) {
-			result.Escaping = command.Escaping{}
+			escaping = command.Escaping{}
 		}
-		if paired := result.Escaping.Doubled.Union(result.Escaping.Backticked).Union(charset.Of("`")); added.Overlaps(paired) || !r.all && p.Alphabet.Overlaps(paired) {
-			result.Escaping.Doubled, result.Escaping.Backticked = charset.Set{}, charset.Set{}
+		if paired := escaping.Doubled.Union(escaping.Backticked).Union(charset.Of("`")); added.Overlaps(paired) || !r.all && p.Alphabet.Overlaps(paired) {
+			escaping.Doubled, escaping.Backticked = charset.Set{}, charset.Set{}
 		}
 		keepsStart := with != "" && with[0] != '-' && !strings.HasPrefix(with, matchMark)
 		result.NoDash = h.NoDash && keepsStart || p.Unmatched.NoDash && (keepsStart || p.StripsDashes && with == "")
 	}
+	result.Escaping = domain.Escaped(escaping)
 	return m.Mark(result, r.pos, note)
 }

@@ -120,7 +120,7 @@ func (s *splitter) addInput(h *domain.Taint) {
 	}
 	splits := h.Chars.Overlaps(breaks)
 	if s.quotes {
-		escaped := h.Escaping.Word || s.quote == '\'' && h.Escaping.SingleQuotes
+		escaped := h.Escaping.Value().Word || s.quote == '\'' && h.Escaping.Value().SingleQuotes
 		splits = splits && !escaped && (s.quote == 0 || h.Chars.Has(s.quote))
 	}
 	piece := s.Derive(h, domain.Constraint{Chars: h.Chars, NoDash: h.NoDash})

@@ -208,8 +208,9 @@ func (m *Machine) quoteWord(v domain.Value) domain.Value {
 		switch v := v.(type) {
 		case *domain.Taint:
 			quoted := m.Derive(v, v.Constraint)
-			quoted.Escaping = v.Escaping
-			quoted.Escaping.Word = true
+			escaping := v.Escaping.Value()
+			escaping.Word = true
+			quoted.Escaping = domain.Escaped(escaping)
 			return quoted
 		case *domain.Const:
 			if charset.Of(v.Text).Without(charset.Alnum.Union(charset.Of("@%+=:,./-_"))) != (charset.Set{}) {

@@ -2,6 +2,7 @@ package domain
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
 )
@@ -39,9 +40,12 @@ func (l Constraint) and(other Constraint) Constraint {
 
 func (l *Constraint) or(other *Constraint) *Constraint {
 	switch {
+	case l == other || *l == *other:
+		return l
 	case l.Only != nil && other.Only != nil:
-		return &Constraint{Only: Join(l.Only, other.Only)}
-	case *l == *other:
+		if either := Join(l.Only, other.Only); either != l.Only {
+			return &Constraint{Only: either}
+		}
 		return l
 	case l.Only != nil:
 		return other.or(l)
@@ -95,12 +99,12 @@ func (g Facts) And(other Facts) Facts {
 	if len(g) == 0 {
 		return other
 	}
-	if len(other) == 0 {
+	if len(other) == 0 || slices.Equal(g, other) {
 		return g
 	}
 	both := make(Facts, 0, len(g)+len(other))
 	for _, f := range g {
-		if l := other.on(f.Cell); l != nil {
+		if l := other.on(f.Cell); l != nil && l != f.Constraint {
 			met := l.and(*f.Constraint)
 			f.Constraint = &met
 		}
@@ -115,6 +119,9 @@ func (g Facts) And(other Facts) Facts {
 }
 
 func (g Facts) or(other Facts) Facts {
+	if slices.Equal(g, other) {
+		return g
+	}
 	var either Facts
 	for _, f := range g {
 		if l := other.on(f.Cell); l != nil {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
-	"github.com/mcp-shellguard/shellguard/internal/audit/command"
 )
 
 // Values have no finite height: a loop can build a longer string, or a new object, on each turn. What is
@@ -130,11 +129,11 @@ func (f *features) addContents(c Contents, path uint64) {
 func (f *features) visitTaint(t *Taint, path uint64) {
 	type key struct {
 		chars    charset.Set
-		escaping command.Escaping
+		escaping Escaping
 		noDash   bool
 	}
 	kind := uint64(5)
-	if t.Constraint != Unconstrained || t.Escaping != (command.Escaping{}) {
+	if t.Constraint != Unconstrained || t.Escaping != (Escaping{}) {
 		kind = maphash.Comparable(seed, key{t.Chars, t.Escaping, t.NoDash})
 	}
 	if checked, ok := t.Source.Checked.Value.(*Constraint); ok && f.exact {

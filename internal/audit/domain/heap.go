@@ -280,21 +280,21 @@ func (heap *Heap) Attempt(body, rescue func()) {
 	body()
 	heap.attempt = outer
 	writes := heap.writesSince(&heap.Merges[top])
-	listed := map[*Cell]bool{}
-	for _, w := range slices.Backward(heap.attempted[mark:]) {
+	passing := heap.attempted[mark:]
+	for _, w := range slices.Backward(passing) {
 		// A list's last state has all that was added to it.
-		if w.Cell.Born < heap.Merges[top].opened && !listed[w.Cell] {
-			writes = append(writes, w)
+		if w.Cell.Born < heap.Merges[top].opened && (w.Cell.Kind != itemsCell || w.Cell.slot == 0) {
+			w.Cell.slot, writes = 1, append(writes, w)
 		}
-		if w.Cell.Kind == itemsCell {
-			listed[w.Cell] = true
-		}
+	}
+	for _, w := range passing {
+		w.Cell.slot = 0
 	}
 	heap.attempted = heap.attempted[:mark]
 	heap.Next(nil)
 	for _, w := range writes {
-		if w.Cell.Kind != ConstraintCell {
-			heap.Store(w.Cell, JoinCell(w.Cell, w.Value, w.Cell.Value))
+		if c := w.Cell; c.Kind != ConstraintCell && !covers(c.Value, w.Value) {
+			heap.Store(c, JoinCell(c, w.Value, c.Value))
 		}
 	}
 	heap.OpenBranches++

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"unique"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/command"
 	"github.com/mcp-shellguard/shellguard/internal/audit/ir"
@@ -56,11 +57,32 @@ type Source struct {
 type Taint struct {
 	Source *Source
 	Constraint
-	Escaping command.Escaping
+	Escaping Escaping
 	Trimmed  bool
 	// Tool is the name, or the names, of the tool that was being served.
 	Tool  Value
 	Trace *Event
+}
+
+// Escaping is an interned command.Escaping, which keeps a taint small. Its zero value is none.
+type Escaping struct {
+	handle unique.Handle[command.Escaping]
+}
+
+// Escaped interns e.
+func Escaped(e command.Escaping) Escaping {
+	if e == (command.Escaping{}) {
+		return Escaping{}
+	}
+	return Escaping{unique.Make(e)}
+}
+
+// Value gives what was interned.
+func (e Escaping) Value() command.Escaping {
+	if e == (Escaping{}) {
+		return command.Escaping{}
+	}
+	return e.handle.Value()
 }
 
 // Within gives h under a further constraint. Where that leaves no choice, it is no longer input.
@@ -79,7 +101,8 @@ func (h *Taint) Within(l Constraint) Value {
 
 // alike reports whether h and other would give the same findings.
 func (h *Taint) alike(other *Taint) bool {
-	return h.Source.Param == other.Source.Param && h.hasOriginOf(other) && h.Constraint == other.Constraint && h.Escaping == other.Escaping
+	return h.Source.Request.Handler == other.Source.Request.Handler && h.Source.Param == other.Source.Param &&
+		h.Escaping == other.Escaping && h.hasOriginOf(other) && h.Constraint == other.Constraint
 }
 
 // hasOriginOf reports whether both came from one tool, or are doubts of one weight.

@@ -41,21 +41,37 @@ func Join(a, b Value) Value {
 	if joined := joinSharingPrefix(a, b); joined != nil {
 		return joined
 	}
-	if u, ok := a.(*Union); ok && u.covers(b) {
+	if covers(a, b) {
 		return a
 	}
-	u := UnionBuilder{Alts: make([]Alt, 0, altCount(a)+altCount(b))}
+	u := UnionBuilder{Alts: make([]Alt, 0, max(altCount(a), altCount(b))+min(altCount(a), altCount(b), 4))}
 	u.Add(a, nil)
 	u.Add(b, nil)
 	return u.Value()
 }
 
-// covers reports whether joining v to u would change nothing.
-func (u *Union) covers(v Value) bool {
-	return Every(v, func(v Value) bool {
-		i := indexOf(u.Alts, v)
-		return i >= 0 && u.Alts[i].Facts == nil
-	})
+// covers reports whether joining v to all would change nothing.
+func covers(all, v Value) bool {
+	u, isUnion := all.(*Union)
+	if !isUnion || v == nil {
+		return all == v
+	}
+	next := 0
+	for _, a := range Alts(v) {
+		if next = indexFrom(u.Alts, next, a.Value); next < 0 || u.Alts[next].Facts != nil && !slices.Equal(u.Alts[next].Facts, a.Facts) {
+			return false
+		}
+		next++
+	}
+	return true
+}
+
+// indexFrom is indexOf with a guess. Unions that are joined mostly come from one, and so have its order.
+func indexFrom(alts []Alt, guess int, v Value) int {
+	if guess < len(alts) && alts[guess].Value == v {
+		return guess
+	}
+	return indexOf(alts, v)
 }
 
 func altCount(v Value) int {
@@ -88,18 +104,21 @@ func (u *UnionBuilder) Add(v Value, g Facts) {
 		if u.Alts == nil {
 			u.Alts = make([]Alt, 0, len(v.Alts)+1)
 		}
+		next := 0
 		for _, a := range v.Alts {
-			u.addUnlessAmong(earlier, Alt{a.Value, a.Facts.And(g)})
+			if i := indexFrom(u.Alts[:earlier], next, a.Value); i >= 0 {
+				u.Alts[i].Facts, next = u.Alts[i].Facts.or(a.Facts.And(g)), i+1
+			} else {
+				u.admit(Alt{a.Value, a.Facts.And(g)})
+			}
 		}
 	default:
 		u.addOne(Alt{v, g})
 	}
 }
 
-func (u *UnionBuilder) addOne(a Alt) { u.addUnlessAmong(len(u.Alts), a) }
-
-func (u *UnionBuilder) addUnlessAmong(count int, a Alt) {
-	if i := indexOf(u.Alts[:count], a.Value); i >= 0 {
+func (u *UnionBuilder) addOne(a Alt) {
+	if i := indexOf(u.Alts, a.Value); i >= 0 {
 		u.Alts[i].Facts = u.Alts[i].Facts.or(a.Facts)
 		return
 	}

@@ -163,13 +163,16 @@ func (m *Machine) eachOfMany(item domain.Value, visit func(domain.Value, bool)) 
 		if m.Dead || !domain.Tainted(item) {
 			return
 		}
-		checked = slices.DeleteFunc(m.CheckedSince(mark), func(f domain.Fact) bool { return !m.belongsTo(f.Cell, item) })
+		if checked = m.CheckedSince(mark); checked != nil {
+			taints := m.TaintsIn(item)
+			checked = slices.DeleteFunc(checked, func(f domain.Fact) bool { return !belongsTo(f.Cell, taints) })
+		}
 	})
 	m.Assume(checked)
 }
 
-// belongsTo reports whether c holds the checks of input that v is or contains.
-func (m *Machine) belongsTo(c *domain.Cell, v domain.Value) bool {
+// belongsTo reports whether c holds the checks of one of the taints, or of a part of one.
+func belongsTo(c *domain.Cell, taints []*domain.Taint) bool {
 	var below func(s *domain.Source) bool
 	below = func(s *domain.Source) bool {
 		for _, child := range s.Children {
@@ -179,10 +182,5 @@ func (m *Machine) belongsTo(c *domain.Cell, v domain.Value) bool {
 		}
 		return c == &s.Checked
 	}
-	for _, h := range m.TaintsIn(v) {
-		if below(h.Source) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(taints, func(t *domain.Taint) bool { return below(t.Source) })
 }

@@ -330,7 +330,7 @@ func (m *Machine) looseProperty(o *domain.Object, name string) domain.Value {
 		return nil
 	}
 	return domain.Join(domain.Undefined, domain.Map(o.Loose.Values.Value, func(v domain.Value) domain.Value {
-		if h, ok := v.(*domain.Taint); ok && h.Source.Key == domain.AnyKey && h.Source.Parent.Named && h.Escaping == (domain.Taint{}).Escaping {
+		if h, ok := v.(*domain.Taint); ok && h.Source.Key == domain.AnyKey && h.Source.Parent.Named && h.Escaping == (domain.Escaping{}) {
 			whole := *h
 			whole.Source = h.Source.Parent
 			return m.Child(&whole, name)

@@ -3,7 +3,6 @@ package interp
 import (
 	"slices"
 
-	"github.com/mcp-shellguard/shellguard/internal/audit/command"
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
 )
 
@@ -99,7 +98,7 @@ func (m *Machine) isWritable(v domain.Value) bool {
 
 func isUnconstrained(v domain.Value) bool {
 	t, ok := v.(*domain.Taint)
-	return ok && t.Constraint == domain.Unconstrained && t.Escaping == (command.Escaping{})
+	return ok && t.Constraint == domain.Unconstrained && t.Escaping == (domain.Escaping{})
 }
 
 // effectsOf does what a deferred call is known to, and gives the input that it may give besides its arguments.

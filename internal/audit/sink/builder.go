@@ -188,7 +188,7 @@ func (b *Builder) inputHole(h *domain.Taint) *command.Hole {
 	}
 	if b.holes[h] == nil {
 		now := b.Refresh(h).(*domain.Taint)
-		flat := &command.Hole{Input: !b.InDeadCode, Chars: now.Chars, NoDash: now.NoDash, Escaping: now.Escaping}
+		flat := &command.Hole{Input: !b.InDeadCode, Chars: now.Chars, NoDash: now.NoDash, Escaping: now.Escaping.Value()}
 		if !now.Chars.Has('\n') {
 			flat.Chars, flat.FinalNewline = now.Chars.Without(charset.FinalNewline), now.Chars.Overlaps(charset.FinalNewline)
 		}
