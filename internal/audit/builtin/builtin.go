@@ -24,6 +24,8 @@ type Machine struct {
 	searches  []search
 	listeners map[channel]*domain.Cell
 	symbols   int
+	// scoped holds what tools have kept while they called a function, by what keeps it.
+	scoped map[*domain.Opaque]*scoped
 	// failures holds the errors with input that the latest request made.
 	failures []*domain.Sequence
 	// answers holds, for each place that makes a promise, the input that another request resolved it with.
@@ -32,7 +34,7 @@ type Machine struct {
 
 // New returns the built-ins of a machine.
 func New(m *interp.Machine, stores *store.Machine) *Machine {
-	return &Machine{Machine: m, stores: stores, patterns: map[regex.Source]*regex.Pattern{}, listeners: map[channel]*domain.Cell{}, answers: map[*ir.Call]*domain.Cell{}}
+	return &Machine{Machine: m, stores: stores, patterns: map[regex.Source]*regex.Pattern{}, listeners: map[channel]*domain.Cell{}, answers: map[*ir.Call]*domain.Cell{}, scoped: map[*domain.Opaque]*scoped{}}
 }
 
 // builtin implements a model.Builtin. Its subject is c.this.

@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
 	"github.com/mcp-shellguard/shellguard/internal/audit/interp"
@@ -70,9 +71,7 @@ func carrierBuiltins() map[model.Builtin]builtin {
 			m.Set(holder(c), slot, domain.Join(m.Index(holder(c), slot), m.Arg(c, -1)))
 			return domain.Unknown
 		},
-		model.Kept: func(m *Machine, c *domain.Call) domain.Value {
-			return domain.Join(m.Index(holder(c), slot), domain.AnyElement(c.Args))
-		},
+		model.Kept:      (*Machine).kept,
 		model.FromCodes: func(m *Machine, c *domain.Call) domain.Value { return m.fromCodes(c.This, c.Pos()) },
 	}
 }
@@ -181,15 +180,66 @@ func holder(c *domain.Call) domain.Value {
 	return domain.OrUnknown(domain.Filter(c.This, func(v domain.Value) bool { return !domain.IsTextual(v) }))
 }
 
+// scoped is what roots have kept while they called a function. No tool runs within another's call,
+// so each sees only its own. What they have started, and goes on later, sees all.
+type scoped struct {
+	all domain.Cell
+	own domain.Value
+	// root is when the one that kept own began.
+	root int32
+}
+
+func (m *Machine) scopedIn(c *domain.Call) *scoped {
+	e, ok := holder(c).(*domain.External)
+	if !ok {
+		return nil
+	}
+	if m.scoped[e.State] == nil {
+		m.scoped[e.State] = &scoped{}
+	}
+	s := m.scoped[e.State]
+	if s.root != m.RootStart {
+		s.own, s.root = nil, m.RootStart
+	}
+	return s
+}
+
 func (m *Machine) keep(c *domain.Call) domain.Value {
-	outer := m.Index(holder(c), slot)
-	if m.Set(holder(c), slot, m.Arg(c, 0)); len(c.Args) < 2 {
+	v := m.Arg(c, 0)
+	if len(c.Args) < 2 {
+		m.Set(holder(c), slot, v)
 		return domain.Unknown
 	}
-	result := m.Callback(m.Arg(c, 1), domain.DropFirst(domain.DropFirst(c.Args))...)
-	// What the function has started may still see it.
-	m.Set(holder(c), slot, domain.Join(outer, m.Arg(c, 0)))
-	return result
+	call := func() domain.Value { return m.Callback(m.Arg(c, 1), domain.DropFirst(domain.DropFirst(c.Args))...) }
+	// In either case, what the function has started may still see it afterwards.
+	if s := m.scopedIn(c); s != nil && !m.MayEncloseTools() && !m.InDeadCode {
+		outer := s.own
+		s.own = v
+		m.Put(&s.all, nil, domain.Join(s.all.Value, v), true)
+		defer func() { s.own = domain.Join(outer, v) }()
+		return call()
+	}
+	outer := m.Index(holder(c), slot)
+	m.Set(holder(c), slot, v)
+	defer m.Set(holder(c), slot, domain.Join(outer, v))
+	return call()
+}
+
+func (m *Machine) kept(c *domain.Call) domain.Value {
+	// Where nothing was kept, there is no object that all requests would then share.
+	v := domain.Map(m.Index(holder(c), slot), func(v domain.Value) domain.Value {
+		if e, ok := v.(*domain.External); ok && strings.HasSuffix(e.Path, slot.Text) {
+			return domain.Unknown
+		}
+		return v
+	})
+	v = domain.Join(v, domain.AnyElement(c.Args))
+	if s := m.scopedIn(c); s != nil && (m.Serving() || m.Request == nil) {
+		return domain.Join(s.own, v)
+	} else if s != nil {
+		return domain.Join(m.ReadCell(&s.all), v)
+	}
+	return v
 }
 
 // fromCodes gives text. A number is never input, but it may have been computed from some, and then picks any character.

@@ -60,8 +60,8 @@ type Invocation struct {
 	Env          []Variable
 	// Stdin is what is written to the process.
 	Stdin Text
-	// Files are those with input that it may name.
-	Files []File
+	// File, if set, is one with input that it may name.
+	File *File
 	// Remote is true where a library runs this on another host, a device or a container.
 	Remote bool
 	// Launch is true for the server that an MCP stdio client starts.

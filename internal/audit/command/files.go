@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/argv"
+	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
 )
 
 // File is one that the program has written input to.
@@ -38,45 +39,45 @@ func SameFile(a, b string) bool {
 	return a == b || strings.HasSuffix(a, "/"+b) || strings.HasSuffix(b, "/"+a)
 }
 
-// encodedFile is a File with its contents encoded.
-type encodedFile struct {
-	File
-	content string
+// RunsFile reports whether the contents of file would be run, or loaded by an option.
+func RunsFile(inv Invocation, file File) bool {
+	probe := &Hole{Input: true, Chars: charset.All}
+	file.Content = Text{{Hole: probe}}
+	inv.Stdin, inv.Env, inv.File = nil, nil, &file
+	return slices.ContainsFunc(Judge(inv), func(in Injection) bool { return in.Hole == probe })
 }
 
 // runsFile judges what was written to the file that a use names, as a program, a script or one that an option loads.
 func (j *judge) runsFile(use argv.Use) {
-	if len(j.files) == 0 {
+	file := j.file
+	if file == nil {
 		return
 	}
-	all, outline := j.files, Outline(j.decode(use.Text))
-	defer func() { j.files = all }()
-	for i, file := range all {
-		if !SameFile(file.Outline, outline) || file.Presumed && (use.Role != argv.Script || file.Outline != outline) {
-			continue
-		}
-		// A script may name itself.
-		j.files = slices.Delete(slices.Clone(all), i, i+1)
-		start, interpreter := len(j.found), []string{use.Program}
-		if use.Role == argv.Program {
-			interpreter = interpreterOf(file.content)
-		}
-		switch {
-		case use.Role == argv.Load:
-			for _, s := range j.inputs(file.content) {
-				j.report(Option, s, use.Program, use.Option, "as what "+use.Option+" loads")
-			}
-		case ReadsScript(Invocation{Argv: literalWords(interpreter)}):
-			saw, first := j.sawScript, j.firstScript
-			j.run(interpreter, file.content)
-			j.sawScript, j.firstScript = saw, first
-		default:
-			j.code(interpreter[0], "", file.content)
-		}
-		for k := start; k < len(j.found); k++ {
-			j.found[k].Reason += ", by way of a file"
-		}
+	if outline := Outline(j.decode(use.Text)); !SameFile(file.Outline, outline) || file.Presumed && (use.Role != argv.Script || file.Outline != outline) {
+		return
 	}
+	// A script may name itself.
+	j.file = nil
+	start, interpreter := len(j.found), []string{use.Program}
+	if use.Role == argv.Program {
+		interpreter = interpreterOf(j.content)
+	}
+	switch {
+	case use.Role == argv.Load:
+		for _, s := range j.inputs(j.content) {
+			j.report(Option, s, use.Program, use.Option, "as what "+use.Option+" loads")
+		}
+	case ReadsScript(Invocation{Argv: literalWords(interpreter)}):
+		saw, first := j.sawScript, j.firstScript
+		j.run(interpreter, j.content)
+		j.sawScript, j.firstScript = saw, first
+	default:
+		j.code(interpreter[0], "", j.content)
+	}
+	for k := start; k < len(j.found); k++ {
+		j.found[k].Reason += ", by way of a file"
+	}
+	j.file = file
 }
 
 // interpreterOf gives the words of a script's #! line. A shell runs one that has none.

@@ -21,8 +21,8 @@ func judged(inv Invocation) *judge {
 		j.variable(j.encode(v.Name), j.encode(v.Value))
 	}
 	stdin := j.encode(inv.Stdin)
-	for _, file := range inv.Files {
-		j.files = append(j.files, encodedFile{file, j.encode(file.Content)})
+	if j.file = inv.File; j.file != nil {
+		j.content = j.encode(j.file.Content)
 	}
 	if !slices.ContainsFunc(j.slots, func(s slot) bool { return s.live }) {
 		return j
@@ -79,7 +79,7 @@ func isLiteral(text Text) bool {
 // ReadsScript reports whether what is written to the process would be run, as a shell line or as code.
 func ReadsScript(inv Invocation) bool {
 	probe := &Hole{Input: true, Chars: charset.All}
-	inv.Stdin, inv.Env, inv.Files = Text{{Hole: probe}}, nil, nil
+	inv.Stdin, inv.Env, inv.File = Text{{Hole: probe}}, nil, nil
 	return slices.ContainsFunc(Judge(inv), func(in Injection) bool { return in.Hole == probe })
 }
 
@@ -125,8 +125,10 @@ type judge struct {
 	slots    []slot
 	found    []Injection
 	presumed []*Hole
-	files    []encodedFile
-	launch   bool
+	// content is that of file, encoded.
+	file    *File
+	content string
+	launch  bool
 
 	// fuel is the number of bytes left to look at: scripts that repeat "$@" grow exponentially.
 	fuel  int

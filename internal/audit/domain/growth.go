@@ -149,7 +149,7 @@ func (f *features) visitTaint(t *Taint, path uint64) {
 		param, _, _ = strings.Cut(param, ".")
 	}
 	tool, _ := StringOf(t.Tool)
-	origin := maphash.Comparable(seed, t.Source.Request.Handler) + maphash.String(seed, param) + 3*maphash.String(seed, tool)
+	origin := maphash.String(seed, t.Source.Request.Handler.Name) + maphash.String(seed, param) + 3*maphash.String(seed, tool)
 	f.found = append(f.found, feature{mix(path+kind, origin), MoreInput, t.Source.Request})
 }
 

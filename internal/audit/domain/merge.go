@@ -45,7 +45,7 @@ func (heap *Heap) joinWrites(outcomes []outcome) {
 		if j.Cell.Kind == itemsCell && heap.Request != nil {
 			j.Value = noteWhenEmpty(j.Cell, j.Value.(*Sequence), outcomes)
 		}
-		heap.Steps += 1 + SizeOf(j.Value)
+		heap.Steps += altCount(j.Value) + len(PartsOf(j.Value))
 		if j.Value != j.Cell.Value {
 			heap.Store(j.Cell, j.Value)
 		}

@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 )
@@ -43,6 +44,8 @@ type Object struct {
 	Items Cell
 	// Loose holds what was stored under keys that aren't known.
 	Loose *LooseFields
+	// missing holds the cells of what was looked for in a shared object, and may yet be added to it.
+	missing *missingFields
 	// Bases are asked for what it lacks: prototypes, and values spread into it whose keys aren't known.
 	Bases []Value
 	// Class is set on a prototype.
@@ -87,6 +90,48 @@ type Field struct {
 
 // LooseFields joins the properties whose names aren't known.
 type LooseFields struct{ Keys, Values Cell }
+
+type missingFields struct {
+	named map[string]*Cell
+	loose LooseFields
+}
+
+// TouchMissing notes that o is read for a property which it may lack, and which another root may add.
+func (heap *Heap) TouchMissing(o *Object, name string) {
+	if !heap.IsShared(o.Born) {
+		return
+	}
+	if o.missing == nil {
+		o.missing = &missingFields{map[string]*Cell{}, LooseFields{Cell{Born: o.Born}, Cell{Born: o.Born}}}
+	}
+	c := cmp.Or(o.Own(name), o.missing.named[name])
+	if c == nil {
+		c = &Cell{Born: o.Born}
+		o.missing.named[name] = c
+	}
+	heap.Touch(c)
+	heap.Touch(&o.missing.loose.Values)
+}
+
+// NewField gives o a property that has no value yet.
+func (o *Object) NewField(name string) *Cell {
+	c := &Cell{Born: o.Born}
+	if o.missing != nil {
+		c = cmp.Or(o.missing.named[name], c)
+	}
+	o.AddField(name, c)
+	return c
+}
+
+// Loosen gives the properties of o whose names aren't known, of which there may be none yet.
+func (o *Object) Loosen() *LooseFields {
+	if o.Loose == nil && o.missing != nil {
+		o.Loose = &o.missing.loose
+	} else if o.Loose == nil {
+		o.Loose = &LooseFields{Cell{Born: o.Born}, Cell{Born: o.Born}}
+	}
+	return o.Loose
+}
 
 // Getter is a property that is computed by a call.
 type Getter struct{ Function Value }

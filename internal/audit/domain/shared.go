@@ -137,7 +137,7 @@ func (heap *Heap) copyWritten(from, to *Object) {
 	for _, f := range from.Fields {
 		if input := Filter(f.Cell.Value, Tainted); f.Cell.Written && input != nil {
 			if to.Own(f.Name) == nil {
-				to.AddField(f.Name, &Cell{Born: to.Born})
+				to.NewField(f.Name)
 			}
 			to.Hold(input)
 			heap.Store(to.Own(f.Name), JoinCell(f.Cell, to.OwnValue(f.Name), input))

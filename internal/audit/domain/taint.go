@@ -312,7 +312,7 @@ func (heap *Heap) PassOn(from ...Value) Value {
 
 // MapText rewrites each constant, taint and unknown in the string v.
 func (heap *Heap) MapText(v Value, f func(Value) Value) Value {
-	heap.Steps += SizeOf(v)
+	heap.Steps += altCount(v)
 	return Map(v, func(v Value) Value {
 		switch v := v.(type) {
 		case *Sequence:

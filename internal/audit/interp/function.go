@@ -37,7 +37,7 @@ func (m *Machine) functionProperty(f *domain.Function, name string) domain.Value
 		}
 	}
 	if f.Properties != nil {
-		m.Touch(&f.Properties.Items)
+		m.TouchMissing(f.Properties, name)
 		if v, _ := m.Find(f, f.Properties, name, MaxInheritance); v != nil {
 			if !domain.IsCode(v) && m.mutated[name] {
 				return mayChange(v)

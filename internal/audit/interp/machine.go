@@ -167,6 +167,11 @@ func (m *Machine) SettingUp() bool { return m.RootStart == settingUp }
 // Serving reports whether a handler is running.
 func (m *Machine) Serving() bool { return m.Request != nil && m.Request.Handler != nil }
 
+// MayEncloseTools reports whether a tool's handler may run within the running code, as it does within a route's.
+func (m *Machine) MayEncloseTools() bool {
+	return m.SettingUp() || m.Serving() && !m.root.servesTools()
+}
+
 // Observe tells the solver of a run of a sink.
 func (m *Machine) Observe(run *sink.Call) {
 	hasInput := run.Again || run.HasInput

@@ -23,6 +23,11 @@ func (m *Machine) keyName(key domain.Value) (string, bool) {
 	return "", false
 }
 
+func (m *Machine) isUnnamed(key domain.Value) bool {
+	_, known := m.keyName(key)
+	return !known
+}
+
 // access reads a property as the source does at n.
 func (m *Machine) access(n *ir.Get, from, key domain.Value) domain.Value {
 	if !n.Indexed {
@@ -67,12 +72,21 @@ func (m *Machine) Index(from, key domain.Value) domain.Value {
 	if len(domain.Alts(key)) > domain.MaxAlternatives && !domain.Tainted(key) {
 		return m.indexByMany(from, key)
 	}
+	if input, several := domain.Filter(key, isTaint).(*domain.Union); several && len(input.Alts) > 2 {
+		// Each would pick the same entries, and no check would hold for all of them.
+		key = domain.Join(domain.Filter(key, func(v domain.Value) bool { return !isTaint(v) }), m.Derive(input.Alts[0].Value.(*domain.Taint), domain.Unconstrained))
+	}
 	return domain.OrUnknown(domain.Map(key, func(key domain.Value) domain.Value {
 		if name, ok := m.keyName(key); ok {
 			return m.Get(from, name)
 		}
 		return domain.Map(from, func(from domain.Value) domain.Value { return m.anyProperty(from, key) })
 	}))
+}
+
+func isTaint(v domain.Value) bool {
+	_, ok := v.(*domain.Taint)
+	return ok
 }
 
 // indexByMany reads the entries of a table that the keys name. All other keys count as one.
@@ -88,7 +102,7 @@ func (m *Machine) indexByMany(from, keys domain.Value) domain.Value {
 			u.Add(m.Refresh(entry), key.Facts)
 		}
 	}
-	if u.Add(m.Get(table, domain.AnyKey), nil); domain.Some(keys, func(key domain.Value) bool { _, known := m.keyName(key); return !known }) {
+	if u.Add(m.Get(table, domain.AnyKey), nil); domain.Some(keys, m.isUnnamed) {
 		for _, entry := range domain.Alts(m.anyProperty(table, domain.Unknown)) {
 			if !slices.ContainsFunc(u.Alts, func(a domain.Alt) bool { return a.Value == entry.Value }) {
 				u.Add(entry.Value, nil)
@@ -273,8 +287,7 @@ func (m *Machine) objectProperty(o *domain.Object, name string) (domain.Value, b
 		v = cmp.Or(m.CallHook(v, hooks.DescribeGet, o, domain.Unknown), v)
 	}
 	if v == nil || o.Kind == domain.MapObject {
-		// Another root may yet add it.
-		m.Touch(&o.Items)
+		m.TouchMissing(o, name)
 		if m.suspicion != nil && m.mutated[name] {
 			v = m.suspectedIn(name, v, &o.Items, true)
 		} else {

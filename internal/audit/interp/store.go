@@ -31,6 +31,10 @@ func (m *Machine) Set(target, key, v domain.Value) {
 	v = domain.OrUnknown(v)
 	targets, keys := domain.Alts(domain.Filter(target, domain.NotNull)), domain.Alts(key)
 	certain := len(targets) == 1 && len(keys) == 1
+	if unnamed := domain.Filter(key, m.isUnnamed); unnamed != nil && len(keys) > 1 {
+		// These all go to one place.
+		keys = append(slices.DeleteFunc(slices.Clone(keys), func(k domain.Alt) bool { return m.isUnnamed(k.Value) }), domain.Alt{Value: unnamed})
+	}
 	m.Steps += len(targets) * len(keys)
 	for _, t := range targets {
 		switch t := t.Value.(type) {
@@ -126,8 +130,7 @@ func (m *Machine) Writable(v domain.Value) *domain.Object {
 func (m *Machine) SetField(o *domain.Object, name string, v domain.Value, certain bool) {
 	c := o.Own(name)
 	if c == nil {
-		c = &domain.Cell{Born: o.Born}
-		o.AddField(name, c)
+		c = o.NewField(name)
 		if m.NoteToolObject(o, name, v) {
 			m.registrations++
 		}
@@ -148,9 +151,7 @@ func (m *Machine) SetField(o *domain.Object, name string, v domain.Value, certai
 
 // SetLoose writes a property whose name isn't known.
 func (m *Machine) SetLoose(o *domain.Object, key, v domain.Value) {
-	if o.Loose == nil {
-		o.Loose = &domain.LooseFields{Keys: domain.Cell{Born: o.Born}, Values: domain.Cell{Born: o.Born}}
-	}
+	o.Loosen()
 	o.Hold(domain.Filter(key, domain.Tainted))
 	o.Hold(v)
 	m.Put(&o.Loose.Keys, &o.Items, domain.Join(o.Loose.Keys.Value, key), true)

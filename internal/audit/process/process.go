@@ -164,7 +164,8 @@ func (r *run) addTemplate(c *domain.Call) {
 		// The library quotes for whichever shell it uses.
 		shell = nil
 	}
-	r.addLine(command.Invocation{Env: r.variables(options), Files: r.files(line)}, shell, []domain.Value{domain.NewText(line)})
+	r.addLine(command.Invocation{Env: r.variables(options)}, shell, []domain.Value{domain.NewText(line)})
+	r.addFiles(line)
 	r.builder.AddScript(r.call.Invocations, r.Option(options, r.keys.Stdin, domain.Tainted))
 }
 
@@ -189,7 +190,7 @@ func (r *run) addLine(like command.Invocation, shell domain.Value, line []domain
 func (r *run) addProcess(o operands) {
 	call, row := r.call, r.row
 	o.argv = r.builder.WithCheckedHead(o.argv)
-	like := command.Invocation{Env: r.variables(o.options), Files: r.files(o.argv), Launch: row.Launch, Remote: row.Remote}
+	like := command.Invocation{Env: r.variables(o.options), Launch: row.Launch, Remote: row.Remote}
 	call.DynamicCommand = call.DynamicCommand || domain.Dynamic(r.ElementAt(o.argv, 0))
 	call.DynamicArgs = call.DynamicArgs || slices.ContainsFunc(domain.DropFirst(o.argv), domain.Dynamic)
 	call.NoTimeout, call.NoMaxBuffer = r.lacks(o.options, row.Timeout), r.lacks(o.options, row.MaxBuffer)
@@ -215,6 +216,7 @@ func (r *run) addProcess(o operands) {
 		}
 	}
 	r.builder.AddScript(call.Invocations, r.Option(o.options, r.keys.Stdin, domain.Tainted))
+	r.addFiles(o.argv)
 	if row.Form != model.ProgramAndList {
 		shell = nil
 	}

@@ -40,18 +40,24 @@ func isClosed(v domain.Value) bool {
 
 var presumedFile = &domain.Doubt{Reason: "its script may be a file that input was written to"}
 
-func (r *run) files(argv []domain.Value) (files []command.File) {
-	if r.row.Remote {
-		return nil
-	}
-	for _, file := range r.stores.Mentioned(argv) {
+// addFiles adds what the invocations so far do with the files that hold input, of which argv may name some.
+func (r *run) addFiles(argv []domain.Value) {
+	invocations := r.call.Invocations
+	for _, written := range r.stores.Mentioned(argv) {
 		builder := r.builder
-		if file.Presumed {
+		if written.Presumed {
 			builder = &sink.Builder{Heap: &r.Heap, Call: r.call, Doubt: presumedFile}
 		}
-		for k := range variant.Count(file.Content) {
-			files = append(files, command.File{Outline: file.Outline, Content: builder.Text(file.Content, k), Presumed: file.Presumed})
+		for _, invocation := range invocations {
+			file := command.File{Outline: written.Outline, Presumed: written.Presumed}
+			if invocation.Remote || invocation.File != nil || !command.RunsFile(invocation, file) {
+				continue
+			}
+			for k := range variant.Count(written.Content) {
+				spelled := file
+				spelled.Content, invocation.File = builder.Text(written.Content, k), &spelled
+				r.call.Invocations = append(r.call.Invocations, invocation)
+			}
 		}
 	}
-	return files
 }

@@ -43,9 +43,9 @@ func (s *solver) AddHandler(h *domain.Handler) bool {
 	}
 	// The same code under the same name, around the same functions, is the same handler made again.
 	like := handlerKey{h.Name, f.Code, h.Use}
-	room := 2
+	room := 1
 	if s.machine.Request != nil || s.running != nil && s.IsTest(s.running.Site.Module) {
-		like.use = 0
+		like.use, room = 0, 2
 	} else if h.Name == framework.AnyTool {
 		room = maxUnnamed
 	}

@@ -37,6 +37,8 @@ type rootState struct {
 	sinks []ir.Site
 	// carries is set once it has brought input that wasn't its own to a sink, and moves once to shared state.
 	carries, moves bool
+	// grows is set where its last run made shared state grow.
+	grows bool
 	// cost is the steps of its last run, and credit those that it has left for running again.
 	cost, credit int
 	// rechecked is set once it has run again for a change that brought no new feature.
@@ -118,6 +120,7 @@ func (s *solver) run(root *interp.Root) {
 	s.running, state.reads, state.incomplete = nil, run.Reads, run.Incomplete
 	state.moves, state.latent = state.moves || run.Moves, run.Latent
 	s.stored = s.stored || run.Stores > 0 && !root.Tentative
+	state.grows = slices.ContainsFunc(run.Writes, func(w *domain.Write) bool { return w.Growth > domain.Changed|domain.NewConstant })
 	for _, w := range run.Writes {
 		s.noteWrite(w.Cell, w.Growth, state)
 		if w.Whole != nil {
@@ -209,7 +212,10 @@ func (s *solver) stale() []*rootState {
 	if deferred != nil {
 		return deferred
 	}
-	if stale != nil {
+	// So do the writers, or each of their rounds would be one for all readers.
+	if writers := slices.DeleteFunc(slices.Clone(stale), func(state *rootState) bool { return !state.grows }); len(writers) > 0 {
+		return writers
+	} else if stale != nil {
 		return stale
 	}
 	// An object that was added without input may have gained some since. That matters where a call would be clear.

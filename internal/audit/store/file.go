@@ -109,10 +109,15 @@ func (m *Machine) write(path, content domain.Value, c *domain.Call) {
 	m.eachOutline(path, func(outline, lastWord string) {
 		if lastWord != "" {
 			m.SetField(m.filesNamed(lastWord), outline, content, false)
-		} else if m.writer == m.Request {
-			m.unnamed = append(m.unnamed, File{outline, content, true})
+			return
+		}
+		if m.writer != m.Request {
+			m.writer, m.unnamed = m.Request, nil
+		}
+		if i := slices.IndexFunc(m.unnamed, func(file File) bool { return file.Outline == outline }); i >= 0 {
+			m.unnamed[i].Content = domain.Join(m.unnamed[i].Content, content)
 		} else {
-			m.writer, m.unnamed = m.Request, []File{{outline, content, true}}
+			m.unnamed = append(m.unnamed, File{outline, content, true})
 		}
 	})
 }
