@@ -19,6 +19,8 @@ type Summary struct {
 	Registers bool
 	// ReachesSink covers its callees; OwnSink is for its own body.
 	ReachesSink, OwnSink bool
+	// ReadsState is set where it gave an object, having read shared state that may change.
+	ReadsState bool
 	// Skipped is set once a call of it wasn't followed. Deferred then stands for such calls.
 	Skipped  bool
 	Deferred *Deferred

@@ -97,6 +97,8 @@ var (
 	AnyBool     = &Abstract{"boolean"}
 	// AnyConst is one of more constants than a union holds.
 	AnyConst = &Abstract{"constant"}
+	// Reassigned stands beside a string that was read while the program was set up, from a property whose name is assigned elsewhere.
+	Reassigned = &Abstract{"reassigned"}
 
 	EmptyText  = Str("")
 	NotANumber = &Const{Kind: ir.Number, Text: "NaN"}

@@ -159,12 +159,11 @@ func (m *Machine) addEach(h domain.Handler, name, v domain.Value, depth int) {
 	}
 }
 
-// mayBeginWith reports whether some literal part of the string v does.
+// mayBeginWith reports whether the first literal part of the string v does.
 func mayBeginWith(v domain.Value, prefix string) bool {
-	return slices.ContainsFunc(variant.Text(nil, v, 0), func(leaf domain.Value) bool {
-		text, ok := domain.StringOf(leaf)
-		return ok && strings.HasPrefix(text, prefix)
-	})
+	leaves := variant.Text(nil, v, 0)
+	first := slices.IndexFunc(leaves, domain.IsWord)
+	return first >= 0 && strings.HasPrefix(leaves[first].(*domain.Const).Text, prefix)
 }
 
 // decorator gives the function that completes a registration which lacks one.

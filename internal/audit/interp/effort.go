@@ -15,6 +15,8 @@ const (
 	// cheapRun and costlyRun sort functions by their cost. Validators and quoting are not costly.
 	cheapRun  = 200
 	costlyRun = 1_500
+	// trivialRun is no more than it costs to skip a call, and to guess at its result afterwards.
+	trivialRun = 100
 	// inertRuns is how often a function must be seen to do nothing with input before it is skipped for that.
 	inertRuns = 3
 	// maxRestarts caps how often one tool's budgets begin again.
@@ -70,8 +72,8 @@ func (m *Machine) enter(f *domain.Function, c *domain.Call) domain.Value {
 		m.turnStart, m.restarts = m.Steps, m.restarts+1
 	}
 	switch {
-	case hasInput && (s.Sanitises || m.needsFirstRun(f)) && s.Active == 0 && !m.Exhausted() && m.Stack.Depth < m.budgets.CallDepth:
-		return m.runAndCount(f, c, true)
+	case m.mustRun(f, hasInput) && s.Active == 0 && !m.Exhausted() && m.Stack.Depth < m.budgets.CallDepth:
+		return m.runAndCount(f, c, hasInput)
 	case m.Exhausted() || m.lastCall != 0 && m.Steps > m.lastCall && !c.Getter || m.pastDeadline() && !m.cannotWait(f, c, hasInput):
 		return m.skip(f, c)
 	case m.suspects == sharedState && (s.FeedsSink || s.LastCost > 2*costlyRun) && !m.solver.IsBehindOpenCall(s):
@@ -147,10 +149,14 @@ func isNew(seen *map[uint64]bool, key uint64) bool {
 	return true
 }
 
-// needsFirstRun reports whether f has yet to see a handler's input, and may bring it to a call that nothing else will:
-// it mentions a sink itself, or is a closure of this request. That is once for each function, so no budget applies.
-func (m *Machine) needsFirstRun(f *domain.Function) bool {
-	return !f.Summary.SawInput && m.Serving() && m.suspicion == nil && (m.isOwn(f) || m.solver.Nearness(f.Code) == UsesSink)
+// mustRun reports whether no budget applies to a call: it is the root's own, or trivial, or it sanitises input. So it is too where
+// f has yet to see a handler's input, and may bring it to a call that nothing else will: it mentions a sink itself, or is a closure of this request.
+func (m *Machine) mustRun(f *domain.Function, hasInput bool) bool {
+	s := f.Summary
+	if m.Serving() && f == m.root.Function || s.Runs > 0 && s.LastCost < trivialRun {
+		return true
+	}
+	return hasInput && (s.Sanitises || !s.SawInput && m.Serving() && m.suspicion == nil && (m.isOwn(f) || m.solver.Nearness(f.Code) == UsesSink))
 }
 
 // cannotWait reports whether a call is followed even past the deadline.
@@ -315,7 +321,7 @@ func (m *Machine) worthRunning(s *domain.Summary, c *domain.Call) bool {
 		return true
 	}
 	// What gives input from shared state, or reaches a sink, does so for each root. It may see what this one stored.
-	return m.Request != nil && s.TurnRuns == 0 && (s.ReachesSink || s.Deferred != nil && s.Deferred.Leaks.Value != nil) &&
+	return m.Request != nil && s.TurnRuns == 0 && (s.ReachesSink || s.ReadsState && !c.Discarded && m.Serving() || s.Deferred != nil && s.Deferred.Leaks.Value != nil) &&
 		(s.LastCost < costlyRun || s.Runs < inertRuns || s.FirstRoot == m.root.Function || m.Run.Stores > 0 && s.Spent < m.budgets.ToolSteps)
 }
 
@@ -349,7 +355,7 @@ func offersCode(v domain.Value) bool {
 func (m *Machine) runAndCount(f *domain.Function, c *domain.Call, hasInput bool) domain.Value {
 	s := f.Summary
 	steps, sinks, inputSinks, registrations := m.Steps, m.sinks, m.inputSinks, m.registrations
-	clock, trail, oldestWrite := m.Clock, len(m.Trail), m.OldestWrite
+	clock, trail, oldestWrite, stateReads := m.Clock, len(m.Trail), m.OldestWrite, m.stateReads
 	s.Runs++
 	if s.FirstRoot == nil && m.Serving() {
 		s.FirstRoot = m.root.Function
@@ -375,6 +381,7 @@ func (m *Machine) runAndCount(f *domain.Function, c *domain.Call, hasInput bool)
 	s.Active--
 	s.LastCost, s.LastResult = m.Steps-steps, result
 	s.TurnSpent += s.LastCost
+	s.ReadsState = s.ReadsState || m.stateReads > stateReads && domain.Some(result, isReference)
 	s.ReachesSink, s.Registers = s.ReachesSink || m.sinks > sinks, s.Registers || m.registrations > registrations && m.Request == nil
 	switch useful := m.sinks > sinks && s.LastCost < costlyRun || m.registrations > registrations; {
 	case hasInput:

@@ -90,6 +90,8 @@ type Machine struct {
 	Nesting, importDepth int
 	// sinks and registrations count what makes a run useful.
 	sinks, inputSinks, registrations int
+	// stateReads counts those of shared variables and properties that some function assigns.
+	stateReads int
 	// otherSteps counts those of the roots that are no tool's.
 	otherSteps int
 	// inList is set while a list is made a string.

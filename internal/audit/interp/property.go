@@ -62,6 +62,10 @@ func (m *Machine) access(n *ir.Get, from, key domain.Value) domain.Value {
 
 // Index reads from[key].
 func (m *Machine) Index(from, key domain.Value) domain.Value {
+	if domain.ContentsOf(from)&domain.HoldsCode != 0 && asFirstRead(key) != key {
+		key = asFirstRead(key)
+		m.expose(from, exposed{why: "is in a table whose key may have been reassigned, and never seen called", depth: 2})
+	}
 	if name, ok := m.keyName(key); ok {
 		return m.Get(from, name)
 	}
@@ -82,6 +86,15 @@ func (m *Machine) Index(from, key domain.Value) domain.Value {
 		}
 		return domain.Map(from, func(from domain.Value) domain.Value { return m.anyProperty(from, key) })
 	}))
+}
+
+// asFirstRead gives a key as it was when the program was set up. Some assignment to a property such as
+// name is in most programs, and would make every entry of a table of tools stand for all.
+func asFirstRead(key domain.Value) domain.Value {
+	if _, several := key.(*domain.Union); several {
+		return domain.Filter(key, func(v domain.Value) bool { return v != domain.Reassigned })
+	}
+	return key
 }
 
 func isTaint(v domain.Value) bool {
@@ -306,8 +319,11 @@ func (m *Machine) objectProperty(o *domain.Object, name string) (domain.Value, b
 		}
 		return domain.Undefined, false
 	}
-	if !domain.IsCode(v) && m.mayHaveChanged(o, name) {
+	if m.Request == nil && domain.IsWord(v) && m.mayHaveChanged(o, name) {
+		v = domain.Join(v, domain.Reassigned)
+	} else if !domain.IsCode(v) && m.mayHaveChanged(o, name) {
 		v = mayChange(v)
+		m.stateReads++
 	}
 	return m.Refresh(v), inherited
 }

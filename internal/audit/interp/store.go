@@ -28,7 +28,9 @@ func (m *Machine) update(n *ir.Set, target, key, v domain.Value) {
 
 // Set writes target[key]. Where either is in doubt, the old value may remain.
 func (m *Machine) Set(target, key, v domain.Value) {
-	v = domain.OrUnknown(v)
+	if v = domain.OrUnknown(v); domain.ContentsOf(v)&domain.HoldsCode != 0 {
+		key = asFirstRead(key)
+	}
 	targets, keys := domain.Alts(domain.Filter(target, domain.NotNull)), domain.Alts(key)
 	certain := len(targets) == 1 && len(keys) == 1
 	if unnamed := domain.Filter(key, m.isUnnamed); unnamed != nil && len(keys) > 1 {
@@ -377,7 +379,7 @@ func (m *Machine) ItemsOf(v domain.Value) []domain.Value {
 				options = append(options, m.ItemsOf(a.Value))
 			}
 		}
-		m.Steps += len(options) * len(options)
+		m.Steps += len(options)
 		return domain.NewItems(domain.NewChoice(options...)).Parts
 	case *domain.External, *domain.Message:
 		return []domain.Value{&domain.Repeat{Value: m.anyProperty(v, domain.Unknown)}}

@@ -15,6 +15,10 @@ func (m *Machine) useOf(f *domain.Function, c *domain.Call) uint64 {
 	add = func(v domain.Value, depth int) {
 		m.Steps++
 		switch v := domain.UnbindAll(v).(type) {
+		case *domain.Union:
+			if one := asFirstRead(v); one != domain.Value(v) {
+				add(one, depth)
+			}
 		case *domain.Const:
 			if domain.IsAtom(v) {
 				maphash.WriteComparable(&sum, v.Text)

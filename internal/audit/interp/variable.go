@@ -42,6 +42,7 @@ func (m *Machine) read(v *ir.Var) domain.Value {
 		return m.Refresh(m.suspectedVariable(v, m.frameOf(v)))
 	}
 	if c.Kind == domain.VolatileCell && c.Born < m.RootStart {
+		m.stateReads++
 		return m.Refresh(mayChange(c.Value))
 	}
 	return m.Refresh(c.Value)

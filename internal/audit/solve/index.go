@@ -54,12 +54,18 @@ func (x *indexer) visit(n ir.Node) {
 	case *ir.Var, *ir.Global, *ir.Import:
 		x.visitRoot(n, "")
 	case *ir.Get:
-		key := constantText(n.Key)
-		if x.visitRoot(n.Object, key); key == "" {
-			x.visit(n.Key)
-		} else if x.current.parent != nil && !x.current.inDependency {
-			// A dependency knows none of the program's names, and its own are everywhere.
-			note(x.byName, key, mention{by: x.current})
+		x.visitGet(n, false, false)
+	case *ir.If:
+		x.visitData(n.Cond)
+		x.visit(n.Then)
+		x.visit(n.Else)
+	case *ir.Concat:
+		ir.EachChild(n, x.visitData)
+	case *ir.Operator:
+		if n.Op == ir.Not || n.Op == ir.Equal || n.Op == ir.Less || n.Op == ir.Greater || n.Op == ir.TypeOf {
+			x.visitData(n)
+		} else {
+			ir.EachChild(n, x.visit)
 		}
 	case *ir.Func:
 		x.visitFunction(n)
@@ -107,6 +113,33 @@ func (x *indexer) visit(n ir.Node) {
 	}
 }
 
+// visitData visits what is only tested or spelled out, and so not called.
+func (x *indexer) visitData(n ir.Node) {
+	switch n := n.(type) {
+	case *ir.Get:
+		x.visitGet(n, true, false)
+	case *ir.Operator:
+		ir.EachChild(n, x.visitData)
+	default:
+		x.visit(n)
+	}
+}
+
+func (x *indexer) visitGet(n *ir.Get, isData, isCalled bool) {
+	key := constantText(n.Key)
+	if inner, ok := n.Object.(*ir.Get); ok && key != "" && !isCalled {
+		x.visitGet(inner, true, false)
+	} else {
+		x.visitRoot(n.Object, key)
+	}
+	if key == "" {
+		x.visit(n.Key)
+	} else if x.current.parent != nil && !x.current.inDependency {
+		// A dependency knows none of the program's names, and its own are everywhere.
+		note(x.byName, key, mention{by: x.current, isData: isData})
+	}
+}
+
 func (x *indexer) noteAssigned(holder any) {
 	if x.current.parent != nil && !x.current.inDependency {
 		note(x.assigners, holder, mention{by: x.current})
@@ -149,7 +182,7 @@ func (x *indexer) visitRoot(n ir.Node, key string) {
 	switch n := n.(type) {
 	case *ir.Var:
 		if n.Captured {
-			note(x.byVariable, n, mention{x.current, key})
+			note(x.byVariable, n, mention{by: x.current, key: key})
 		}
 	case *ir.Global:
 		e = x.machine.Global(n.Path)
@@ -268,5 +301,11 @@ func (x *indexer) visitCall(n *ir.Call) {
 	if row.Builtin == model.Require && head != "" {
 		x.visitRoot(&ir.Import{Specifier: head}, "")
 	}
-	ir.EachChild(n, x.visit)
+	ir.EachChild(n, func(child ir.Node) {
+		if method, ok := child.(*ir.Get); ok && child == n.Callee {
+			x.visitGet(method, false, true)
+		} else {
+			x.visit(child)
+		}
+	})
 }

@@ -34,6 +34,8 @@ type outline struct {
 type mention struct {
 	by  *outline
 	key string
+	// isData is set where it only tests the value, spells it out or reads a part of it.
+	isData bool
 }
 
 type index struct {
@@ -127,7 +129,14 @@ func (s *solver) lead(o *outline) {
 		if o, level := queue[0].outline, queue[0].level; o != nil && o.parent != nil && o.leads < level {
 			o.leads, queue = level, append(queue, task{o.parent, level})
 			level = max(level-1, 1)
-			s.eachMention(o.holders, s.led, level, func(by mention) { queue = append(queue, task{by.by, level}) })
+			// A test's stand-ins have the names of the server's functions, but the server never calls them.
+			if !s.IsTest(o.code.Module) {
+				s.eachMention(o.holders, s.led, level, func(by mention) {
+					if !by.isData {
+						queue = append(queue, task{by.by, level})
+					}
+				})
+			}
 		}
 	}
 }
