@@ -55,7 +55,7 @@ func runEngine(job engineJob, result *packResult) (reachesFurther bool) {
 	outcome := solve.Analyse(&solve.Program{
 		Library: lang.LibraryFor(job.front, job.modules, job.project), Modules: job.modules, Resolve: job.resolveCode, Budgets: budgets,
 		IsTest:  job.isTest,
-		Observe: collector.Observe, Unsettles: rules.Unsettles, Undecide: collector.Undecide, Cancelled: job.cancelled,
+		Observe: collector.Observe, Unsettles: collector.Unsettles, Undecide: collector.Undecide, Cancelled: job.cancelled,
 	})
 	for _, l := range outcome.Exceeded {
 		collector.UndecideAll(l.Site, l.Message+", which is the limit")

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/rules"
 )
@@ -9,12 +10,12 @@ import (
 // attachedRules gives the rules of the flows that are attached to a CRITICAL shape finding, by kind.
 var attachedRules = map[string]string{"shell": rules.ShellInjection, "code": rules.CodeInjection}
 
-func ruleIDs() (ids []string) {
+var ruleIDs = sync.OnceValue(func() (ids []string) {
 	for _, rule := range rules.All() {
 		ids = append(ids, rule.ID)
 	}
 	return ids
-}
+})
 
 func (c *combiner) addUnsuppressed(at *call) {
 	for _, f := range at.findings {

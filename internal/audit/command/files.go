@@ -1,11 +1,9 @@
 package command
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/mcp-shellguard/shellguard/internal/argv"
-	"github.com/mcp-shellguard/shellguard/internal/audit/charset"
 )
 
 // File is one that the program has written input to.
@@ -39,14 +37,6 @@ func SameFile(a, b string) bool {
 	return a == b || strings.HasSuffix(a, "/"+b) || strings.HasSuffix(b, "/"+a)
 }
 
-// RunsFile reports whether the contents of file would be run, or loaded by an option.
-func RunsFile(inv Invocation, file File) bool {
-	probe := &Hole{Input: true, Chars: charset.All}
-	file.Content = Text{{Hole: probe}}
-	inv.Stdin, inv.Env, inv.File = nil, nil, &file
-	return slices.ContainsFunc(Judge(inv), func(in Injection) bool { return in.Hole == probe })
-}
-
 // runsFile judges what was written to the file that a use names, as a program, a script or one that an option loads.
 func (j *judge) runsFile(use argv.Use) {
 	file := j.file
@@ -67,7 +57,7 @@ func (j *judge) runsFile(use argv.Use) {
 		for _, s := range j.inputs(j.content) {
 			j.report(Option, s, use.Program, use.Option, "as what "+use.Option+" loads")
 		}
-	case ReadsScript(Invocation{Argv: literalWords(interpreter)}):
+	case new(Memo).ReadsScript(Invocation{Argv: literalWords(interpreter)}):
 		saw, first := j.sawScript, j.firstScript
 		j.run(interpreter, j.content)
 		j.sawScript, j.firstScript = saw, first

@@ -32,25 +32,12 @@ func judged(inv Invocation) *judge {
 		j.freeArguments(inv.Argv)
 	}
 	if inv.Guarded && len(inv.Argv) > 0 {
-		interprets, name := ReadsScript(Invocation{Argv: inv.Argv[:1]}), argv.Name(words[0])
+		interprets, name := new(Memo).ReadsScript(Invocation{Argv: inv.Argv[:1]}), argv.Name(words[0])
 		j.found = slices.DeleteFunc(j.found, func(in Injection) bool {
 			return in.Kind != Shell && in.Kind != Code && in.Kind != Remote && (!interprets || in.Program != name)
 		})
 	}
 	return j
-}
-
-// JudgeAll is [Judge] for all the ways that one run of a call may go. It knows more than each alone:
-// in spawn(process.env.TEX ?? "latexmk", ["-c", file]) the variable names no shell.
-// presumed lists the holes that could be options, but were taken for the value of one that no table describes.
-func JudgeAll(invocations []Invocation) (injections []Injection, presumed []*Hole) {
-	for _, inv := range invocations {
-		j := judged(withDefaultProgram(inv, invocations))
-		if injections = append(injections, j.results()...); !inv.Guarded && !inv.Launch {
-			presumed = append(presumed, j.presumed...)
-		}
-	}
-	return injections, presumed
 }
 
 // withDefaultProgram replaces a program that the operator chooses by one that another invocation
@@ -74,13 +61,6 @@ func withDefaultProgram(inv Invocation, others []Invocation) Invocation {
 
 func isLiteral(text Text) bool {
 	return len(text) > 0 && !slices.ContainsFunc(text, func(p Part) bool { return p.Hole != nil })
-}
-
-// ReadsScript reports whether what is written to the process would be run, as a shell line or as code.
-func ReadsScript(inv Invocation) bool {
-	probe := &Hole{Input: true, Chars: charset.All}
-	inv.Stdin, inv.Env, inv.File = Text{{Hole: probe}}, nil, nil
-	return slices.ContainsFunc(Judge(inv), func(in Injection) bool { return in.Hole == probe })
 }
 
 // start judges inv, of which words and stdin are the encoded parts.

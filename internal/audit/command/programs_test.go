@@ -157,7 +157,7 @@ func TestStandardInput(t *testing.T) {
 	check(t, func(s string) Invocation {
 		inv := started(s)
 		inv.Stdin = text("<x>")
-		if ReadsScript(inv) != (Judge(inv) != nil) {
+		if new(Memo).ReadsScript(inv) != (Judge(inv) != nil) {
 			t.Errorf("%s: ReadsScript differs from Judge", s)
 		}
 		return inv
@@ -174,11 +174,11 @@ func TestStandardInput(t *testing.T) {
 
 func TestADefaultSaysWhatTheOperatorsProgramIs(t *testing.T) {
 	for program, want := range map[string]int{"latexmk": 0, "/bin/sh": 2} {
-		if got, _ := JudgeAll([]Invocation{started("<own> -c <nodash>"), started(program + " -c <nodash>")}); len(got) != want {
+		if got, _ := new(Memo).JudgeAll([]Invocation{started("<own> -c <nodash>"), started(program + " -c <nodash>")}); len(got) != want {
 			t.Errorf("%s: got %+v", program, got)
 		}
 	}
-	if got, _ := JudgeAll([]Invocation{started("<own> -c <nodash>"), started("cmd /c dir")}); len(got) != 1 {
+	if got, _ := new(Memo).JudgeAll([]Invocation{started("<own> -c <nodash>"), started("cmd /c dir")}); len(got) != 1 {
 		t.Errorf("got %+v", got)
 	}
 }

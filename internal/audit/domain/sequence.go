@@ -24,13 +24,16 @@ type Sequence struct {
 	holds Contents
 	// IfEmpty is what is known of the input where a list has no element, as one of errors may not.
 	IfEmpty Facts
+	// Variants caches the number of strings or lists that it is spelled out as.
+	Variants int
 }
 
 // Choice is a part that stands for one of several runs of parts.
 type Choice struct {
-	Options []*Sequence
-	Size    int
-	holds   Contents
+	Options  []*Sequence
+	Size     int
+	holds    Contents
+	Variants int
 }
 
 // Repeat is a part of a list that stands for any number of elements.

@@ -3,7 +3,6 @@ package process
 import (
 	"slices"
 
-	"github.com/mcp-shellguard/shellguard/internal/audit/command"
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
 )
 
@@ -61,7 +60,7 @@ func (r *run) describedProcess(argv []domain.Value) domain.Value {
 
 // runningProcess gives a shell or an interpreter, of which what is written to it is the script. It gives nil for other processes.
 func (r *run) runningProcess() domain.Value {
-	if !slices.ContainsFunc(r.call.Invocations, command.ReadsScript) {
+	if !slices.ContainsFunc(r.call.Invocations, r.memo.ReadsScript) {
 		return nil
 	}
 	process := r.newProcess(r.keys.Writers, func(c *domain.Call) {

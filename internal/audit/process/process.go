@@ -21,6 +21,7 @@ import (
 type Machine struct {
 	*interp.Machine
 	stores *store.Machine
+	memo   command.Memo
 	// environment holds the input that the program has put in its own.
 	environment *domain.Object
 	// remote holds, by name, the packages that have a method of that name for a remote shell.
@@ -51,7 +52,7 @@ type run struct {
 
 func (m *Machine) newRun(site ir.Site, node *ir.Call, row *model.Sink) *run {
 	call := &sink.Call{Site: site, Node: node, Sink: row, Unreached: m.InDeadCode}
-	return &run{m, row, &m.Library.Processes, call, &sink.Builder{Heap: &m.Heap, Call: call, ToText: m.ToText}}
+	return &run{m, row, &m.Library.Processes, call, &sink.Builder{Heap: &m.Heap, Call: call, Memo: &m.memo, ToText: m.ToText}}
 }
 
 // RunSink observes a call that starts a process or runs code, and gives its result.

@@ -50,7 +50,7 @@ func (r *run) addFiles(argv []domain.Value) {
 		}
 		for _, invocation := range invocations {
 			file := command.File{Outline: written.Outline, Presumed: written.Presumed}
-			if invocation.Remote || invocation.File != nil || !command.RunsFile(invocation, file) {
+			if invocation.Remote || invocation.File != nil || !r.memo.RunsFile(invocation, file) {
 				continue
 			}
 			for k := range variant.Count(written.Content) {

@@ -74,11 +74,12 @@ type flowKey struct {
 type Collector struct {
 	language source.Language
 	calls    map[ir.Site]*Call
+	memo     command.Memo
 }
 
 // NewCollector returns a collector that writes fixes in the given language.
 func NewCollector(language source.Language) *Collector {
-	return &Collector{language, map[ir.Site]*Call{}}
+	return &Collector{language: language, calls: map[ir.Site]*Call{}}
 }
 
 // Observe judges one run of a sink, and reports whether the call is still clear.
@@ -90,7 +91,7 @@ func (c *Collector) Observe(run *sink.Call) bool {
 	}
 	call.addShapes(shapesOf(run), !run.Unreached)
 	call.literal = call.literal && run.Literal
-	injections, presumed := injectionsOf(run)
+	injections, presumed := c.injectionsOf(run)
 	for _, hole := range presumed {
 		input, counts := run.Inputs[hole]
 		call.presumes = call.presumes || counts && input.Doubt == nil
@@ -124,8 +125,8 @@ func unsettles(injection command.Injection, input trace.Input) bool {
 }
 
 // Unsettles reports whether a run would keep its call from being clear.
-func Unsettles(run *sink.Call) bool {
-	injections, _ := injectionsOf(run)
+func (c *Collector) Unsettles(run *sink.Call) bool {
+	injections, _ := c.injectionsOf(run)
 	return slices.ContainsFunc(injections, func(injection command.Injection) bool { return unsettles(injection, run.Inputs[injection.Hole]) })
 }
 
@@ -213,11 +214,11 @@ func (call *Call) addShapes(rules []string, reached bool) {
 	call.reached = call.reached || reached
 }
 
-func injectionsOf(run *sink.Call) (injections []command.Injection, presumed []*command.Hole) {
+func (c *Collector) injectionsOf(run *sink.Call) (injections []command.Injection, presumed []*command.Hole) {
 	if len(run.Inputs) == 0 {
 		return nil, nil
 	}
-	injections, presumed = command.JudgeAll(run.Invocations)
+	injections, presumed = c.memo.JudgeAll(run.Invocations)
 	if run.Sink.RunsCode() {
 		// The interpreter only stood in for the language.
 		for i := range injections {

@@ -23,6 +23,7 @@ const (
 type Builder struct {
 	*domain.Heap
 	Call *Call
+	Memo *command.Memo
 	// ToText gives a value as it would appear in a string.
 	ToText func(domain.Value) domain.Value
 	// Doubt, if set, is why it isn't known that the input gets there.
@@ -43,6 +44,7 @@ func (b *Builder) Add(like command.Invocation, argv []domain.Value) {
 		}
 		for k := range variants {
 			invocation := like
+			invocation.Argv = make([]command.Word, 0, len(argv))
 			variant.List(argv, k, func(element domain.Value, k int, repeated bool) {
 				if !domain.Every(element, domain.IsNull) {
 					invocation.Argv = append(invocation.Argv, command.Word{Text: b.Text(element, k), Many: repeated})
@@ -60,7 +62,7 @@ func (b *Builder) AddScript(invocations []command.Invocation, script domain.Valu
 	}
 	script = b.ToText(script)
 	for _, invocation := range invocations {
-		for k, reads := 0, command.ReadsScript(invocation); reads && k < variant.Count(script); k++ {
+		for k, reads := 0, b.Memo.ReadsScript(invocation); reads && k < variant.Count(script); k++ {
 			invocation.Stdin = b.Text(script, k)
 			b.Call.Invocations = append(b.Call.Invocations, invocation)
 		}
@@ -149,7 +151,8 @@ func pairings(argv []domain.Value, shell bool) (all [][]domain.Value) {
 // Text gives variant k of the string v.
 func (b *Builder) Text(v domain.Value, k int) command.Text {
 	var text command.Text
-	leaves := variant.Text(nil, v, k)
+	var room [8]domain.Value
+	leaves := variant.Text(room[:0], v, k)
 	b.Steps += 4 * len(leaves)
 	for _, leaf := range leaves {
 		if h, ok := leaf.(*domain.Taint); ok {

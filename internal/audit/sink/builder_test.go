@@ -14,7 +14,7 @@ import (
 
 func newBuilder() *Builder {
 	heap := &domain.Heap{Path: domain.Path{Stack: &domain.Activation{}}}
-	return &Builder{Heap: heap, Call: &Call{Sink: &model.Sink{Name: "run"}}, ToText: func(v domain.Value) domain.Value { return v }}
+	return &Builder{Heap: heap, Memo: &command.Memo{}, Call: &Call{Sink: &model.Sink{Name: "run"}}, ToText: func(v domain.Value) domain.Value { return v }}
 }
 
 func newInput(param string) *domain.Taint {

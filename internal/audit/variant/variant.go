@@ -10,13 +10,19 @@ func Count(v domain.Value) int {
 	total := 0
 	switch v := v.(type) {
 	case *domain.Sequence:
-		for _, part := range v.Parts {
-			total = max(total, Count(part))
+		if v.Variants == 0 && len(v.Parts) > 0 {
+			for _, part := range v.Parts {
+				v.Variants = max(v.Variants, Count(part))
+			}
 		}
+		total = v.Variants
 	case *domain.Choice:
-		for _, option := range v.Options {
-			total += Count(option)
+		if v.Variants == 0 {
+			for _, option := range v.Options {
+				v.Variants += Count(option)
+			}
 		}
+		total = v.Variants
 	case *domain.Union:
 		for _, a := range v.Alts {
 			if domain.NotNull(a.Value) {
