@@ -83,8 +83,8 @@ func (s *solver) suspectRoots(wanted func(ir.Site) bool) {
 	for _, state := range s.ran {
 		// One that had no credit left for the input it would now read may go further than it did.
 		stale := len(s.open) > 0 && state.Handler != nil && s.machine.Steps < until && s.growthFor(state)&domain.NewInput != 0
-		if !state.setsUp() && !s.program.Cancelled() && (stale || slices.ContainsFunc(state.sinks, func(at ir.Site) bool { return wanted(at) && s.suspects[at] == nil })) {
-			s.running = state
+		if !state.setsUp() && !state.withstood && !s.program.Cancelled() && (stale || slices.ContainsFunc(state.sinks, func(at ir.Site) bool { return wanted(at) && s.suspects[at] == nil })) {
+			s.running, state.withstood = state, true
 			s.machine.Suspect(state.Root)
 		}
 	}
@@ -241,8 +241,8 @@ func (s *solver) Observe(run *sink.Call) {
 			if s.isOpen(run.Site) && s.program.Unsettles(run) {
 				s.unsettled, s.byCallers[run.Site] = true, run
 			}
-		} else if s.isOpen(run.Site) && s.suspects[run.Site] == nil && !peripheral && s.program.Unsettles(run) {
-			s.suspects[run.Site] = run
+		} else if s.isOpen(run.Site) && !peripheral && s.program.Unsettles(run) {
+			s.suspects[run.Site], root.withstood = cmp.Or(s.suspects[run.Site], run), false
 		}
 		return
 	}

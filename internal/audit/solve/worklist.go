@@ -43,6 +43,8 @@ type rootState struct {
 	cost, credit int
 	// rechecked is set once it has run again for a change that brought no new feature.
 	rechecked bool
+	// withstood is set once a suspicious run of it has unsettled no call. One that doubts less won't either.
+	withstood bool
 	// doubts holds the runs of sinks that its own arguments reach. They count if needed says so in the end.
 	doubts []*sink.Call
 	needed func() bool
