@@ -28,7 +28,9 @@ func TestSmallerBudgetsNeverClearACall(t *testing.T) {
 		// Each case has its own seed, so that a new one changes no other's budgets.
 		random := rand.New(rand.NewPCG(1, uint64(crc32.ChecksumIEEE([]byte(name)))))
 		for range *shrinkings {
+			// The cases' functions are nearly all trivial, and would never be skipped.
 			budgets = solve.DefaultBudgets
+			budgets.TrivialSteps = 0
 			for fields, left := reflect.ValueOf(&budgets).Elem(), 1+random.IntN(4); left > 0; left-- {
 				field := fields.Field(random.IntN(fields.NumField()))
 				field.SetInt(1 + field.Int()>>random.IntN(24))

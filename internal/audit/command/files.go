@@ -11,7 +11,7 @@ type File struct {
 	// Outline is that of its path.
 	Outline string
 	Content Text
-	// Presumed is set where that is too vague for more than a script's path to be taken for it.
+	// Presumed is set where that has no constant name.
 	Presumed bool
 }
 
@@ -32,18 +32,25 @@ func Outline(path Text) string {
 	return strings.TrimPrefix(string(outline), "./")
 }
 
-// SameFile reports whether two outlines are of one file, where either may be relative to a folder of the other.
-func SameFile(a, b string) bool {
-	return a == b || strings.HasSuffix(a, "/"+b) || strings.HasSuffix(b, "/"+a)
+// Path names a file that is used.
+type Path struct {
+	Outline string
+	// Vague is set for a program, and for what an option loads. Too many of those have no constant name to take them for such a file.
+	Vague bool
+}
+
+// IsAt reports whether a path names f. Either may be relative to a folder of the other.
+func (f File) IsAt(p Path) bool {
+	if f.Presumed {
+		return f.Outline == p.Outline && !p.Vague
+	}
+	return f.Outline == p.Outline || strings.HasSuffix(f.Outline, "/"+p.Outline) || strings.HasSuffix(p.Outline, "/"+f.Outline)
 }
 
 // runsFile judges what was written to the file that a use names, as a program, a script or one that an option loads.
 func (j *judge) runsFile(use argv.Use) {
-	file := j.file
-	if file == nil {
-		return
-	}
-	if outline := Outline(j.decode(use.Text)); !SameFile(file.Outline, outline) || file.Presumed && (use.Role != argv.Script || file.Outline != outline) {
+	file, path := j.file, Path{Outline(j.decode(use.Text)), use.Role != argv.Script}
+	if j.paths = append(j.paths, path); file == nil || !file.IsAt(path) {
 		return
 	}
 	// A script may name itself.

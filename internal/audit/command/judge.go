@@ -105,6 +105,7 @@ type judge struct {
 	slots    []slot
 	found    []Injection
 	presumed []*Hole
+	paths    []Path
 	// content is that of file, encoded.
 	file    *File
 	content string

@@ -24,12 +24,13 @@ type judgement struct {
 	holes      []*Hole
 	injections []Injection
 	presumed   []*Hole
+	paths      []Path
 }
 
 // maxRemembered caps the bytes of a memo's keys.
 const maxRemembered = 1 << 20
 
-func (m *Memo) judge(inv Invocation) (injections []Injection, presumed []*Hole) {
+func (m *Memo) judgementOf(inv Invocation) *judgement {
 	if m.results == nil || m.size > maxRemembered {
 		m.results, m.kinds, m.size = map[string]*judgement{}, map[Hole]uint64{}, 0
 	}
@@ -37,9 +38,14 @@ func (m *Memo) judge(inv Invocation) (injections []Injection, presumed []*Hole) 
 	known := m.results[string(m.key)]
 	if known == nil {
 		j := judged(inv)
-		known = &judgement{slices.Clone(m.holes), j.results(), j.presumed}
+		known = &judgement{slices.Clone(m.holes), j.results(), j.presumed, j.paths}
 		m.results[string(m.key)], m.size = known, m.size+len(m.key)
 	}
+	return known
+}
+
+func (m *Memo) judge(inv Invocation) (injections []Injection, presumed []*Hole) {
+	known := m.judgementOf(inv)
 	own := func(h *Hole) *Hole { return m.holes[slices.Index(known.holes, h)] }
 	for _, in := range known.injections {
 		in.Hole = own(in.Hole)
@@ -113,23 +119,18 @@ func (m *Memo) JudgeAll(invocations []Invocation) (injections []Injection, presu
 	return injections, presumed
 }
 
-// probe stands for any input, to see whether some would matter.
 var probe = Text{{Hole: &Hole{Input: true, Chars: charset.All}}}
 
-func (m *Memo) minds(inv Invocation) bool {
-	injections, _ := m.judge(inv)
-	return slices.ContainsFunc(injections, func(in Injection) bool { return in.Hole == probe[0].Hole })
+// probed judges inv with any input on its standard input.
+func (m *Memo) probed(inv Invocation) *judgement {
+	inv.Stdin, inv.Env, inv.File = probe, nil, nil
+	return m.judgementOf(inv)
 }
 
 // ReadsScript reports whether what is written to the process would be run, as a shell line or as code.
 func (m *Memo) ReadsScript(inv Invocation) bool {
-	inv.Stdin, inv.Env, inv.File = probe, nil, nil
-	return m.minds(inv)
+	return slices.ContainsFunc(m.probed(inv).injections, func(in Injection) bool { return in.Hole == probe[0].Hole })
 }
 
-// RunsFile reports whether the contents of file would be run, or loaded by an option.
-func (m *Memo) RunsFile(inv Invocation, file File) bool {
-	file.Content = probe
-	inv.Stdin, inv.Env, inv.File = nil, nil, &file
-	return m.minds(inv)
-}
+// Paths lists the files that inv runs, or that an option of it loads.
+func (m *Memo) Paths(inv Invocation) []Path { return m.probed(inv).paths }

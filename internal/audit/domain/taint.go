@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 	"unique"
 
 	"github.com/mcp-shellguard/shellguard/internal/audit/command"
@@ -242,7 +243,7 @@ func (heap *Heap) child(h *Taint, key string) *Taint {
 	if s == nil {
 		s = &Source{Request: parent.Request, Param: parent.Param, Parent: parent, Key: key, Depth: parent.Depth + 1, Text: parent.TextValues}
 		s.Checked = Cell{Born: parent.Checked.Born, Kind: ConstraintCell}
-		if _, err := strconv.Atoi(key); parent.Named && err != nil && key != AnyKey && key != KeysKey && key != WordsKey {
+		if _, err := strconv.Atoi(key); parent.Named && err != nil && !strings.HasPrefix(key, "\x00") {
 			s.Named, s.Param = true, key
 			if parent.Param != "" {
 				s.Param = parent.Param + "." + key

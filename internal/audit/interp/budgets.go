@@ -16,6 +16,8 @@ type Budgets struct {
 
 	// Past these, a call is deferred.
 
+	// TrivialSteps is for a call that is always followed, since to skip it and guess at its result costs as much.
+	TrivialSteps int
 	// InputSteps is for a function's calls with input, anew for each tool, and shrinks to a quarter for each ToolSteps
 	// that the tool has taken, and to half for each PackageSteps in all. After that it runs for Signatures more shapes of arguments.
 	InputSteps, ToolSteps, PackageSteps, Signatures int

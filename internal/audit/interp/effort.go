@@ -15,13 +15,11 @@ const (
 	// cheapRun and costlyRun sort functions by their cost. Validators and quoting are not costly.
 	cheapRun  = 200
 	costlyRun = 1_500
-	// trivialRun is no more than it costs to skip a call, and to guess at its result afterwards.
-	trivialRun = 100
 	// inertRuns is how often a function must be seen to do nothing with input before it is skipped for that.
 	inertRuns = 3
 	// maxRestarts caps how often one tool's budgets begin again.
 	maxRestarts = 3
-	// At maxPressure, no call with input is followed.
+	// At maxPressure, only the calls that mustRun names are followed.
 	maxPressure = 16
 	// maxClasses caps the classes for whose instances one function is run.
 	maxClasses = 256
@@ -38,6 +36,9 @@ func (m *Machine) summaryOf(n ir.Node) *domain.Summary {
 
 // Exhausted reports whether the running code has used up its steps.
 func (m *Machine) Exhausted() bool { return m.Steps > m.lastStep }
+
+// outOfTime reports whether the running root follows no more calls.
+func (m *Machine) outOfTime() bool { return m.Exhausted() || m.lastCall != 0 && m.Steps > m.lastCall }
 
 func (m *Machine) pastDeadline() bool {
 	return m.deadline != 0 && m.Steps > m.deadline || m.detourEnd != 0 && m.Steps > m.detourEnd
@@ -153,7 +154,7 @@ func isNew(seen *map[uint64]bool, key uint64) bool {
 // f has yet to see a handler's input, and may bring it to a call that nothing else will: it mentions a sink itself, or is a closure of this request.
 func (m *Machine) mustRun(f *domain.Function, hasInput bool) bool {
 	s := f.Summary
-	if m.Serving() && f == m.root.Function || s.Runs > 0 && s.LastCost < trivialRun {
+	if m.Serving() && f == m.root.Function || s.Runs > 0 && s.LastCost < m.budgets.TrivialSteps && !m.outOfTime() {
 		return true
 	}
 	return hasInput && (s.Sanitises || !s.SawInput && m.Serving() && m.suspicion == nil && (m.isOwn(f) || m.solver.Nearness(f.Code) == UsesSink))
@@ -206,11 +207,12 @@ func (m *Machine) enterWithInput(f *domain.Function, c *domain.Call) domain.Valu
 	if (costly && !s.FeedsSink || inert && !s.ReachesSink) && !isNew(&s.Uses, m.useOf(f, c)) {
 		return m.skip(f, c)
 	}
-	affordable := s.TurnSpent+m.running(s) < m.inputBudget()
-	if p := m.pressure(); p == maxPressure || p >= maxPressure/2 && !m.wrapsNearSink(f) && !slices.ContainsFunc(c.Args, domain.IsCode) {
+	pressure := m.pressure()
+	affordable := s.TurnSpent+m.running(s) < m.budgets.InputSteps>>pressure
+	if pressure == maxPressure || pressure >= maxPressure/2 && !m.wrapsNearSink(f) && !slices.ContainsFunc(c.Args, domain.IsCode) {
 		return m.skip(f, c)
 	}
-	if s.TurnRuns == 0 && (m.Serving() || s.InputRuns == 0 || affordable && m.pressure() < 4) || s.Active == 0 && s.LastCost < cheapRun>>(m.pressure()/4) || affordable && s.TurnRuns > 0 && (s.Checks || s.Stores) {
+	if s.TurnRuns == 0 && (m.Serving() || s.InputRuns == 0 || affordable && pressure < 4) || s.Active == 0 && s.LastCost < cheapRun>>(pressure/4) || affordable && s.TurnRuns > 0 && (s.Checks || s.Stores) {
 		return m.runAndCount(f, c, true)
 	}
 	use := m.useOf(f, c)
@@ -248,8 +250,6 @@ func (m *Machine) pressure() int {
 	}
 	return min(2*(m.Steps-m.turnStart)/(tool+1)+min(spent/(whole+1), 8), maxPressure)
 }
-
-func (m *Machine) inputBudget() int { return m.budgets.InputSteps >> m.pressure() }
 
 // isIntact reports whether an earlier result can stand for another: its caller may have changed it.
 func (m *Machine) isIntact(result domain.Result) bool {
@@ -374,7 +374,7 @@ func (m *Machine) runAndCount(f *domain.Function, c *domain.Call, hasInput bool)
 	case detourEnd == 0 && m.solver.InDependency(f.Code):
 		m.detourEnd = m.Steps + m.budgets.IrrelevantSteps + 1
 	case detourEnd == 0:
-		m.detourEnd = m.Steps + max(m.inputBudget()/4, m.budgets.IrrelevantSteps) + 1
+		m.detourEnd = m.Steps + max(m.budgets.InputSteps>>m.pressure()/4, m.budgets.IrrelevantSteps) + 1
 	}
 	result := m.run(f, c)
 	m.detourEnd = detourEnd

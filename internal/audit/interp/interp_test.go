@@ -56,7 +56,7 @@ func TestASpentBudgetLeavesADoubt(t *testing.T) {
 	}{
 		{shifting, "a loop hadn't settled", func(b *interp.Budgets) { b.LoopTurns = 1 }},
 		{recursion, "a call of f() was past a limit", func(b *interp.Budgets) { b.Recursion = 2 }},
-		{"outer(text)", "was past a limit", func(b *interp.Budgets) { b.ToolSteps = 0 }},
+		{"outer(text)", "was past a limit", func(b *interp.Budgets) { b.TrivialSteps, b.ToolSteps = 0, 0 }},
 	} {
 		if got := solvetest.Run(t, helpers+tool(test.body), test.change); got.Inputs != nil || !strings.Contains(strings.Join(got.Doubts, "\n"), test.reason) {
 			t.Errorf("want the doubt %q, got %+v", test.reason, got)

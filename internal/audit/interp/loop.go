@@ -123,7 +123,7 @@ func (m *Machine) pastLoopBudget() bool {
 	if m.loopFinds != m.finds() && m.loopDepth <= m.budgets.LoopDepth/2 {
 		m.loopStart, m.loopFinds = m.Steps, m.finds()
 	}
-	return m.InDeadCode || m.Exhausted() || m.pastDeadline() || m.lastCall != 0 && m.Steps > m.lastCall || m.Steps-m.loopStart > m.budgets.LoopSteps
+	return m.InDeadCode || m.outOfTime() || m.pastDeadline() || m.Steps-m.loopStart > m.budgets.LoopSteps
 }
 
 func (m *Machine) eachInOrder(items []domain.Value, visit func(domain.Value, bool)) {

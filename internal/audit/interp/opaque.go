@@ -416,10 +416,17 @@ func isPlace(n ir.Node) bool {
 	return false
 }
 
-// callFolded calls those of the functions that a union had no room for which may lead to a sink.
+// callFolded calls those of the functions that a union had no room for which may lead to a sink. All are exposed besides,
+// which stands for those that there is no time for.
 func (m *Machine) callFolded(folded []domain.Value, c *domain.Call) (result domain.Value) {
+	m.Steps += len(folded) / 4
 	for _, f := range folded {
-		if m.leadsToSink(f) {
+		if !m.leadsToSink(f) {
+			continue
+		}
+		if m.outOfTime() {
+			m.Unfollowed = true
+		} else {
 			result = domain.Join(result, m.Maybe(func() domain.Value { return m.callEntry(f, c) }))
 		}
 	}

@@ -13,6 +13,7 @@ import (
 func (m *Machine) skip(f *domain.Function, c *domain.Call) domain.Value {
 	s := f.Summary
 	s.Skipped = true
+	m.Steps += 4
 	result := domain.Value(domain.Unknown)
 	// A function that gave an instance or a shared object may give it again.
 	if last, ok := s.LastResult.(*domain.Object); ok && last.Kind == domain.RecordObject && len(last.Bases) > 0 && !domain.Tainted(last) {
@@ -148,6 +149,7 @@ func (m *Machine) modifyOperands(f *domain.Function, c *domain.Call, doubt func(
 // eachCaptured visits the request's own variables that a closure mentions.
 func (m *Machine) eachCaptured(f *domain.Function, visit func(*domain.Cell)) {
 	for frame := f.Scope; !frame.IsStatic(); frame = frame.Parent {
+		m.Steps += len(frame.Cells) / 4
 		for i, v := range frame.Scope.Vars {
 			if cell := &frame.Cells[i]; v.Captured && !m.IsShared(cell.Born) && m.solver.Captures(f.Code, v) {
 				visit(cell)

@@ -270,6 +270,8 @@ const (
 	// WriteFile adds the argument to the file whose path or handle is the subject. ReadFile gives what that holds.
 	WriteFile
 	ReadFile
+	// CopyFile adds what it holds to the file at the argument, and may give that.
+	CopyFile
 	// CreateFile gives a handle to write to. OpenFile does where the argument is a mode for that, and else is ReadFile.
 	CreateFile
 	OpenFile
@@ -297,7 +299,7 @@ func (m Model) Modifies() bool {
 // TakesNamed reports whether the call's named arguments are accounted for. Those of others may end up in the result.
 func (m Model) TakesNamed() bool {
 	switch m.Builtin {
-	case NewError, Sort, Sorted, FillBraces, NewMap, Merge, Copy, CallWith, Bind, Partial, Invoke, FromEntries, GivesInput, WriteFile, ReadFile, CreateFile, OpenFile, TempName, Query, Fetch, DeclareEntry, BuildSchema, Opaque, GivesNumber, GivesBool, Exit, Assert, DescribeTool, TestJSON, AssertJSON:
+	case NewError, Sort, Sorted, FillBraces, NewMap, Merge, Copy, CallWith, Bind, Partial, Invoke, FromEntries, GivesInput, WriteFile, ReadFile, CopyFile, CreateFile, OpenFile, TempName, Query, Fetch, DeclareEntry, BuildSchema, Opaque, GivesNumber, GivesBool, Exit, Assert, DescribeTool, TestJSON, AssertJSON:
 		return true
 	default:
 		return false

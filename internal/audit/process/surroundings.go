@@ -1,9 +1,10 @@
 package process
 
 import (
+	"slices"
+
 	"github.com/mcp-shellguard/shellguard/internal/audit/command"
 	"github.com/mcp-shellguard/shellguard/internal/audit/domain"
-	"github.com/mcp-shellguard/shellguard/internal/audit/sink"
 	"github.com/mcp-shellguard/shellguard/internal/audit/variant"
 )
 
@@ -38,24 +39,18 @@ func isClosed(v domain.Value) bool {
 	return ok && domain.IsRecord(o) && len(o.Bases) == 0 && o.Loose == nil
 }
 
-var presumedFile = &domain.Doubt{Reason: "its script may be a file that input was written to"}
-
 // addFiles adds what the invocations so far do with the files that hold input, of which argv may name some.
 func (r *run) addFiles(argv []domain.Value) {
-	invocations := r.call.Invocations
-	for _, written := range r.stores.Mentioned(argv) {
-		builder := r.builder
-		if written.Presumed {
-			builder = &sink.Builder{Heap: &r.Heap, Call: r.call, Doubt: presumedFile}
-		}
-		for _, invocation := range invocations {
-			file := command.File{Outline: written.Outline, Presumed: written.Presumed}
-			if invocation.Remote || invocation.File != nil || !r.memo.RunsFile(invocation, file) {
-				continue
-			}
-			for k := range variant.Count(written.Content) {
-				spelled := file
-				spelled.Content, invocation.File = builder.Text(written.Content, k), &spelled
+	files := r.stores.Mentioned(argv)
+	if len(files) == 0 || r.row.Remote {
+		return
+	}
+	for _, invocation := range r.call.Invocations {
+		paths := r.memo.Paths(invocation)
+		for _, file := range files {
+			for k := 0; k < variant.Count(file.Input) && slices.ContainsFunc(paths, file.IsAt); k++ {
+				spelled := file.File
+				spelled.Content, invocation.File = r.builder.Text(file.Input, k), &spelled
 				r.call.Invocations = append(r.call.Invocations, invocation)
 			}
 		}

@@ -53,7 +53,9 @@ type index struct {
 	filled, fed map[any]bool
 	// assigners holds the functions that assign to each shared variable, and to each name of a property.
 	assigners map[any][]mention
-	byScope   map[*ir.Scope]*outline
+	// users caches the functions that mention a variable, and those around them.
+	users   map[*ir.Var]map[*ir.Func]bool
+	byScope map[*ir.Scope]*outline
 	// mayServe is set where something looks like a registration. Without one, only shapes can be found.
 	mayServe bool
 	// raised lists the functions that have just turned relevant, for the sweep.
@@ -65,6 +67,7 @@ func newIndex(library *model.Library) index {
 		outlines: map[*ir.Func]*outline{}, byVariable: map[*ir.Var][]mention{}, byName: map[string][]mention{},
 		exportedAs: map[*ir.Var][]string{}, passed: map[any]interp.Relevance{}, led: map[any]interp.Relevance{},
 		sinkPaths: sinkPathsOf(library), handlerNames: map[string]bool{}, filled: map[any]bool{}, fed: map[any]bool{}, assigners: map[any][]mention{}, byScope: map[*ir.Scope]*outline{},
+		users: map[*ir.Var]map[*ir.Func]bool{},
 	}
 	for path, row := range library.Functions {
 		if row.Handler != nil {
@@ -231,13 +234,15 @@ func (s *solver) InDependency(code *ir.Func) bool {
 }
 
 func (s *solver) Captures(code *ir.Func, v *ir.Var) bool {
-	return s.outlines[code] == nil || slices.ContainsFunc(slices.Concat(s.byVariable[v], s.assigners[v]), func(m mention) bool {
-		o := m.by
-		for o != nil && o.code != code {
-			o = o.parent
+	if s.users[v] == nil {
+		s.users[v] = map[*ir.Func]bool{}
+		for _, m := range slices.Concat(s.byVariable[v], s.assigners[v]) {
+			for o := m.by; o != nil && !s.users[v][o.code]; o = o.parent {
+				s.users[v][o.code] = true
+			}
 		}
-		return o != nil
-	})
+	}
+	return s.users[v][code] || s.outlines[code] == nil
 }
 
 func (s *solver) IsFed(holder any) bool { return s.fed[holder] }

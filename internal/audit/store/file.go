@@ -16,36 +16,34 @@ import (
 )
 
 // A file is the operator's until the program writes input to it. It is then known by the outline of its path,
-// in which all that isn't constant is alike, and looked up by the last word of that.
+// in which all that isn't constant is alike, and looked up by the last word of that. Without such a word
+// it can't be told from others, and what it holds is a doubt.
 
 // Machine is the interpreter with what it has stored outside.
 type Machine struct {
 	*interp.Machine
 	// named holds, for each last word, shared state that maps the outlines of paths to their contents.
 	named map[string]*domain.Object
-	// unnamed holds the files that the running request wrote to a path without such a word.
-	unnamed []File
-	writer  *domain.Request
 	// paths holds that of each open file.
 	paths map[domain.Value]domain.Value
 }
 
 // File is one that holds input.
 type File struct {
-	Outline string
-	Content domain.Value
-	// Presumed is set where the outline says too little to tell it from other files.
-	Presumed bool
+	command.File
+	Input domain.Value
 }
 
 // New returns the stores of a machine.
 func New(m *interp.Machine) *Machine {
-	return &Machine{Machine: m, named: map[string]*domain.Object{}, paths: map[domain.Value]domain.Value{}}
+	// A new key of a map is no reason to run its readers again, where all that they would see is a doubt.
+	named := map[string]*domain.Object{"": domain.NewObjectAt(domain.MapObject, 0)}
+	return &Machine{Machine: m, named: named, paths: map[domain.Value]domain.Value{}}
 }
 
 // Builtins holds the behaviours that rows may name.
 var Builtins = map[model.Builtin]func(*Machine, *domain.Call) domain.Value{
-	model.WriteFile: (*Machine).writeFile, model.ReadFile: (*Machine).readFile, model.CreateFile: (*Machine).createFile,
+	model.WriteFile: (*Machine).writeFile, model.ReadFile: (*Machine).readFile, model.CopyFile: (*Machine).copyFile, model.CreateFile: (*Machine).createFile,
 	model.OpenFile: (*Machine).openFile, model.TempName: (*Machine).tempName, model.Query: (*Machine).query, model.Fetch: (*Machine).fetch,
 }
 
@@ -109,32 +107,30 @@ func (m *Machine) write(path, content domain.Value, c *domain.Call) {
 	m.eachOutline(path, func(outline, lastWord string) {
 		if lastWord != "" {
 			m.SetField(m.filesNamed(lastWord), outline, content, false)
-			return
-		}
-		if m.writer != m.Request {
-			m.writer, m.unnamed = m.Request, nil
-		}
-		if i := slices.IndexFunc(m.unnamed, func(file File) bool { return file.Outline == outline }); i >= 0 {
-			m.unnamed[i].Content = domain.Join(m.unnamed[i].Content, content)
-		} else {
-			m.unnamed = append(m.unnamed, File{outline, content, true})
+		} else if unnamed := m.filesNamed(""); !domain.Tainted(unnamed.OwnValue(outline)) {
+			m.SetField(unnamed, outline, m.Doubt(domain.Doubt{Reason: "a file that it uses may be one that input was written to"}, c.Pos()), false)
 		}
 	})
 }
 
 // readFile gives the contents of the file whose path is the subject, as its result and to its callbacks.
 func (m *Machine) readFile(c *domain.Call) domain.Value {
-	input := m.inputIn(c.This)
+	input := m.inputIn(c)
 	m.Fallible = m.Fallible || domain.Tainted(c.This)
 	m.HandOver(c, input)
 	return domain.Join(domain.Unknown, input)
 }
 
-func (m *Machine) inputIn(path domain.Value) (input domain.Value) {
-	m.eachOutline(path, func(outline, lastWord string) {
+func (m *Machine) copyFile(c *domain.Call) domain.Value {
+	m.write(m.Arg(c, 0), m.inputIn(c), c)
+	return domain.Join(m.opaque(c), m.Arg(c, 0))
+}
+
+func (m *Machine) inputIn(c *domain.Call) (input domain.Value) {
+	m.eachOutline(c.This, func(outline, lastWord string) {
 		for _, file := range m.filesWith(lastWord) {
-			if command.SameFile(file.Outline, outline) {
-				input = domain.Join(input, file.Content)
+			if file.IsAt(command.Path{Outline: outline}) {
+				input = domain.Join(input, file.Input)
 			}
 		}
 	})
@@ -142,14 +138,11 @@ func (m *Machine) inputIn(path domain.Value) (input domain.Value) {
 }
 
 func (m *Machine) filesWith(lastWord string) (files []File) {
-	if lastWord == "" {
-		return nil
-	}
 	named := m.filesNamed(lastWord)
 	m.Touch(&named.Items)
 	for _, f := range named.Fields {
 		if content := domain.Filter(m.ReadCell(f.Cell), domain.Tainted); content != nil {
-			files = append(files, File{Outline: f.Name, Content: content})
+			files = append(files, File{command.File{Outline: f.Name, Presumed: lastWord == ""}, content})
 		}
 	}
 	return files
@@ -217,9 +210,7 @@ func (m *Machine) tempName(c *domain.Call) domain.Value {
 
 // Mentioned lists the files with input that a command may name.
 func (m *Machine) Mentioned(argv []domain.Value) (files []File) {
-	if m.writer == m.Request {
-		files = slices.Clone(m.unnamed)
-	}
+	files = m.filesWith("")
 	domain.EachConstant(argv, func(text string) {
 		eachWord(text, func(word string) {
 			for _, file := range m.filesWith(word) {

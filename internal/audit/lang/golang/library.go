@@ -78,7 +78,8 @@ var standardFunctions = map[string]model.Model{
 	"{os,net,net/http,log,log/slog,time,context,database/sql,crypto/sha256,crypto/rand}.* path.Glob fmt.{Print,Printf,Println} go.{delete,close}": {Builtin: model.Opaque},
 
 	"os.WriteFile io/ioutil.WriteFile":              model.On(model.WriteFile),
-	"os.ReadFile io/ioutil.ReadFile":                model.On(model.ReadFile),
+	"os.{ReadFile,Open} io/ioutil.ReadFile":         model.On(model.ReadFile),
+	"os.Rename":                                     model.On(model.CopyFile),
 	"os.{Create,OpenFile}":                          model.On(model.CreateFile),
 	"database/sql..{Exec,Query,QueryRow}{,Context}": {Builtin: model.Query, Path: "database/sql"},
 	"database/sql..Scan":                            {Builtin: model.Fetch, Path: "database/sql"},

@@ -78,9 +78,10 @@ var standardFunctions = map[string]model.Model{
 
 	// What these give was read or made elsewhere, and is not input.
 	"{winston,pino,bunyan,loglevel,debug,consola,@opentelemetry/api,fs,os,crypto,http,https,net,dns,console,axios,got,ky,undici,uuid,nanoid,glob,fast-glob,globby,tmp,mcp-shellguard}.* pino debug fetch node-fetch axios got Date": {Builtin: model.Opaque},
-	"process.{chdir,kill,emitWarning,stdout.write,stderr.write}":                                 {Builtin: model.Opaque},
-	"fs.{write,append,output}File{,Sync} fs.write{,Sync} Bun.write Deno.write{,Text}File{,Sync}": model.On(model.WriteFile),
-	"fs.readFile{,Sync} Deno.read{,Text}File{,Sync}":                                             model.On(model.ReadFile),
+	"process.{chdir,kill,emitWarning,stdout.write,stderr.write}":                                                              {Builtin: model.Opaque},
+	"fs.{write,append,output}File{,Sync} fs.{write,output}Json{,Sync} fs.write{,Sync} Bun.write Deno.write{,Text}File{,Sync}": model.On(model.WriteFile),
+	"fs.read{File,Json}{,Sync} fs.createReadStream Deno.read{,Text}File{,Sync}":                                               model.On(model.ReadFile),
+	"fs.{rename,copyFile,copy,move,cp}{,Sync}":                                                                                model.On(model.CopyFile),
 	"fs.createWriteStream": model.On(model.CreateFile),
 	"fs.open{,Sync}":       model.On(model.OpenFile),
 	"tmp.{tmpName,tmpNameSync} tempy.temporary{File,Directory}": {Builtin: model.TempName},

@@ -103,8 +103,10 @@ func (l *lowerer) adaptFeature(path string, e *syntax.Call, call *ir.Call) ir.No
 		return ir.Sequence(&ir.Assign{Var: table, Value: call}, &ir.Set{Object: table, Key: ir.Str("data"), Value: table})
 	case opensPath(path, e):
 		if method, ok := call.Callee.(*ir.Get); ok && call.This == nil {
-			call.Callee, call.Args = &ir.Global{Path: "open"}, []ir.Node{method.Object, args[0]}
-			return call
+			receiver := l.temporary()
+			kept, opened := &ir.Assign{Var: receiver, Value: method.Object}, *call
+			method.Object, opened.Callee, opened.Args = receiver, &ir.Global{Path: "open"}, append([]ir.Node{receiver}, args...)
+			return ir.Sequence(kept, ir.OneOf(call, &opened))
 		}
 	case len(args) == 0:
 	case path == "json.dump" && len(args) == 2:
@@ -215,10 +217,12 @@ func (l *lowerer) keepsArguments(s *syntax.FunctionDef) ir.Node {
 
 var fileMode = regexp.MustCompile(`^[rwax][bt+]*$`)
 
-// opensPath reports whether e is a method's call such as p.open("w"), of which the mode gives away that p is a path.
+// opensPath reports whether e is a method's call such as p.open("w"), whose arguments would fit a path.
 func opensPath(path string, e *syntax.Call) bool {
-	if method, ok := e.Func.(*syntax.Attribute); !ok || method.Attr != "open" || path != "" || len(e.Args) != 1 {
+	if method, ok := e.Func.(*syntax.Attribute); !ok || method.Attr != "open" || path != "" || len(e.Args) > 1 {
 		return false
+	} else if len(e.Args) == 0 {
+		return true
 	}
 	mode, ok := e.Args[0].(*syntax.Constant)
 	return ok && fileMode.MatchString(mode.Value)
