@@ -20,16 +20,13 @@ type challenger struct {
 	open map[ir.Site]*ir.Func
 	// behind holds those at which each function was running.
 	behind map[*domain.Summary][]ir.Site
-	// suspects holds the runs of those that a suspicious run unsettled. suspecting is set during one.
-	// byCallers holds those that their callers' arguments unsettled.
+	// suspects holds the runs of those that a suspicious run unsettled, and byCallers those that their callers' arguments did.
 	suspects, byCallers map[ir.Site]*sink.Call
-	suspecting          bool
-	// tracing is set while the callers are looked for that may unsettle one, and unsettled once a run has.
-	tracing, unsettled bool
-	// proofs holds, while a function is vetted, whether each call that it reached stayed clear. proved holds those that did.
-	vetting        bool
-	proofs, proved map[ir.Site]bool
-	mentioned      map[any]interp.Relevance
+	// trial, if set, is told of the runs of open calls in place of the program.
+	trial func(*sink.Call)
+	// proved holds the calls that stay clear whatever their own function is given.
+	proved    map[ir.Site]bool
+	mentioned map[any]interp.Relevance
 	// spent counts the steps of the deferred calls and probes.
 	spent int
 	// thoroughUntil, once set, is the step up to which every deferred call and probe is worth running.
@@ -47,6 +44,13 @@ func (s *solver) isOpen(at ir.Site) bool {
 
 func (s *solver) IsBehindOpenCall(f *domain.Summary) bool {
 	return slices.ContainsFunc(s.behind[f], s.isOpen)
+}
+
+// try makes a suspicious run, and tells note of each run of an open call in it.
+func (s *solver) try(run func(), note func(*sink.Call)) {
+	s.trial, s.machine.Unfollowed = note, false
+	run()
+	s.trial = nil
 }
 
 func (s *solver) isSuspect(at ir.Site) bool { return s.isOpen(at) && s.suspects[at] != nil }
@@ -78,17 +82,19 @@ func (s *solver) challenge() {
 
 // suspectRoots runs those that reach one of these calls suspiciously, until all are suspects.
 func (s *solver) suspectRoots(wanted func(ir.Site) bool) {
-	s.suspecting = true
 	until := s.machine.Steps + s.program.Budgets.ThoroughSteps/4
 	for _, state := range s.ran {
 		// One that had no credit left for the input it would now read may go further than it did.
 		stale := len(s.open) > 0 && state.Handler != nil && s.machine.Steps < until && s.growthFor(state)&domain.NewInput != 0
 		if !state.setsUp() && !state.withstood && !s.program.Cancelled() && (stale || slices.ContainsFunc(state.sinks, func(at ir.Site) bool { return wanted(at) && s.suspects[at] == nil })) {
-			s.running, state.withstood = state, true
-			s.machine.Suspect(state.Root)
+			state.withstood = true
+			s.try(func() { s.machine.Suspect(state.Root) }, func(run *sink.Call) {
+				if !s.isPeripheral(run.Site) && !s.IsTest(state.Site.Module) && s.program.Unsettles(run) {
+					s.suspects[run.Site], state.withstood = cmp.Or(s.suspects[run.Site], run), false
+				}
+			})
 		}
 	}
-	s.running, s.suspecting = nil, false
 }
 
 // settleThoroughly runs all that a suspect call may depend on, and reports whether that reached a fixpoint.
@@ -142,7 +148,6 @@ func (s *solver) giveUpUntried() {
 // traceCallers finds the functions whose arguments can unsettle a call that is clear, from the call's own function outwards.
 func (s *solver) traceCallers() {
 	queue := s.openFunctions()
-	s.suspecting, s.tracing = true, true
 	for until := s.machine.Steps + s.program.Budgets.ThoroughSteps; len(queue) > 0 && !s.program.Cancelled(); queue = queue[1:] {
 		o := queue[0]
 		if o.challenged || o.parent == nil || s.IsTest(o.code.Module) {
@@ -150,13 +155,15 @@ func (s *solver) traceCallers() {
 		}
 		// One that can't be tried is taken to matter.
 		o.challenged, o.untried = true, o.summary == nil || o.code.Generator || s.machine.Steps > until
-		s.unsettled = o.untried || o.summary.IsHandler
-		if !s.unsettled && !o.summary.Registers && o.summary.Load == nil {
-			s.machine.Unfollowed = false
-			s.machine.SuspectCallers(o.summary.Sample)
-			s.unsettled = s.unsettled || s.machine.Unfollowed
+		if o.matters = o.untried || o.summary.IsHandler; !o.matters && !o.summary.Registers && o.summary.Load == nil {
+			s.try(func() { s.machine.SuspectCallers(o.summary.Sample) }, func(run *sink.Call) {
+				if s.program.Unsettles(run) {
+					o.matters, s.byCallers[run.Site] = true, run
+				}
+			})
+			o.matters = o.matters || s.machine.Unfollowed
 		}
-		if o.matters = s.unsettled; o.matters {
+		if o.matters {
 			s.eachMention(o.holders, s.mentioned, interp.NearSink, func(by mention) { queue = append(queue, by.by) })
 			// What is around it made its closure, or its class, whatever that goes on to call.
 			for outer := o.parent; outer.parent != nil && !outer.matters; outer = outer.parent {
@@ -165,7 +172,6 @@ func (s *solver) traceCallers() {
 			}
 		}
 	}
-	s.suspecting, s.tracing = false, false
 }
 
 // openFunctions lists those with an open call, in the order of the source.
@@ -212,12 +218,12 @@ func (s *solver) isWorthRunning(root *interp.Root) bool {
 	}
 	// Input that is known to exist may show a flow, also to a call that isn't clear.
 	if d := root.Deferred; d != nil && d.Limit && slices.ContainsFunc(root.Functions(), func(f *domain.Function) bool {
-		return f.Summary.ReachesSink && s.stateOf(root).credit >= 0 && s.spent < budget || s.spent < budget/8 && s.LeadsToSink(f.Code) || s.spent < budget/32
+		return f.Summary.ReachesSink && s.stateOf(root).credit >= 0 && s.spent < budget || s.spent < budget/8 && s.LeadsToSink(f.Code)
 	}) {
 		return true
 	}
 	// The index misses a way through a table or through shared state, so a small part of the budget is for any root.
-	return s.spent < budget && s.mayUnsettle(root) || s.spent < budget/32 && len(s.open) > 0
+	return s.spent < budget && s.mayUnsettle(root) || s.spent < budget/32 && (len(s.open) > 0 || root.Deferred != nil && root.Deferred.Limit)
 }
 
 // mayUnsettle reports whether a root's arguments may get to a call that is clear.
@@ -230,22 +236,14 @@ func (s *solver) mayUnsettle(root *interp.Root) bool {
 
 // Observe passes a run of a sink on, without the doubts that don't count, or not yet.
 func (s *solver) Observe(run *sink.Call) {
-	root := s.running
-	peripheral := s.isPeripheral(run.Site) || root != nil && s.IsTest(root.Site.Module)
-	if s.vetting {
-		s.noteProof(run)
-		return
-	}
-	if s.suspecting {
-		if s.tracing {
-			if s.isOpen(run.Site) && s.program.Unsettles(run) {
-				s.unsettled, s.byCallers[run.Site] = true, run
-			}
-		} else if s.isOpen(run.Site) && !peripheral && s.program.Unsettles(run) {
-			s.suspects[run.Site], root.withstood = cmp.Or(s.suspects[run.Site], run), false
+	if s.trial != nil {
+		if s.isOpen(run.Site) {
+			s.trial(run)
 		}
 		return
 	}
+	root := s.running
+	peripheral := s.isPeripheral(run.Site) || root != nil && s.IsTest(root.Site.Module)
 	if root != nil && !run.Unreached && !run.Literal && !slices.Contains(root.sinks, run.Site) {
 		root.sinks = append(root.sinks, run.Site)
 	}

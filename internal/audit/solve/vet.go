@@ -15,8 +15,6 @@ import (
 func (s *solver) vet() bool {
 	m := s.machine
 	clear(m.Tainted)
-	s.vetting = true
-	defer func() { s.vetting = false }()
 	holders := slices.DeleteFunc(slices.Clone(m.Suspected), func(holder any) bool {
 		return len(s.assigners[holder]) > s.program.Budgets.Candidates ||
 			slices.ContainsFunc(s.assigners[holder], func(by mention) bool { return by.by.summary == nil || by.by.code.Generator })
@@ -35,7 +33,7 @@ func (s *solver) vet() bool {
 				m.Tainted[holder] = m.Tainted[holder] || m.Steps > until
 				if o := by.by; !vetted[o] && !m.Tainted[holder] && !s.isConstructor(o) {
 					vetted[o] = true
-					m.Vet(o.summary.Sample)
+					s.try(func() { m.Vet(o.summary.Sample) }, func(*sink.Call) {})
 				}
 			}
 		}
@@ -55,26 +53,21 @@ func (s *solver) isConstructor(o *outline) bool {
 
 // prove closes the calls that stay clear whatever their own function is given, and whatever shared state holds.
 func (s *solver) prove() {
-	s.vetting = true
 	for _, o := range s.openFunctions() {
 		// A generator is also given values while it runs.
 		if o.summary != nil && o.summary.Load == nil && !o.summary.Registers && !o.code.Generator && !s.program.Cancelled() {
-			s.proofs, s.machine.Unfollowed = map[ir.Site]bool{}, false
-			s.machine.Vet(o.summary.Sample)
-			for at, holds := range s.proofs {
-				if holds && s.open[at] == o.code && !s.machine.Unfollowed {
+			fails := map[ir.Site]bool{}
+			s.try(func() { s.machine.Vet(o.summary.Sample) }, func(run *sink.Call) {
+				if !run.Unreached {
+					fails[run.Site] = fails[run.Site] || s.program.Unsettles(run)
+				}
+			})
+			for at, failed := range fails {
+				if !failed && s.open[at] == o.code && !s.machine.Unfollowed {
 					s.proved[at] = true
 					delete(s.open, at)
 				}
 			}
 		}
-	}
-	s.vetting, s.proofs = false, nil
-}
-
-// noteProof is told of each run of a sink while a function is vetted.
-func (s *solver) noteProof(run *sink.Call) {
-	if holds, seen := s.proofs[run.Site]; s.proofs != nil && s.isOpen(run.Site) && !run.Unreached && (holds || !seen) {
-		s.proofs[run.Site] = !s.program.Unsettles(run)
 	}
 }

@@ -155,7 +155,7 @@ func (s *solver) noteWrite(c *domain.Cell, growth domain.Growth, writer *rootSta
 
 // settle runs roots until none is queued, and none that has credit left has read shared state that has grown since.
 func (s *solver) settle() {
-	for !s.program.Cancelled() && (s.thoroughUntil == 0 || s.machine.Steps < s.thoroughUntil) {
+	for s.goesOn() {
 		s.discover()
 		if s.runAll(interp.DeferredRoot) || s.stored && s.runAll(interp.BackgroundRoot) || s.runAll(interp.ProbeRoot) {
 			continue
@@ -165,11 +165,15 @@ func (s *solver) settle() {
 			return
 		}
 		for _, state := range stale {
-			if !s.program.Cancelled() && (s.thoroughUntil == 0 || s.machine.Steps < s.thoroughUntil) {
+			if s.goesOn() {
 				s.run(state.Root)
 			}
 		}
 	}
+}
+
+func (s *solver) goesOn() bool {
+	return !s.program.Cancelled() && (s.thoroughUntil == 0 || s.machine.Steps < s.thoroughUntil)
 }
 
 // stale lists the roots to run again. A new shape may lead any root to other code. But input matters only to those that can
