@@ -165,9 +165,10 @@ func (m *Machine) callEach(callee *domain.Union, c *domain.Call) domain.Value {
 	return domain.Join(m.Fork(domain.Alts(options), func(f domain.Value) domain.Value { return call(f, c) }), doubt)
 }
 
-// callEntry calls one of a large table's functions. One that leads to a sink has budgets of its own, as a tool has.
+// callEntry calls one of a large table's functions. One that leads to a sink has budgets of its own, as a tool has,
+// until the package has taken very long: in a minified bundle, most functions may seem to.
 func (m *Machine) callEntry(f domain.Value, c *domain.Call) domain.Value {
-	if m.entry == nil && m.Serving() && !domain.IsNamed(m.Request.ChosenTool()) && m.wrapsNearSink(f) {
+	if m.entry == nil && m.Serving() && !domain.IsNamed(m.Request.ChosenTool()) && m.wrapsNearSink(f) && m.Steps-m.otherSteps < 5*m.budgets.PackageSteps {
 		m.entry = f
 		defer func() { m.entry = nil }()
 	}

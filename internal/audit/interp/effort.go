@@ -73,7 +73,7 @@ func (m *Machine) enter(f *domain.Function, c *domain.Call) domain.Value {
 		m.turnStart, m.restarts = m.Steps, m.restarts+1
 	}
 	switch {
-	case m.mustRun(f, hasInput) && s.Active == 0 && !m.Exhausted() && m.Stack.Depth < m.budgets.CallDepth:
+	case m.mustRun(f, c, hasInput) && s.Active == 0 && !m.Exhausted() && m.Stack.Depth < m.budgets.CallDepth:
 		return m.runAndCount(f, c, hasInput)
 	case m.Exhausted() || m.lastCall != 0 && m.Steps > m.lastCall && !c.Getter || m.pastDeadline() && !m.cannotWait(f, c, hasInput):
 		return m.skip(f, c)
@@ -150,14 +150,18 @@ func isNew(seen *map[uint64]bool, key uint64) bool {
 	return true
 }
 
-// mustRun reports whether no budget applies to a call: it is the root's own, or trivial, or it sanitises input. So it is too where
+// mustRun reports whether no budget applies to a call: it is the root's own, a getter, trivial, or it sanitises input. So it is too where
 // f has yet to see a handler's input, and may bring it to a call that nothing else will: it mentions a sink itself, or is a closure of this request.
-func (m *Machine) mustRun(f *domain.Function, hasInput bool) bool {
+func (m *Machine) mustRun(f *domain.Function, c *domain.Call, hasInput bool) bool {
 	s := f.Summary
-	if m.Serving() && f == m.root.Function || s.Runs > 0 && s.LastCost < m.budgets.TrivialSteps && !m.outOfTime() {
+	if m.Serving() && f == m.root.Function || c.Getter && s.LastCost < costlyRun || s.Runs > 0 && s.LastCost < m.budgets.TrivialSteps && !m.outOfTime() {
 		return true
 	}
-	return hasInput && (s.Sanitises || !s.SawInput && m.Serving() && m.suspicion == nil && (m.isOwn(f) || m.solver.Nearness(f.Code) == UsesSink))
+	// A suspicious run must get to the calls that it is for.
+	if m.suspects == sharedState && s.TurnRuns == 0 && m.solver.IsBehindOpenCall(s) {
+		return true
+	}
+	return hasInput && (s.Sanitises && s.LastCost < 4*costlyRun || !s.SawInput && m.Serving() && m.suspicion == nil && (m.isOwn(f) || m.solver.Nearness(f.Code) == UsesSink))
 }
 
 // cannotWait reports whether a call is followed even past the deadline.
@@ -280,7 +284,7 @@ func (m *Machine) enterPlain(f *domain.Function, c *domain.Call, held domain.Con
 		return m.enterSuspiciously(f, c)
 	}
 	// A closure of the request may get input by other ways than its operands, as from what is thrown.
-	if isFirst := m.Serving() && m.isOwn(f) && f.Summary.TurnRuns == 0; (!isFirst || !m.isNearSink(f)) && !m.worthRunning(f.Summary, c) {
+	if isFirst := m.Serving() && !f.Scope.IsStatic() && f.Summary.TurnRuns == 0; (!isFirst || !m.isNearSink(f)) && !m.worthRunning(f.Summary, c) {
 		return m.skip(f, c)
 	}
 	if steps := m.plainSteps(f, held); m.deadline == 0 && steps > 0 {
@@ -315,7 +319,7 @@ func (m *Machine) worthRunning(s *domain.Summary, c *domain.Call) bool {
 		return false
 	case m.Request == nil && meetsNewClass(s, c.Args):
 		return true
-	case s.LastCost < cheapRun && (c.Getter || m.Serving() && s.TurnRuns < 4 || m.SettingUp() && m.Stack.Depth < 2 && m.loopDepth == 0):
+	case s.LastCost < cheapRun && (m.Serving() && s.TurnRuns < 4 || m.SettingUp() && m.Stack.Depth < 2 && m.loopDepth == 0):
 		return true
 	case (s.Runs == 1 || s.LastCost < 2*cheapRun && spent < m.budgets.CodeSteps) && slices.ContainsFunc(c.All(), offersCode):
 		return true

@@ -21,6 +21,11 @@ func (m *Machine) skip(f *domain.Function, c *domain.Call) domain.Value {
 	} else if domain.Some(s.LastResult, isReference) {
 		result = m.NewInstance(domain.Anonymous)
 	}
+	// So too one that starts a process. Those that run code are in bundles' tables of built-ins, and would spread everywhere.
+	result = domain.Join(result, domain.Filter(s.LastResult, func(v domain.Value) bool {
+		e, ok := v.(*domain.External)
+		return ok && e.Exact && e.Model.Sink != nil && !e.Model.Sink.RunsCode()
+	}))
 	hasInput := m.heldBy(f, c)&domain.HoldsInput != 0
 	deferred := m.Request != nil || hasInput
 	domain.EachElement(c.All(), func(v domain.Value) {

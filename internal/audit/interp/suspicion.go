@@ -30,9 +30,9 @@ type vetting struct {
 
 func newVetting() vetting { return vetting{Trusted: map[any]bool{}, Tainted: map[any]bool{}} }
 
-// Suspect runs a root suspiciously.
-func (m *Machine) Suspect(root *Root) {
-	m.runSuspiciously(root, sharedState, "shared state that it reads hadn't settled")
+// Suspect runs a root suspiciously, and gives what it would do with shared state.
+func (m *Machine) Suspect(root *Root) *domain.Run {
+	return m.runSuspiciously(root, sharedState, "shared state that it reads hadn't settled")
 }
 
 // SuspectCallers runs f on arguments, a receiver and a closure that may all be input.
@@ -45,20 +45,22 @@ func (m *Machine) Vet(f *domain.Function) {
 	m.runSuspiciously(m.callOnDoubts(f), sharedState|callers, "")
 }
 
-func (m *Machine) runSuspiciously(root *Root, what suspects, reason string) {
+func (m *Machine) runSuspiciously(root *Root, what suspects, reason string) *domain.Run {
 	suspicious := *root
 	suspicious.Tentative, suspicious.body = true, func() {
 		m.speculative, m.suspects = true, what
 		m.suspicion = &domain.Request{Doubt: &domain.Doubt{Reason: reason + ", which is a limit"}}
 		root.body()
 	}
-	m.RunRoot(&suspicious)
+	return m.RunRoot(&suspicious)
 }
 
 func (m *Machine) callOnDoubts(f *domain.Function) *Root {
 	return &Root{Kind: ProbeRoot, Site: siteOf(f), Function: f, body: func() {
 		doubt := func() domain.Value { return m.suspect(-1) }
 		c := m.doubtfulArguments(len(f.Code.Params), doubt)
+		// A caller may also have thrown what f recovers.
+		m.Thrown = doubt()
 		if f.UsesReceiver() {
 			c.This = domain.Join(m.ReceiverFor(f), doubt())
 		}

@@ -88,7 +88,7 @@ func (s *solver) suspectRoots(wanted func(ir.Site) bool) {
 		stale := len(s.open) > 0 && state.Handler != nil && s.machine.Steps < until && s.growthFor(state)&domain.NewInput != 0
 		if !state.setsUp() && !state.withstood && !s.program.Cancelled() && (stale || slices.ContainsFunc(state.sinks, func(at ir.Site) bool { return wanted(at) && s.suspects[at] == nil })) {
 			state.withstood = true
-			s.try(func() { s.machine.Suspect(state.Root) }, func(run *sink.Call) {
+			s.try(func() { s.noteWriter(s.machine.Suspect(state.Root), state) }, func(run *sink.Call) {
 				if !s.isPeripheral(run.Site) && !s.IsTest(state.Site.Module) && s.program.Unsettles(run) {
 					s.suspects[run.Site], state.withstood = cmp.Or(s.suspects[run.Site], run), false
 				}

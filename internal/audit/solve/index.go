@@ -120,6 +120,7 @@ func (x *indexer) visitData(n ir.Node) {
 		x.visitGet(n, true, false)
 	case *ir.Operator:
 		ir.EachChild(n, x.visitData)
+	case *ir.Global:
 	default:
 		x.visit(n)
 	}
@@ -198,7 +199,9 @@ func (x *indexer) visitRoot(n ir.Node, key string) {
 
 // relevanceOf gives the relevance of a function that uses e, or its property key.
 func (s *solver) relevanceOf(e *domain.External, key string) interp.Relevance {
-	if key != "" && s.sinkPaths[e.Path] && e.Model.Sink == nil {
+	if key == ir.Prototype && e.Model.Sink != nil {
+		return interp.Irrelevant
+	} else if key != "" && s.sinkPaths[e.Path] && e.Model.Sink == nil {
 		e = s.machine.Member(e, key)
 	}
 	switch sink := e.Model.Sink; {

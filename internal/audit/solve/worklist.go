@@ -123,17 +123,21 @@ func (s *solver) run(root *interp.Root) {
 	state.moves, state.latent = state.moves || run.Moves, run.Latent
 	s.stored = s.stored || run.Stores > 0 && !root.Tentative
 	state.grows = slices.ContainsFunc(run.Writes, func(w *domain.Write) bool { return w.Growth > domain.Changed|domain.NewConstant })
+	s.noteWriter(run, state)
+	if root.Handler != nil {
+		s.countDispatcher(root)
+	}
+}
+
+func (s *solver) noteWriter(run *domain.Run, writer *rootState) {
 	for _, w := range run.Writes {
-		s.noteWrite(w.Cell, w.Growth, state)
+		s.noteWrite(w.Cell, w.Growth, writer)
 		if w.Whole != nil {
-			s.noteWrite(w.Whole, w.Growth, state)
+			s.noteWrite(w.Whole, w.Growth, writer)
 		}
 	}
 	for _, effect := range run.Effects {
-		s.noteWrite(effect.Cell, effect.Growth, state)
-	}
-	if root.Handler != nil {
-		s.countDispatcher(root)
+		s.noteWrite(effect.Cell, effect.Growth, writer)
 	}
 }
 
