@@ -79,14 +79,17 @@ func NewChoice(options ...[]Value) []Value {
 	c := &Choice{}
 	add := func(s *Sequence) {
 		// Among very many, a duplicate costs less than the search for it.
-		if !slices.ContainsFunc(c.Options[:min(len(c.Options), maxTaints)], func(old *Sequence) bool { return Same(old, s) }) {
+		if !slices.ContainsFunc(c.Options[:min(len(c.Options), maxTaints)], func(old *Sequence) bool { return old.Size == s.Size && Same(old, s) }) {
 			c.Options = append(c.Options, s)
 			c.Size += SizeOf(s)
 			c.holds |= s.holds
 		}
 	}
 	for _, parts := range options {
-		if inner, ok := Sole(parts).(*Choice); ok {
+		if inner, ok := Sole(parts).(*Choice); ok && c.Options == nil && inner.Size > 0 {
+			// Its own options already differ.
+			c.Options, c.Size, c.holds = slices.Clip(inner.Options), inner.Size, inner.holds
+		} else if ok {
 			for _, option := range inner.Options {
 				add(option)
 			}

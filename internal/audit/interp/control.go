@@ -82,7 +82,8 @@ func (m *Machine) perform(n ir.Node) domain.Value {
 func (m *Machine) evalBlock(n *ir.Block, last func(*Machine, ir.Node) domain.Value) domain.Value {
 	for i, node := range n.Nodes {
 		switch {
-		case m.Dead:
+		case m.Dead || m.givesUp():
+			m.Dead = true
 			m.visitDeadRest(n, i)
 			return nil
 		case i == len(n.Nodes)-1:

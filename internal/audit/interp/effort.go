@@ -40,6 +40,12 @@ func (m *Machine) Exhausted() bool { return m.Steps > m.lastStep }
 // outOfTime reports whether the running root follows no more calls.
 func (m *Machine) outOfTime() bool { return m.Exhausted() || m.lastCall != 0 && m.Steps > m.lastCall }
 
+// givesUp reports whether a sweep has long followed no call and found nothing. It takes the rest of its function for dead code,
+// whose calls are challenged like any others.
+func (m *Machine) givesUp() bool {
+	return m.lastCall != 0 && m.root.Kind == SweepRoot && m.suspicion == nil && !m.InDeadCode && m.Steps > max(m.lastCall, m.lastFind)+m.budgets.GuessSteps
+}
+
 func (m *Machine) pastDeadline() bool {
 	return m.deadline != 0 && m.Steps > m.deadline || m.detourEnd != 0 && m.Steps > m.detourEnd
 }

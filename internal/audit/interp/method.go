@@ -13,6 +13,11 @@ import (
 func (m *Machine) callMethod(receiver domain.Value, name string, c *domain.Call) domain.Value {
 	c.Name = name
 	u, ok := receiver.(*domain.Union)
+	if ok && len(u.Alts) > domain.MaxAlternatives && (m.InDeadCode || m.givesUp()) {
+		// Only a sink matters there.
+		receiver = domain.OrUnknown(domain.Filter(u, func(v domain.Value) bool { return domain.IsExternal(v) && !domain.IsUnknown(v) }))
+		u, ok = receiver.(*domain.Union)
+	}
 	if !ok {
 		return m.callMethodOfOne(receiver, c)
 	}

@@ -16,6 +16,9 @@ import (
 
 // CallUnknown calls such code. callee is nil where it has no name.
 func (m *Machine) CallUnknown(callee *domain.External, c *domain.Call) domain.Value {
+	if m.InDeadCode || m.givesUp() {
+		return domain.OrUnknown(m.resultOf(callee, c))
+	}
 	given := m.PassOn(c.All()...)
 	input, foreign := given, isForeign(c.This)
 	if !isStruct(c.This) || foreign {
@@ -238,6 +241,7 @@ func (m *Machine) Absorb(target, input domain.Value) {
 			}
 		case *domain.Object:
 			switch {
+			case hasAbsorbed(v, input):
 			case domain.IsList(v):
 				m.SetElement(v, domain.Int(len(v.Parts())+1), input, false)
 			case domain.IsPointer(v):
@@ -252,6 +256,20 @@ func (m *Machine) Absorb(target, input domain.Value) {
 	}
 }
 
+// hasAbsorbed reports whether input is a doubt whose like o holds already, at a place that isn't known.
+func hasAbsorbed(o *domain.Object, input domain.Value) bool {
+	var held domain.Value
+	if o.Loose != nil && o.Class == nil && domain.ClassOf(o) == nil {
+		held = o.Loose.Values.Value
+	} else if domain.IsList(o) && o.Watch == nil && len(o.Parts()) > 0 {
+		if last, ok := o.Parts()[len(o.Parts())-1].(*domain.Repeat); ok {
+			held = last.Value
+		}
+	}
+	unchecked := func(v domain.Value) bool { t, ok := v.(*domain.Taint); return !ok || t.Source.Checked.Value == nil }
+	return !domain.Some(input, domain.IsInput) && domain.HasLike(held, input) && domain.Every(held, unchecked)
+}
+
 // Give hands input to an external object, which hands it on to all that it was given before.
 func (m *Machine) Give(e *domain.External, input domain.Value) {
 	given := &e.State.Given
@@ -260,9 +278,11 @@ func (m *Machine) Give(e *domain.External, input domain.Value) {
 	}
 	if !m.isOwnInstance(e) {
 		if !domain.Tainted(given.Value) {
-			m.Put(given, nil, m.keptDoubt(e, -1), true)
+			doubt := m.keptDoubt(e, -1)
+			m.Put(given, nil, doubt, true)
+			m.Steps += len(e.State.Folded)
 			for _, folded := range e.State.Folded {
-				m.Absorb(folded, m.keptDoubt(e, -1))
+				m.Absorb(folded, doubt)
 			}
 		}
 		return

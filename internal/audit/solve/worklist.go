@@ -161,7 +161,7 @@ func (s *solver) noteWrite(c *domain.Cell, growth domain.Growth, writer *rootSta
 func (s *solver) settle() {
 	for s.goesOn() {
 		s.discover()
-		if s.runAll(interp.DeferredRoot) || s.stored && s.runAll(interp.BackgroundRoot) || s.runAll(interp.ProbeRoot) {
+		if s.runAll(interp.DeferredRoot) || s.hasState() && s.runAll(interp.BackgroundRoot) || s.runAll(interp.ProbeRoot) {
 			continue
 		}
 		stale := s.stale()
@@ -175,6 +175,10 @@ func (s *solver) settle() {
 		}
 	}
 }
+
+// hasState reports whether shared state holds input that is worth following. Without a handler it holds only
+// doubts, which can wait until a call is suspect.
+func (s *solver) hasState() bool { return s.stored && (s.handlers > 0 || s.thoroughUntil != 0) }
 
 func (s *solver) goesOn() bool {
 	return !s.program.Cancelled() && (s.thoroughUntil == 0 || s.machine.Steps < s.thoroughUntil)
@@ -190,7 +194,7 @@ func (s *solver) stale() []*rootState {
 	var deferred, stale, changed []*rootState
 	for _, state := range s.ran {
 		spent := (state.credit <= 0 || state.Kind >= interp.DeferredRoot) && (s.thoroughUntil == 0 || !forDoubt[state])
-		if spent || state.setsUp() || !s.stored && state.Kind != interp.HandlerRoot && state.Kind != interp.DeferredRoot {
+		if spent || state.setsUp() || !s.hasState() && state.Kind != interp.HandlerRoot && state.Kind != interp.DeferredRoot {
 			continue
 		}
 		matters := domain.NewShape
