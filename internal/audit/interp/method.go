@@ -216,8 +216,11 @@ func (m *Machine) callByName(c *domain.Call, likely bool) domain.Value {
 		inner := *c
 		inner.This, inner.Guessed = m.ReceiverFor(method), true
 		if hasInput {
+			run := cmp.Or(m.Run, &domain.Run{})
+			stores := run.Stores
 			// A guess must not leave input in an object that the program never put it in: that is a doubt.
 			results.Add(m.Tentatively(func() domain.Value { return m.guess(method, &inner) }), nil)
+			method.Summary.Stores = method.Summary.Stores || run.Stores > stores
 		}
 		if !hasInput || method.Summary.Stores {
 			results.Add(m.leaveOut(method, &inner), nil)
