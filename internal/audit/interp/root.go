@@ -16,9 +16,10 @@ type Root struct {
 	Deferred *domain.Deferred
 	// Tentative is set where a run stores nothing in shared state, but only shows where it would.
 	Tentative bool
-	// Request is that of its last run.
-	Request *domain.Request
-	body    func()
+	// Request and lastCost, in steps, are those of its last run.
+	Request  *domain.Request
+	lastCost int
+	body     func()
 }
 
 // RootKind says why a root runs.
@@ -75,7 +76,11 @@ func (m *Machine) RunRoot(root *Root) *domain.Run {
 		m.lastCall = m.Steps + m.budgets.IrrelevantSteps + 1
 	} else if late := m.Steps / (m.budgets.PackageSteps/2 + 1); late > 0 && root.Kind != HandlerRoot {
 		m.lastCall = m.Steps + m.budgets.GuessSteps>>min(2*late, 16) + 1
+	} else if late >= 8 && root.lastCost > 0 {
+		// By now shared state can hand a handler every callback of the program, each of which hands on the others.
+		m.lastCall = m.Steps + root.lastCost + 1
 	}
+	defer func(start int) { root.lastCost = m.Steps - start }(m.Steps)
 	// The checks that a closure's maker had passed are gone with its request.
 	m.speculative = root.Kind >= DeferredRoot || root.Kind != HandlerRoot && root.Function != nil && !root.Function.Scope.IsStatic()
 	run := m.Heap.RunRoot(root.Request, &domain.Activation{Module: root.Site.Module, Start: root.Site.Pos}, func() {

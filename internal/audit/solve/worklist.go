@@ -191,9 +191,11 @@ func (s *solver) stale() []*rootState {
 	forDoubt := s.rootsBehind(s.isSuspect)
 	// What a root will do with more can't all be told from its last run, so nothing is left out while that is cheap.
 	spare := 2*s.program.Budgets.RerunSteps - s.rerun
+	// Where first runs alone took this long, shared state never settles. The challenge leaves what depends on it undecided.
+	late := s.machine.Steps-s.rerun > 3*s.program.Budgets.PackageSteps
 	var deferred, stale, changed []*rootState
 	for _, state := range s.ran {
-		spent := (state.credit <= 0 || state.Kind >= interp.DeferredRoot) && (s.thoroughUntil == 0 || !forDoubt[state])
+		spent := (late || state.credit <= 0 || state.Kind >= interp.DeferredRoot) && (s.thoroughUntil == 0 || !forDoubt[state])
 		if spent || state.setsUp() || !s.hasState() && state.Kind != interp.HandlerRoot && state.Kind != interp.DeferredRoot {
 			continue
 		}
