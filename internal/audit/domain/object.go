@@ -163,8 +163,10 @@ func (heap *Heap) NewList(parts []Value) *Object {
 // SetItems replaces a list's parts.
 func (heap *Heap) SetItems(o *Object, parts []Value) {
 	// A log or a queue that handlers share has no order worth keeping.
-	if kept := MaxAlternatives; heap.IsShared(o.Born) && len(parts) > kept && (heap.Request != nil || ContentsOfAll(parts)&HoldsInput != 0) && ContentsOfAll(parts)&HoldsCode == 0 {
-		parts = append(slices.Clip(parts[:kept/2]), &Repeat{OrUnknown(AnyElement(parts[kept/2:]))})
+	if kept := MaxAlternatives; heap.IsShared(o.Born) && len(parts) > kept {
+		if holds := ContentsOfAll(parts); holds&HoldsCode == 0 && (heap.Request != nil || holds&HoldsInput != 0) {
+			parts = append(slices.Clip(parts[:kept/2]), &Repeat{OrUnknown(AnyElement(parts[kept/2:]))})
+		}
 	}
 	items := NewItems(parts)
 	heap.Steps += items.Size / 4

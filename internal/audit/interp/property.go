@@ -62,9 +62,11 @@ func (m *Machine) access(n *ir.Get, from, key domain.Value) domain.Value {
 
 // Index reads from[key].
 func (m *Machine) Index(from, key domain.Value) domain.Value {
-	if domain.ContentsOf(from)&domain.HoldsCode != 0 && asFirstRead(key) != key {
-		key = asFirstRead(key)
-		m.expose(from, exposed{why: "is in a table whose key may have been reassigned, and never seen called", depth: 2})
+	if domain.ContentsOf(from)&domain.HoldsCode != 0 {
+		if first := asFirstRead(key); first != key {
+			key = first
+			m.expose(from, exposed{why: "is in a table whose key may have been reassigned, and never seen called", depth: 2})
+		}
 	}
 	if name, ok := m.keyName(key); ok {
 		return m.Get(from, name)
